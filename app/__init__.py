@@ -1,0 +1,1 @@
+"""Plan language and rules for procedure codes, for a human reviewer."""

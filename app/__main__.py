@@ -1,0 +1,3 @@
+from covertrace.cli.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""Answering codes with no broker."""
+
+import typer
+
+app = typer.Typer()

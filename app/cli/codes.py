@@ -1,0 +1,5 @@
+"""Explaining and importing codes."""
+
+import typer
+
+app = typer.Typer()

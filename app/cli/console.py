@@ -1,0 +1,5 @@
+"""The review console's commands."""
+
+import typer
+
+app = typer.Typer()

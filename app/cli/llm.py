@@ -1,0 +1,5 @@
+"""The LLM builder's own commands."""
+
+import typer
+
+app = typer.Typer()

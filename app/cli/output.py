@@ -1,0 +1,75 @@
+"""Records to standard output; progress and messages to standard error."""
+
+import csv
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from covertrace.spreadsheet import cell
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+    from rich.text import Text
+
+Row = Mapping[str, Any]
+Columns = Mapping[str, Callable[[Row], "str | Text"]]
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the records.")]
+
+
+def say(message: str) -> None:
+    """Tell the user something, apart from the records."""
+    typer.echo(message, err=True)
+
+
+def progress() -> "Progress":
+    """Progress bars that vanish when done, and draw nothing unless standard error is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    return Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    )
+
+
+def print_records(rows: Iterable[Row], form: Format, table: Columns, sheet: Columns | None = None) -> None:
+    """Print whole rows as JSON lines, or the columns of `table`. CSV takes the columns of `sheet` where given."""
+    if form is Format.jsonl:
+        for row in rows:
+            sys.stdout.buffer.write(msgspec.json.encode(row) + b"\n")
+    elif form is Format.csv:
+        columns = sheet or table
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(name.lower().replace(" ", "_") for name in columns)
+        writer.writerows([cell(str(value(row))) for value in columns.values()] for row in rows)
+    else:
+        _print_table(rows, table)
+    sys.stdout.flush()
+
+
+def _print_table(rows: Iterable[Row], columns: Columns) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in columns), box=box.HORIZONTALS, show_lines=True)
+    for row in rows:
+        table.add_row(*(value(row) for value in columns.values()))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 140).print(table)
+
+
+def names(values: Sequence[str]) -> str:
+    """A list, as one cell."""
+    return ", ".join(values)

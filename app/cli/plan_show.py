@@ -1,0 +1,5 @@
+"""Showing what a plan file holds."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Publishing and listing plans."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Inspecting a plan's rules."""
+
+import typer
+
+app = typer.Typer()

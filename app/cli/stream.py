@@ -1,0 +1,5 @@
+"""Running and feeding the stream."""
+
+import typer
+
+app = typer.Typer()

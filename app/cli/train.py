@@ -1,0 +1,5 @@
+"""Training and evaluating the retriever."""
+
+import typer
+
+app = typer.Typer()

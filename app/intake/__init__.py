@@ -1,0 +1,1 @@
+"""Claim and code files in, requests out."""

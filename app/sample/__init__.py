@@ -1,0 +1,1 @@
+"""An invented plan and its codes, for the demo."""

@@ -1,0 +1,6 @@
+"""Text that stays text when a CSV file is opened in a spreadsheet."""
+
+
+def cell(text: str) -> str:
+    """Put an apostrophe before anything that a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text

@@ -1,0 +1,1 @@
+"""The reasoning, with no Kafka."""

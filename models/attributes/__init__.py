@@ -1,0 +1,1 @@
+"""Yes/no facts about procedure codes, and the words that plans use for them."""

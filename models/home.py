@@ -1,0 +1,15 @@
+"""Where caches and local state live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home(*parts: str) -> Path:
+    """A folder under COVERTRACE_HOME that only this user can read, made if it is missing."""
+    root = Path(os.environ.get("COVERTRACE_HOME") or user_data_path("covertrace"))
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = root.joinpath(*parts)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

@@ -1,0 +1,1 @@
+"""The cross-encoder that ranks a plan's provisions for a code."""

@@ -1,0 +1,1 @@
+"""Rules as data: building, evaluating and checking them."""

@@ -1,0 +1,99 @@
+"""What a reviewer is shown: a rationale or an escalation. Neither decides a claim."""
+
+from datetime import datetime
+from typing import Literal
+
+from covertrace.schemas.base import Record, digest
+from covertrace.schemas.plans import Box, Kind
+from covertrace.schemas.requests import Request
+
+Indication = Literal["covered", "excluded", "conditional", "escalated"]
+Reason = Literal[
+    "plan_silent",
+    "rules_conflict",
+    "retriever_disagrees",
+    "description_mismatch",
+    "unknown_code",
+    "unknown_plan",
+    "no_plan_version",
+    "rules_not_ready",
+    "reviewer_escalated",
+]
+
+
+class Citation(Record, frozen=True, kw_only=True):
+    """The plan's own words, and where they stand."""
+
+    text: str
+    page: int
+    last_page: int
+    heading: tuple[str, ...]
+    kind: Kind
+    provision_id: str
+    document: int = 0
+    boxes: tuple[Box, ...] = ()
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    """The reasoning about one code under one rule set. The first citation is the deciding one.
+
+    `attributes` maps each attribute that mattered to true, false, or null where it is unknown. An escalation has a
+    `reason`, and its citations are the nearest passages. `prior_auth` is null where the plan does not say.
+    """
+
+    indication: Indication
+    summary: str
+    reason: Reason | None = None
+    rule: str | None = None
+    rule_id: str | None = None
+    attributes: dict[str, bool | None] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    citations: tuple[Citation, ...] = ()
+    questions: tuple[str, ...] = ()
+    overrode: tuple[str, ...] = ()
+    prior_auth: bool | None = None
+    prior_auth_citation: Citation | None = None
+    limits: tuple[Citation, ...] = ()
+
+
+class Versions(Record, frozen=True, kw_only=True):
+    """What made an answer. A part that was never reached, as for an unknown plan, is empty."""
+
+    plan: str = ""
+    rule_set: str = ""
+    vocabulary: str = ""
+    model: str = ""
+
+
+class Answer(Record, frozen=True, kw_only=True):
+    """The end of a request. A repeat has the same `answer_id`; a later answer to the request supersedes this one."""
+
+    answer_id: str
+    answered_at: datetime
+    request: Request
+    versions: Versions
+    finding: Finding
+
+
+class Rationale(Answer, frozen=True, kw_only=True):
+    """An answer whose indication is covered, excluded or conditional."""
+
+
+class Escalation(Answer, frozen=True, kw_only=True):
+    """An answer that says why a person must look."""
+
+
+def answer_id(request_id: str, versions: Versions) -> str:
+    """The id that every answer to this request under these versions has."""
+    return digest(request_id, versions)
+
+
+def answer(request: Request, versions: Versions, finding: Finding, answered_at: datetime) -> Rationale | Escalation:
+    """Wrap a finding as the event that its indication calls for."""
+    event = Escalation if finding.indication == "escalated" else Rationale
+    return event(
+        answer_id=answer_id(request.request_id, versions),
+        answered_at=answered_at,
+        request=request,
+        versions=versions,
+        finding=finding,
+    )

@@ -1,0 +1,56 @@
+"""A question about one service line, and the passages retrieved for it."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from covertrace.schemas.base import Record
+
+Network = Literal["in_network", "out_of_network"]
+Urgency = Literal["standard", "urgent"]
+
+
+class Request(Record, frozen=True, kw_only=True):
+    """One service line. It never holds a member's name or number."""
+
+    request_id: str
+    plan_id: str
+    code: str
+    modifiers: tuple[str, ...] = ()
+    description: str | None = None
+    units: float | None = None
+    service_date: date | None = None
+    place_of_service: str | None = None
+    network: Network | None = None
+    diagnoses: tuple[str, ...] = ()
+    age: int | None = None
+    urgency: Urgency = "standard"
+    claim_line: str | None = None
+    submitted_at: datetime | None = None
+
+
+class Passage(Record, frozen=True, kw_only=True):
+    """A provision with its raw logit and its softmax share among those scored. Neither is a chance of coverage."""
+
+    provision_id: str
+    logit: float
+    probability: float
+
+
+class Ranking(Record, frozen=True, kw_only=True):
+    """What the retriever found for one code in one plan version.
+
+    `kept` holds the passages above the threshold, within the caps. When none is, the ranking is the placeholder that
+    keeps the stream complete. `nearest` holds the best passages whatever their share. Both are best first.
+    """
+
+    model_version: str
+    kept: tuple[Passage, ...] = ()
+    nearest: tuple[Passage, ...] = ()
+
+
+class Passages(Record, frozen=True, kw_only=True):
+    """A request with its ranking, and the plan version that it was scored on."""
+
+    request: Request
+    plan_version: str
+    ranking: Ranking

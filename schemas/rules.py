@@ -1,0 +1,75 @@
+"""Rules as data. Every builder fills this schema, and no part of it is ever executed."""
+
+from typing import Literal
+
+from covertrace.schemas.base import Record
+from covertrace.schemas.plans import Scope
+
+Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit"]
+Prominence = Literal["title", "named", "passing"]
+Origin = Literal["local", "llm", "review"]
+
+
+class CodeRange(Record, frozen=True, kw_only=True):
+    """The codes from `first` to `last` that have the same shape, so 10000-19999 does not hold 1036F."""
+
+    first: str
+    last: str
+
+
+class Condition(Record, frozen=True, kw_only=True):
+    """Holds for a code that has all of `attributes` and, if `codes` is given, lies in that range.
+
+    `prominence` says whether the provision is about this service, names it, or only mentions it in passing.
+    """
+
+    attributes: tuple[str, ...] = ()
+    codes: CodeRange | None = None
+    prominence: Prominence = "named"
+
+
+class Proviso(Record, frozen=True, kw_only=True):
+    """A circumstance in the plan's words. It holds when any of `attributes` does, or when the age is in range.
+
+    With neither, nothing in a request can settle it, and the reviewer is asked.
+    """
+
+    text: str
+    attributes: tuple[str, ...] = ()
+    min_age: int | None = None
+    max_age: int | None = None
+
+
+class Rule(Record, frozen=True, kw_only=True):
+    """What one statement of a plan does to the codes that meet any condition in `when`.
+
+    It applies if one of `only_if` holds (or there are none) and none of `unless` does. `within` holds the attributes
+    of the benefit that a local rule stands in. `yields` marks "except as provided". The quotation is the characters
+    `start` to `end` of the provision's text, or of its note number `note`.
+    """
+
+    id: str
+    name: str
+    effect: Effect
+    provision_id: str
+    start: int
+    end: int
+    when: tuple[Condition, ...]
+    note: int | None = None
+    only_if: tuple[Proviso, ...] = ()
+    unless: tuple[Proviso, ...] = ()
+    scope: Scope = "plan"
+    within: tuple[str, ...] = ()
+    yields: bool = False
+    origin: Origin = "local"
+
+
+class RuleSet(Record, frozen=True, kw_only=True):
+    """The rules of one plan version. It never changes: `version` is a digest of its content."""
+
+    plan_id: str
+    plan_version: str
+    version: str
+    vocabulary_version: str
+    builder: str
+    rules: tuple[Rule, ...]

@@ -1,0 +1,1 @@
+"""Topics, the runtime, the three agents and their metrics."""
