@@ -3,14 +3,18 @@
 from datetime import datetime
 from typing import Literal
 
-from covertrace.schemas.answers import Indication
+from covertrace.schemas.answers import Citation, Indication, Reason
 from covertrace.schemas.base import Record
 
 Action = Literal["agree", "correct", "pass_on"]
 
 
 class Review(Record, frozen=True, kw_only=True):
-    """One reviewer's view of one answer. A correction gives the right indication and provision."""
+    """One reviewer's view of one answer. It outlives the answer, so it can be read without it.
+
+    `indication` and `citation` are what the reviewer holds to be right: the answer's own when they agree, and nothing
+    when they pass it on. `reason` is that of an escalation which they agree with.
+    """
 
     review_id: str
     answer_id: str
@@ -22,12 +26,17 @@ class Review(Record, frozen=True, kw_only=True):
     reviewed_at: datetime
     action: Action
     indication: Indication | None = None
-    provision_id: str | None = None
+    citation: Citation | None = None
+    reason: Reason | None = None
+    description: str | None = None
     note: str = ""
 
 
 class Correction(Record, frozen=True, kw_only=True):
-    """An accepted correction, as the rule builder gets it: a code and a provision, and nothing about a claim."""
+    """An accepted correction, as the rule builder gets it: a code and a provision, and nothing about a claim.
+
+    A later correction of the same code in the same plan version replaces it.
+    """
 
     plan_id: str
     plan_version: str
