@@ -1,1 +1,1 @@
-"""Yes/no facts about procedure codes, and the words that plans use for them."""
+"""What a code is: one hierarchy of yes/no attributes, shared by every plan."""

@@ -1,0 +1,42 @@
+"""Procedure codes as people and claims write them."""
+
+import re
+from functools import lru_cache
+
+from covertrace.schemas.base import InputError
+
+CODE = r"(?:[0-9]{4}[0-9AFMTU]|[A-Z][0-9]{4})"
+_LINE = re.compile(rf"({CODE})((?:[\s,:-]*[A-Z0-9]{{2}})*)")
+_MODIFIER = re.compile(r"[A-Z0-9]{2}")
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
+_LONGEST = 64
+
+
+def parse_code(text: object) -> tuple[str, tuple[str, ...]]:
+    """Split `27447-RT`, `27447RT` or `27447 rt` into the code and its modifiers."""
+    if not isinstance(text, str):
+        raise InputError(f"the code {text!r:.40} is not text: write it in quotes, with any leading zeros")
+    if len(text) > _LONGEST:
+        raise InputError(f"the code {text[:20]!r}... is longer than {_LONGEST} characters")
+    return _parse(text)
+
+
+@lru_cache(maxsize=1 << 15)
+def _parse(text: str) -> tuple[str, tuple[str, ...]]:
+    tidy = text.translate(_DASHES).strip().upper()
+    if tidy.isdigit() and len(tidy) < 5:
+        raise InputError(f"the code {text!r} has fewer than five characters: were its leading zeros lost?")
+    match = _LINE.fullmatch(tidy)
+    if match is None:
+        raise InputError(f"{text!r} is not a CPT, HCPCS or dental code, such as 27447, 0075T or E0601-RR")
+    return match[1], tuple(_MODIFIER.findall(match[2]))
+
+
+def shape(code: str) -> tuple[str, str]:
+    """The letters that open and close a code. Only codes of one shape can be put in order."""
+    return ("" if code[0].isdigit() else code[0]), ("" if code[-1].isdigit() else code[-1])
+
+
+def in_range(code: str, first: str, last: str) -> bool:
+    """Whether a code lies between two others. 10000-19999 does not hold 1036F; A4000-B9999 holds B4034."""
+    return first <= code <= last and shape(code)[1] == shape(first)[1]

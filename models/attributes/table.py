@@ -1,0 +1,50 @@
+"""The entries that give codes their own attributes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from string import ascii_uppercase
+
+from covertrace.models.attributes.codes import shape
+from covertrace.models.attributes.syntax import Entry
+
+_Block = tuple[tuple[str, str], int]
+
+
+def _number(code: str) -> int:
+    return int(code.strip(ascii_uppercase))
+
+
+def width(entry: Entry) -> int:
+    """How many codes an entry spans."""
+    return _number(entry.last) - _number(entry.first) + 1
+
+
+class CodeTable:
+    """Ranges of codes, filed by the hundred. The narrowest range wins, and of two as narrow, the later."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._entries = list(entries)
+        self._blocks: dict[_Block, list[Entry]] = defaultdict(list)
+        for entry in self._entries:
+            letters = shape(entry.first)
+            for hundred in range(_number(entry.first) // 100, _number(entry.last) // 100 + 1):
+                self._blocks[letters, hundred].append(entry)
+
+    def find(self, code: str) -> Entry | None:
+        """The winning entry for a code, with what other entries add to it."""
+        block = self._blocks.get((shape(code), _number(code) // 100), [])
+        holding = [entry for entry in block if entry.first <= code <= entry.last]
+        best = min((entry for entry in reversed(holding) if not entry.adds), key=width, default=None)
+        for entry in holding:
+            if entry.adds:
+                best = best._replace(true=best.true + entry.true, maybe=best.maybe + entry.maybe) if best else entry
+        return best
+
+    def edges(self) -> Iterator[str]:
+        """Every code at which the winning entry can change: the start of each range, then the code after each."""
+        yield from (entry.first for entry in sorted(self._entries, key=width))
+        for entry in self._entries:
+            before, after = shape(entry.last)
+            code = before + str(_number(entry.last) + 1).zfill(5 - len(before + after)) + after
+            if len(code) == 5:
+                yield code
