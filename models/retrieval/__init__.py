@@ -1,1 +1,1 @@
-"""The cross-encoder that ranks a plan's provisions for a code."""
+"""Ranking a plan's provisions for a code. Serving never imports the `training` and `evaluation` sub-packages."""

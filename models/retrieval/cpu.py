@@ -1,0 +1,119 @@
+"""A BERT cross-encoder on the CPU: ONNX Runtime with 8-bit weights, and no torch.
+
+Each pair runs alone on one thread. So nothing is padded, and neither the other pairs nor the number of threads can
+change its activation scales or the order of its sums.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from covertrace.models.retrieval.model import Model
+from covertrace.models.retrieval.tokens import Floats, Pair
+from covertrace.models.retrieval.weights import merged_weights
+
+ORT = "com.microsoft"
+WEIGHT_RANGE = 63  # With more than 7 bits, the 16-bit sums of processors without VNNI can saturate.
+
+
+class CpuScorer:
+    queries_at_once = 8
+
+    def __init__(self, model: Model, threads: int | None = None) -> None:
+        weights = merged_weights(model)
+        self._words, self._places, self._sides = (
+            weights[f"bert.embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False
+        graph = _Graph(weights, json.loads(model.file("config.json").read_bytes())).build()
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._pool = ThreadPoolExecutor(threads or min(16, os.cpu_count() or 1))
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        return np.fromiter(self._pool.map(self._logit, pairs), np.float32, len(pairs))
+
+    def _logit(self, pair: Pair) -> float:
+        query, passage = pair
+        embedded = np.concatenate([self._words[query] + self._sides[0], self._words[passage] + self._sides[1]])
+        embedded += self._places[: len(embedded)]
+        return float(self._session.run(None, {"embedded": embedded[None]})[0].item())
+
+
+class _Graph:
+    """BertForSequenceClassification from summed embeddings to the logit. Methods return their output's name."""
+
+    def __init__(self, weights: dict[str, Floats], config: dict[str, Any]) -> None:
+        self.weights, self.config = weights, config
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def build(self) -> bytes:
+        hidden = self.node("LayerNormalization", "embedded", *self.affine("bert.embeddings"), epsilon=self.epsilon)
+        layers = self.config["num_hidden_layers"]
+        for number in range(layers):
+            hidden = self.layer(f"bert.encoder.layer.{number}", hidden, last=number == layers - 1)
+        logit = self.exact("classifier", self.node("Tanh", self.exact("bert.pooler.dense", hidden)))
+        graph = helper.make_graph(
+            self.nodes,
+            "cross-encoder",
+            [helper.make_tensor_value_info("embedded", TensorProto.FLOAT, [1, "tokens", self.config["hidden_size"]])],
+            [helper.make_tensor_value_info(logit, TensorProto.FLOAT, [1, 1, 1])],
+            self.constants,
+        )
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(ORT, 1)]
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())
+
+    def layer(self, name: str, hidden: str, last: bool) -> str:
+        """Only the first token of the last layer reaches the logit, so only that one is worked out there."""
+        rows = self.node("Gather", hidden, self.constant(np.array([0])), axis=1) if last else hidden
+        attended = self.node(
+            "MultiHeadAttention",
+            self.linear(f"{name}.attention.self.query", rows),
+            self.linear(f"{name}.attention.self.key", hidden),
+            self.linear(f"{name}.attention.self.value", hidden),
+            domain=ORT,
+            num_heads=self.config["num_attention_heads"],
+        )
+        rows = self.output(f"{name}.attention.output", attended, rows)
+        widened = self.node("Gelu", self.linear(f"{name}.intermediate.dense", rows), domain=ORT)
+        return self.output(f"{name}.output", widened, rows)
+
+    def output(self, name: str, value: str, skipped: str) -> str:
+        summed = self.linear(f"{name}.dense", value), skipped
+        return self.node("SkipLayerNormalization", *summed, *self.affine(name), domain=ORT, epsilon=self.epsilon)
+
+    def linear(self, name: str, value: str) -> str:
+        weight = self.weights[f"{name}.weight"].T
+        scale = np.maximum(np.abs(weight).max(axis=0), 1e-12) / WEIGHT_RANGE
+        parts = np.rint(weight / scale).astype(np.int8), scale, np.zeros(len(scale), np.int8)
+        constants = map(self.constant, (*parts, self.weights[f"{name}.bias"]))
+        return self.node("DynamicQuantizeMatMul", value, *constants, domain=ORT)
+
+    def exact(self, name: str, value: str) -> str:
+        product = self.node("MatMul", value, self.constant(self.weights[f"{name}.weight"].T))
+        return self.node("Add", product, self.constant(self.weights[f"{name}.bias"]))
+
+    def affine(self, name: str) -> list[str]:
+        return [self.constant(self.weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")]
+
+    @property
+    def epsilon(self) -> float:
+        return float(self.config["layer_norm_eps"])
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, array: np.ndarray[Any, Any]) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name

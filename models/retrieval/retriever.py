@@ -1,0 +1,95 @@
+"""The retriever as its callers see it. While the cache answers, it loads no model and imports no numerical library."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.retrieval.cache import RankingCache
+from covertrace.models.retrieval.model import Model
+from covertrace.models.retrieval.settings import Settings
+from covertrace.schemas.base import digest
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranking
+
+if TYPE_CHECKING:
+    from covertrace.models.retrieval.ranker import Ranker
+    from covertrace.models.retrieval.tokens import Scorer
+
+
+@dataclass
+class Stats:
+    """Totals since the retriever was made. Each query is a hit or a miss; only misses reach the model."""
+
+    hits: int = 0
+    misses: int = 0
+    pairs: int = 0
+    seconds: float = 0.0
+
+
+class Retriever:
+    """Ranks a plan's benefits and exclusions for codes. Threads may share one."""
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings | None = None, scorer: "Scorer | None" = None):
+        self.settings = chosen = settings or Settings.from_environment()
+        self.model = Model.open(chosen.model)
+        self.model_version = digest(
+            self.model.version,
+            (chosen.threshold, chosen.max_benefits, chosen.max_exclusions, chosen.nearest, chosen.shortlist),
+        )
+        self.stats = Stats()
+        self._vocabulary, self._scorer = vocabulary, scorer
+        self._ranker: Ranker | None = None
+        self._lock = threading.RLock()
+        self._cache = RankingCache(chosen.memory_cache, 0 if scorer else chosen.disk_cache)
+        source = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+        self._identity = digest(self.model_version, vocabulary.version, chosen.device, source)
+
+    def load(self) -> "Ranker":
+        """Load the model now, not at the first miss."""
+        with self._lock:
+            if self._ranker is None:
+                from covertrace.models.retrieval.ranker import Ranker
+                from covertrace.models.retrieval.scorers import load_scorer
+
+                scorer = self._scorer or load_scorer(self.model, self.settings)
+                self._ranker = Ranker(self._vocabulary, self.model, self.settings, scorer, self.model_version)
+            return self._ranker
+
+    def cached(self, plan: Plan, code: str, description: str | None) -> Ranking | None:
+        """The ranking, if it can be had without the model."""
+        ranking = self._cache.get(self._key(plan, code, description))
+        self.stats.hits += ranking is not None
+        return ranking
+
+    def rank(self, plan: Plan, queries: Sequence[tuple[str, str | None]]) -> Iterator[Ranking]:
+        """One ranking for each (code, description), in order, each as soon as it is ready."""
+        done = 0
+        while done < len(queries):
+            if ranking := self.cached(plan, *queries[done]):
+                rankings = [ranking]
+            else:
+                rankings = self._rank_some(plan, queries[done : done + self.load().scorer.queries_at_once])
+            done += len(rankings)
+            yield from rankings
+
+    def _rank_some(self, plan: Plan, queries: Sequence[tuple[str, str | None]]) -> list[Ranking]:
+        with self._lock:
+            ranker, started = self.load(), time.perf_counter()
+            keys = [self._key(plan, *query) for query in queries]
+            known = {key: ranking for key in keys if (ranking := self._cache.get(key))}
+            missing = {key: query for key, query in zip(keys, queries, strict=True) if key not in known}
+            made = dict(zip(missing, ranker.rank(plan, list(missing.values())), strict=True)) if missing else {}
+            self._cache.put(made)
+            self.stats.hits += len(keys) - len(made)
+            self.stats.misses += len(made)
+            self.stats.pairs = ranker.pairs_scored
+            self.stats.seconds += time.perf_counter() - started
+        known |= made
+        return [known[key] for key in keys]
+
+    def _key(self, plan: Plan, code: str, description: str | None) -> str:
+        return digest(self._identity, plan.version, code, description or None)

@@ -1,0 +1,25 @@
+"""An encoder's weights with its adapter folded in, so that the adapter costs nothing when scoring."""
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from covertrace.models.retrieval.model import WEIGHTS, Model
+from covertrace.models.retrieval.tokens import Floats
+
+
+def merged_weights(model: Model) -> dict[str, Floats]:
+    weights = {name: array.astype(np.float32, copy=False) for name, array in load_file(model.file(WEIGHTS)).items()}
+    return adapted(weights, model)
+
+
+def adapted(weights: dict[str, Floats], model: Model) -> dict[str, Floats]:
+    """Add the adapter's low-rank updates. Its other tensors, such as a trained head, replace those of their name."""
+    adapter = load_file(model.adapter) if model.adapter else {}
+    for name, array in adapter.items():
+        layer, _, part = name.rpartition(".")
+        if part == "up":
+            update = array.astype(np.float64) @ adapter[f"{layer}.down"].astype(np.float64)
+            weights[f"{layer}.weight"] = (weights[f"{layer}.weight"] + update).astype(np.float32)
+        elif part != "down":
+            weights[name] = array.astype(np.float32)
+    return weights
