@@ -1,4 +1,4 @@
-"""Rankings already made: the most used in memory, the most recent on disk. Keys are digests, so no request is stored."""
+"""Rankings already made, in memory and on disk. Keys are digests, so no code or description is stored."""
 
 import logging
 import sqlite3

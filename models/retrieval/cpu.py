@@ -32,6 +32,8 @@ class CpuScorer:
         )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # The optimiser would fuse Add and LayerNormalization into a kernel that is several times slower than the two.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False
         graph = _Graph(weights, json.loads(model.file("config.json").read_bytes())).build()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
@@ -56,7 +58,7 @@ class _Graph:
         self.constants: list[TensorProto] = []
 
     def build(self) -> bytes:
-        hidden = self.node("LayerNormalization", "embedded", *self.affine("bert.embeddings"), epsilon=self.epsilon)
+        hidden = self.normalise("bert.embeddings", "embedded")
         layers = self.config["num_hidden_layers"]
         for number in range(layers):
             hidden = self.layer(f"bert.encoder.layer.{number}", hidden, last=number == layers - 1)
@@ -87,8 +89,7 @@ class _Graph:
         return self.output(f"{name}.output", widened, rows)
 
     def output(self, name: str, value: str, skipped: str) -> str:
-        summed = self.linear(f"{name}.dense", value), skipped
-        return self.node("SkipLayerNormalization", *summed, *self.affine(name), domain=ORT, epsilon=self.epsilon)
+        return self.normalise(name, self.node("Add", self.linear(f"{name}.dense", value), skipped))
 
     def linear(self, name: str, value: str) -> str:
         weight = self.weights[f"{name}.weight"].T
@@ -101,12 +102,9 @@ class _Graph:
         product = self.node("MatMul", value, self.constant(self.weights[f"{name}.weight"].T))
         return self.node("Add", product, self.constant(self.weights[f"{name}.bias"]))
 
-    def affine(self, name: str) -> list[str]:
-        return [self.constant(self.weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")]
-
-    @property
-    def epsilon(self) -> float:
-        return float(self.config["layer_norm_eps"])
+    def normalise(self, name: str, value: str) -> str:
+        affine = [self.constant(self.weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")]
+        return self.node("LayerNormalization", value, *affine, epsilon=self.config["layer_norm_eps"])
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"value{len(self.nodes)}"
