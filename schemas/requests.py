@@ -29,11 +29,16 @@ class Request(Record, frozen=True, kw_only=True):
 
 
 class Passage(Record, frozen=True, kw_only=True):
-    """A provision with its raw logit and its softmax share among those scored. Neither is a chance of coverage."""
+    """A provision with its raw logit and its softmax share among those scored. Neither is a chance of coverage.
+
+    `start` and `end` bound the characters of the provision's text that scored best.
+    """
 
     provision_id: str
     logit: float
     probability: float
+    start: int = 0
+    end: int = 0
 
 
 class Ranking(Record, frozen=True, kw_only=True):
@@ -49,8 +54,25 @@ class Ranking(Record, frozen=True, kw_only=True):
 
 
 class Passages(Record, frozen=True, kw_only=True):
-    """A request with its ranking, and the plan version that it was scored on."""
+    """A request with its ranking, and the plan version that it was scored on: empty when there was none to score."""
 
     request: Request
     plan_version: str
     ranking: Ranking
+
+
+class Waiting(Record, frozen=True, kw_only=True):
+    """A request whose plan or rules were not there. Its deadline runs from `since`."""
+
+    passages: Passages
+    since: datetime
+    tried_at: datetime
+
+
+class Gap(Record, frozen=True, kw_only=True):
+    """A code for which no rule fired, and the provisions nearest to it. It holds nothing else of the request."""
+
+    plan_id: str
+    plan_version: str
+    code: str
+    provision_ids: tuple[str, ...]
