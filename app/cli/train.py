@@ -1,5 +1,130 @@
 """Training and evaluating the retriever."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from covertrace.cli.output import Format, FormatOption, Row, names, print_records, progress, say
+from covertrace.schemas.base import InputError
+
+if TYPE_CHECKING:
+    from covertrace.models.retrieval.labelled.plans import LabelledPlan
+
 app = typer.Typer()
+
+
+class RecipeName(StrEnum):
+    light = "light"
+    paper = "paper"
+
+
+LabelsArgument = Annotated[list[Path], typer.Argument(help="Labels files (.jsonl), keys (.json) or folders of them.")]
+PlansOption = Annotated[
+    list[Path], typer.Option("--plans", help="A folder with each plan's document, named after its id. Repeatable.")
+]
+CodesOption = Annotated[Path | None, typer.Option(help="A codes file, for the descriptions that the labels lack.")]
+
+
+@app.command()
+def train(
+    labels: LabelsArgument,
+    plans: PlansOption,
+    out: Annotated[Path, typer.Option(help="The model folder to write. A stopped run resumes from it.")],
+    codes: CodesOption = None,
+    recipe: Annotated[RecipeName, typer.Option(help="A small adapter, or the paper's Longformer.")] = RecipeName.light,
+    base: Annotated[str | None, typer.Option(help="A hub name or folder to start from. [default: our model]")] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a field of the recipe. Repeatable.")
+    ] = None,
+) -> None:
+    """Train a retriever on labelled codes."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.retrieval.settings import changed
+    from covertrace.models.retrieval.training.recipe import RECIPES
+
+    given = dict(change.partition("=")[::2] for change in changes or ())
+    chosen = changed(RECIPES[recipe], {"base": base} | given, "--set")
+    labelled = _labelled(labels, plans, codes)
+    with _train_extra():
+        from covertrace.models.retrieval.training import run
+    with progress() as bars:
+        task = bars.add_task("Training", total=None)
+
+        def on_step(step: int, steps: int, loss: float) -> None:
+            bars.update(task, completed=step, total=steps, description=f"Training, loss {loss:.2f}")
+            if bars.disable and step % max(1, steps // 20) == 0:
+                say(f"Step {step} of {steps}, loss {loss:.2f}")
+
+        outcome = run.train(labelled, load_vocabulary(), chosen, out, on_step)
+    if outcome is None:
+        return
+    if outcome.validation_loss is None:
+        say("No plan was kept aside, so the calibration comes from the training rows and may be overconfident.")
+    else:
+        say(f"Calibrated on {names(outcome.validation_plans)}, with a loss of {outcome.validation_loss:.3f}.")
+    say(f"Trained on {outcome.rows} rows. To use the model, set COVERTRACE_RETRIEVER_MODEL={out}")
+
+
+@app.command()
+def evaluate(
+    labels: LabelsArgument,
+    plans: PlansOption,
+    codes: CodesOption = None,
+    model: Annotated[str | None, typer.Option(help="A folder that `train` wrote. [default: the model in use]")] = None,
+    threshold: Annotated[float | None, typer.Option(help="τ: a lower softmax share escalates. [default: 0.25]")] = None,
+    untrained: Annotated[bool, typer.Option(help="Also score the base encoder with no training.")] = True,
+    plot: Annotated[Path | None, typer.Option(help="Draw errors against escalations to this .png or .svg.")] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Score the retriever, untrained and trained, against your own labels."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.retrieval.evaluation import systems
+    from covertrace.models.retrieval.retriever import Retriever
+    from covertrace.models.retrieval.settings import Settings, changed
+
+    settings = changed(Settings.from_environment(), {"model": model, "threshold": threshold}, "an option")
+    vocabulary, labelled = load_vocabulary(), _labelled(labels, plans, codes)
+    retrievers = {
+        name: Retriever(vocabulary, changed(settings, {"untrained": name == systems.UNTRAINED}, "an option"))
+        for name in ([systems.UNTRAINED] if untrained else []) + [systems.TRAINED]
+    }
+    with progress() as bars:
+        task = bars.add_task("Scoring", total=len(retrievers) * sum(len(plan.rows) for plan in labelled))
+        results = systems.evaluate(labelled, vocabulary, retrievers, partial(bars.advance, task))
+    rows = list(systems.table(results, settings.threshold))
+    print_records(rows, form, {name.replace("_", " ").capitalize(): partial(_cell, name) for name in rows[0]})
+    if plot:
+        with _train_extra():
+            from covertrace.models.retrieval.evaluation.plot import plot as draw
+        draw(systems.pooled(results), settings.threshold, plot)
+
+
+def _labelled(labels: Sequence[Path], folders: Sequence[Path], codes: Path | None) -> list["LabelledPlan"]:
+    from covertrace.cli.intake import Lines
+    from covertrace.models.retrieval.labelled.files import read_labels
+    from covertrace.models.retrieval.labelled.plans import labelled_plans
+
+    descriptions = {line.code: line.description for line in Lines(codes, "labels")} if codes else {}
+    plans = labelled_plans(read_labels(labels, descriptions), folders)
+    for name, _, rows in plans:
+        if lost := sum(not row.deciding and not row.silent for row in rows):
+            say(f"{name}: {lost} of {len(rows)} labels cite nothing that was found in the plan")
+    return plans
+
+
+def _cell(name: str, row: Row) -> str:
+    value = row[name]
+    return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+@contextmanager
+def _train_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"this needs {error.name}: install the package's train extra") from None

@@ -4,7 +4,6 @@ Each pair runs alone on one thread. So nothing is padded, and neither the other 
 change its activation scales or the order of its sums.
 """
 
-import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,7 +34,7 @@ class CpuScorer:
         # The optimiser would fuse Add and LayerNormalization into a kernel that is several times slower than the two.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False
-        graph = _Graph(weights, json.loads(model.file("config.json").read_bytes())).build()
+        graph = _Graph(weights, model.config).build()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._pool = ThreadPoolExecutor(threads or min(16, os.cpu_count() or 1))
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from covertrace.schemas.answers import Indication
 from covertrace.schemas.base import Record
+from covertrace.schemas.plans import Kind
 
 
 class Governing(Record, frozen=True, kw_only=True, omit_defaults=True):
@@ -12,6 +13,7 @@ class Governing(Record, frozen=True, kw_only=True, omit_defaults=True):
     id: str = ""
     text: str = ""
     pages: tuple[int, ...] = ()
+    kind: Kind | None = None
 
 
 class Label(Record, frozen=True, kw_only=True):

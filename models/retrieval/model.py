@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -15,28 +15,40 @@ DEFAULT = Path(__file__).with_name("default")
 MANIFEST = "retriever.json"
 ADAPTER = "adapter.safetensors"
 WEIGHTS = "model.safetensors"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+
+
+class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    """A provision's logit is `encoder` times the encoder's output, plus `shortlist` times its shortlist score, less
+    `silence`. With a `silence`, the softmax has one more choice, of logit 0: that the plan does not address the code.
+    """
+
+    encoder: float = 1.0
+    shortlist: float = 0.0
+    silence: float | None = None
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    """`base` is a hub name or a folder. A provision's logit is `encoder_weight` times the encoder's output plus
-    `shortlist_weight` times its shortlist score, which weighs each named feature as `features` says.
-    """
+    """`base` is a hub name or a folder. `features` holds the weights of the shortlist's score."""
 
     format: Literal[1] = 1
     base: str
     revision: str | None = None
     query_tokens: Annotated[int, Meta(ge=8)] = 64
     window_tokens: Annotated[int, Meta(ge=16)] = 96
-    encoder_weight: float = 1.0
-    shortlist_weight: float = 0.0
+    calibration: Calibration = Calibration()
     features: dict[str, float]
+
+    def save(self, folder: Path) -> None:
+        (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
 
 @dataclass(frozen=True)
 class Model:
-    """A file in `folder` takes the place of the base model's file of that name."""
+    """A file in `folder` takes the place of the base model's file of that name. With no folder, it is the base."""
 
-    folder: Path
+    folder: Path | None
     manifest: Manifest
 
     @classmethod
@@ -48,31 +60,38 @@ class Model:
         except (OSError, msgspec.DecodeError) as error:
             raise InputError(f"{path} is not a model folder that this release can read: {error}") from None
 
-    def save(self) -> None:
-        (self.folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
+    def untrained(self) -> "Model":
+        """The base encoder alone, over the same shortlist."""
+        return Model(None, msgspec.structs.replace(self.manifest, calibration=Calibration()))
 
     @cached_property
     def version(self) -> str:
-        """A digest of the manifest and of the weights in the folder."""
-        return digest(self.manifest, [_sha256(path) for path in sorted(self.folder.glob("*.safetensors"))])
+        """A digest of the manifest and of the weights, except those that a hub revision names."""
+        paths = [self.own(ADAPTER), self.own(WEIGHTS) or Path(self.manifest.base, WEIGHTS)]
+        return digest(self.manifest, [_sha256(path) for path in paths if path and path.exists()])
 
-    @property
-    def adapter(self) -> Path | None:
-        """Low-rank updates: for a linear layer NAME, the weight gains NAME.up times NAME.down."""
-        return path if (path := self.folder / ADAPTER).exists() else None
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.file(CONFIG).read_bytes(), type=dict[str, Any])
+
+    def own(self, name: str) -> Path | None:
+        """A file of the folder itself, if it is there."""
+        return self.folder / name if self.folder and (self.folder / name).exists() else None
 
     def file(self, name: str) -> Path:
         """A file of the encoder, downloaded the first time that it is needed."""
-        for folder in (self.folder, Path(self.manifest.base)):
-            if (folder / name).exists():
-                return folder / name
+        if (path := self.own(name) or Path(self.manifest.base, name)).exists():
+            return path
         from huggingface_hub import hf_hub_download
 
         try:
             return Path(hf_hub_download(self.manifest.base, name, revision=self.manifest.revision))
         except (OSError, ValueError) as error:
-            cause = str(error).strip().splitlines()[0]
-            raise InputError(f"cannot get {name} of the model {self.manifest.base}: {cause}") from None
+            raise unavailable(f"{name} of the model {self.manifest.base}", error) from None
+
+
+def unavailable(what: str, error: Exception) -> InputError:
+    return InputError(f"cannot get {what}: {str(error).strip().partition(chr(10))[0]}")
 
 
 def _sha256(path: Path) -> str:

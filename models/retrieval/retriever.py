@@ -35,7 +35,8 @@ class Retriever:
 
     def __init__(self, vocabulary: Vocabulary, settings: Settings | None = None, scorer: "Scorer | None" = None):
         self.settings = chosen = settings or Settings.from_environment()
-        self.model = Model.open(chosen.model)
+        model = Model.open(chosen.model)
+        self.model = model.untrained() if chosen.untrained else model
         self.model_version = digest(
             self.model.version,
             (chosen.threshold, chosen.max_benefits, chosen.max_exclusions, chosen.nearest, chosen.shortlist),

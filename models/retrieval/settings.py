@@ -1,7 +1,8 @@
 """What a user can set about retrieval."""
 
 import os
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -10,6 +11,7 @@ from covertrace.schemas.base import InputError
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
+Options = TypeVar("Options", bound=msgspec.Struct)
 PREFIX = "COVERTRACE_RETRIEVER_"
 
 
@@ -17,7 +19,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """The threshold and the caps have the paper's values. A `shortlist` of 0 scores every window of every provision."""
 
     model: str | None = None
-    threshold: Annotated[float, Meta(ge=0, le=1)] = 0.25
+    untrained: bool = False
+    threshold: Annotated[float, Meta(ge=0, lt=1)] = 0.25
     max_benefits: Count = 5
     max_exclusions: Count = 5
     nearest: Positive = 10
@@ -33,7 +36,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def from_environment(cls) -> "Settings":
         """Each field from its variable, such as COVERTRACE_RETRIEVER_THRESHOLD."""
         given = {name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))}
-        try:
-            return msgspec.convert(given, cls, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"a {PREFIX}* variable is wrong: {error}") from None
+        return changed(cls(), given, f"a {PREFIX}* variable")
+
+
+def changed(old: Options, changes: Mapping[str, object], source: str) -> Options:
+    """Some options with others put in their place and checked. Text is converted, and None changes nothing."""
+    given = {name: value for name, value in changes.items() if value is not None}
+    try:
+        return msgspec.convert(msgspec.structs.asdict(old) | given, type(old), strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{source} is wrong: {error}") from None

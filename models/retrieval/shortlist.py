@@ -3,15 +3,15 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.retrieval.pool import Pool
 from covertrace.models.retrieval.query import TIERS, Query
-from covertrace.models.retrieval.tokens import Floats
+from covertrace.models.retrieval.tokens import Floats, Window
+from covertrace.schemas.plans import Provision
 
 Places = NDArray[np.intp]
 PLACES = ("heading", "body")
@@ -48,39 +48,32 @@ class Postings:
         return total
 
 
-class Shortlist:
-    def __init__(self, pool: Pool, vocabulary: Vocabulary) -> None:
-        self._owners = pool.owners
-        provisions = [pool.provisions[owner] for owner in pool.owners]
-        headings = [". ".join((*p.heading[-1:], p.within)) for p in provisions]
-        bodies = [p.text[w.start : w.end] for p, w in zip(provisions, pool.windows, strict=True)]
+class Index:
+    def __init__(self, cut: Sequence[tuple[Provision, Sequence[Window]]], vocabulary: Vocabulary) -> None:
+        headings = [". ".join((*p.heading[-1:], p.within)) for p, ws in cut for _ in ws]
+        bodies = [p.text[w.start : w.end] for p, ws in cut for w in ws]
         self._words = Postings([stems(f"{a} {b}") for a, b in zip(headings, bodies, strict=True)])
         self._mentions = [
             Postings([[mention.attribute for mention in vocabulary.mentions(text)] for text in texts])
             for texts in (headings, bodies)
         ]
 
-    def features(self, query: Query) -> Iterator[Floats]:
-        yield self._words.score(stems(f"{query.code} {query.description}"))
-        yield self._words.score(stems(query.attributes))
-        for tier in query.tiers:
-            for postings in self._mentions:
-                yield postings.score(tier)
+    def features(self, query: Query) -> Floats:
+        rows = [
+            self._words.score(stems(f"{query.code} {query.description}")),
+            self._words.score(stems(query.attributes)),
+        ]
+        return np.array(rows + [postings.score(tier) for tier in query.tiers for postings in self._mentions])
 
-    def scores(self, query: Query, weights: Mapping[str, float]) -> Floats:
-        total = np.zeros(len(self._owners), np.float32)
-        for name, values in zip(FEATURES, self.features(query), strict=True):
-            total += weights.get(name, 0) * values
-        return total
-
-    def choose(self, scores: Floats, size: int) -> Places:
-        """The best window of each of the `size` best provisions; with a size of 0, every window."""
-        if not size:
-            return np.arange(len(scores))
-        return best_windows(self._owners, scores)[:size]
+    def scores(self, query: Query, weights: Floats) -> Floats:
+        return np.einsum("f,fw->w", weights, self.features(query))
 
 
-def best_windows(owners: Places, scores: Floats) -> Places:
+def weight_vector(weights: Mapping[str, float]) -> Floats:
+    return np.array([weights.get(name, 0) for name in FEATURES], np.float32)
+
+
+def best_windows(owners: Places, scores: NDArray[np.floating], limit: int | None = None) -> Places:
     """The place of each provision's best score, best first. Of equals, the earlier wins."""
     order = np.argsort(-scores, kind="stable")
-    return order[np.sort(np.unique(owners[order], return_index=True)[1])]
+    return order[np.sort(np.unique(owners[order], return_index=True)[1])][:limit]

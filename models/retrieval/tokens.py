@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from covertrace.models.retrieval.model import Model
+from covertrace.models.retrieval.model import TOKENIZER, Model
 
 Ids = NDArray[np.int32]
 Floats = NDArray[np.float32]
@@ -33,7 +33,7 @@ class Window(NamedTuple):
 class Tokens:
     def __init__(self, model: Model) -> None:
         self._manifest = model.manifest
-        self._tokenizer = Tokenizer.from_file(str(model.file("tokenizer.json")))
+        self._tokenizer = Tokenizer.from_file(str(model.file(TOKENIZER)))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a description is text.

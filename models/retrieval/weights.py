@@ -3,7 +3,7 @@
 import numpy as np
 from safetensors.numpy import load_file
 
-from covertrace.models.retrieval.model import WEIGHTS, Model
+from covertrace.models.retrieval.model import ADAPTER, WEIGHTS, Model
 from covertrace.models.retrieval.tokens import Floats
 
 
@@ -13,8 +13,8 @@ def merged_weights(model: Model) -> dict[str, Floats]:
 
 
 def adapted(weights: dict[str, Floats], model: Model) -> dict[str, Floats]:
-    """Add the adapter's low-rank updates. Its other tensors, such as a trained head, replace those of their name."""
-    adapter = load_file(model.adapter) if model.adapter else {}
+    """A layer's weight gains LAYER.up times LAYER.down. The adapter's other tensors replace those of their name."""
+    adapter = load_file(path) if (path := model.own(ADAPTER)) else {}
     for name, array in adapter.items():
         layer, _, part = name.rpartition(".")
         if part == "up":

@@ -1,0 +1,1 @@
+"""Labels, read from their files and tied to the provisions of their plans."""

@@ -1,0 +1,34 @@
+"""Fitting the weights of the shortlist's features."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+import torch
+
+from covertrace.models.retrieval.shortlist import FEATURES, weight_vector
+from covertrace.models.retrieval.training.examples import Question
+from covertrace.models.retrieval.training.objective import choice_loss, minimise
+
+MOST_ROWS = 3000
+PULL = 1.0
+
+
+def fit_features(questions: Sequence[Question], start: Mapping[str, float]) -> dict[str, float]:
+    """Softmax regression over all of each plan's windows, pulled towards `start` so that few labels move it little."""
+    decided = [question for question in questions if question.right.any()]
+    tables = []
+    for pool, group in groupby(decided[:: 1 + len(decided) // MOST_ROWS], key=lambda question: question.pool):
+        rows = list(group)
+        features = np.stack([pool.index.features(row.query).T for row in rows])
+        tables.append((torch.from_numpy(features), torch.from_numpy(np.stack([row.right for row in rows]))))
+    origin = torch.from_numpy(weight_vector(start))
+    weights = origin.clone().requires_grad_()
+    minimise(
+        weights,
+        lambda: sum(
+            (choice_loss(features @ weights, right).sum() for features, right in tables),
+            PULL * (weights - origin).square().sum(),
+        ),
+    )
+    return {name: round(weight, 4) for name, weight in zip(FEATURES, weights.tolist(), strict=True)}
