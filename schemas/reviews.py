@@ -13,7 +13,8 @@ class Review(Record, frozen=True, kw_only=True):
     """One reviewer's view of one answer. It outlives the answer, so it can be read without it.
 
     `indication` and `citation` are what the reviewer holds to be right: the answer's own when they agree, and nothing
-    when they pass it on. `reason` is that of an escalation which they agree with.
+    when they pass it on. `reason` is that of an escalation which they agree with. The `shown` fields are what the
+    answer said.
     """
 
     review_id: str
@@ -30,6 +31,8 @@ class Review(Record, frozen=True, kw_only=True):
     reason: Reason | None = None
     description: str | None = None
     note: str = ""
+    shown_indication: Indication | None = None
+    shown_provision_id: str | None = None
 
 
 class Correction(Record, frozen=True, kw_only=True):

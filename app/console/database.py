@@ -1,0 +1,98 @@
+"""Opening the console's database, and taking turns to write to it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, insert, inspect, make_url, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from covertrace.console.settings import ConsoleSettings
+from covertrace.console.tables import SCHEMA_VERSION, metadata, state
+from covertrace.models.home import home
+from covertrace.schemas.base import InputError
+
+
+class Database:
+    """SQLite in COVERTRACE_HOME, or the database at the settings' URL. Its tables are made on first use."""
+
+    def __init__(self, settings: ConsoleSettings) -> None:
+        self.settings = settings
+        self.engine = _engine(settings.database_url or f"sqlite:///{home('console') / 'console.db'}")
+        self._turn = threading.Lock()
+        try:
+            version = self._schema_version()
+        except DBAPIError as error:
+            raise InputError(f"cannot open the console's database: {str(error.orig).splitlines()[0]}") from None
+        if version != SCHEMA_VERSION:
+            raise InputError(
+                f"the console's database has schema version {version}, and this release reads {SCHEMA_VERSION}"
+            )
+
+    def read(self) -> Connection:
+        return self.engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that no other writer overlaps, in this process or another."""
+        with self._turn, self.engine.begin() as connection:
+            connection.execute(update(state).values(writes=state.c.writes + 1))
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _schema_version(self) -> int:
+        with self.engine.begin() as connection:
+            if inspect(connection).has_table(state.name):
+                version: int | None = connection.scalar(select(state.c.schema_version))
+                if version is not None:
+                    return version
+            metadata.create_all(connection)
+            connection.execute(insert(state).values(schema_version=SCHEMA_VERSION, writes=0))
+            return SCHEMA_VERSION
+
+
+def inserting(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can say what to do on a conflict."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def upsert(connection: Connection, table: Table, rows: list[dict[str, Any]], newer: str | None = None) -> None:
+    """Insert rows. One whose primary key is taken replaces the stored one, unless its column `newer` is no greater."""
+    if rows:
+        statement = inserting(connection, table)
+        changes = {name: statement.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
+        where = statement.excluded[newer] > table.c[newer] if newer else None
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes, where=where), rows
+        )
+
+
+def _engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise InputError("the database URL is not of the form postgresql://USER@HOST/NAME or sqlite:///FILE") from None
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+        event.listen(engine, "connect", _tune_sqlite)
+        return engine
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise InputError(f"the console's database must be SQLite or PostgreSQL, not {url.get_backend_name()}")
+    try:
+        # A prepared statement would be planned once for every filter, and the best index depends on the values.
+        options = {"prepare_threshold": None}
+        url = url.set(drivername="postgresql+psycopg")
+        return create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
+    except ImportError:
+        raise InputError("PostgreSQL needs the `postgres` extra: pip install 'covertrace[postgres]'") from None
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    """Let pages be read while answers are written, and overwrite what is deleted."""
+    for pragma in ("journal_mode = WAL", "secure_delete = ON", "cache_size = -32000"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,27 @@
+"""Who has a case open, so that reviewers who work down the same queue are given different cases."""
+
+from sqlalchemy import ColumnElement, or_, select, update
+
+from covertrace.console import tables
+from covertrace.console.database import Database
+from covertrace.console.tables import cases
+
+LASTS = 60_000
+
+
+def not_being_viewed(reviewer: str) -> ColumnElement[bool]:
+    """Holds for the cases that no other reviewer has open."""
+    return or_(cases.c.viewer.is_(None), cases.c.viewer == reviewer, cases.c.viewed_at < tables.now() - LASTS)
+
+
+def note_viewer(database: Database, case_id: str, reviewer: str) -> str | None:
+    """Note that a reviewer has a case open, or name the other one who has."""
+    this, now = cases.c.case_id == case_id, tables.now()
+    with database.read() as connection:
+        viewer: str | None = connection.scalar(select(cases.c.viewer).where(this, cases.c.viewed_at > now - LASTS // 2))
+    if viewer is None:
+        with database.write() as connection:
+            connection.execute(
+                update(cases).where(this, not_being_viewed(reviewer)).values(viewer=reviewer, viewed_at=now)
+            )
+    return None if viewer == reviewer else viewer

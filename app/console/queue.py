@@ -1,0 +1,120 @@
+"""Finding cases: the queue, its filters and its search. No query reads more rows than it must to fill a page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, false, func, or_, select, tuple_
+
+from covertrace.console import tables
+from covertrace.console.arbitration import Status
+from covertrace.console.cases import answer_in, with_answers
+from covertrace.console.presence import not_being_viewed
+from covertrace.console.tables import cases, key, subjects, tallies
+from covertrace.schemas.answers import Answer, Indication
+
+PAGE = 50
+MANY = 1_000
+MAX_SUBJECTS = 500
+MAX_WORDS = 8
+
+Condition = ColumnElement[bool]
+Place = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Filters:
+    status: Status = Status.open
+    plan: str = ""
+    indication: Indication | None = None
+    search: str = ""
+
+    @property
+    def query(self) -> dict[str, str | None]:
+        """The filters as an address gives them."""
+        status = None if self.status is Status.open else self.status.value
+        return {"status": status, "plan": self.plan, "indication": self.indication, "q": self.search}
+
+
+@dataclass(frozen=True)
+class Entry:
+    case: Row[Any]
+    answer: Answer
+
+    @property
+    def place(self) -> Place:
+        return self.case.position, self.case.case_id
+
+
+class Queue:
+    """The cases that pass some filters."""
+
+    def __init__(self, connection: Connection, filters: Filters) -> None:
+        self.connection, self.status = connection, filters.status
+        self.conditions: list[Condition] = []
+        if filters.plan:
+            self.conditions.append(cases.c.plan_id == key(filters.plan))
+        if filters.indication:
+            self.conditions.append(cases.c.indication == filters.indication)
+        if filters.search.strip():
+            self.conditions.append(_search(connection, filters.search.strip()))
+        self._counts: dict[Status, int] = {}
+
+    def count(self, status: Status) -> int:
+        """How many have this status, counted no further than MANY."""
+        if status not in self._counts:
+            some = select(cases.c.status).where(cases.c.status == status.value, *self.conditions).limit(MANY)
+            self._counts[status] = self.connection.scalar(select(func.count()).select_from(some.subquery())) or 0
+        return self._counts[status]
+
+    def page(self, after: Place | None = None, size: int = PAGE) -> list[Entry]:
+        """The next cases in order."""
+        chosen = self.connection.scalars(self._in_order(after).limit(size)).all()
+        rows = self.connection.execute(with_answers(cases).where(cases.c.case_id.in_(chosen)))
+        return sorted((Entry(row, answer_in(row)) for row in rows), key=lambda entry: entry.place)
+
+    def __iter__(self) -> Iterator[Entry]:
+        after = None
+        while page := self.page(after, MANY):
+            yield from page
+            after = page[-1].place
+
+    def next_for(self, reviewer: str, after: Place | None) -> str | None:
+        """The next case that no one else has open, and that is not waiting for someone other than this reviewer."""
+        query = self._in_order(after).where(not_being_viewed(reviewer))
+        if self.status in (Status.second, Status.disputed):
+            reviews = tables.reviews
+            query = query.where(~exists().where(reviews.c.case_id == cases.c.case_id, reviews.c.reviewer == reviewer))
+        found: str | None = self.connection.scalar(query.limit(1))
+        return found
+
+    def _in_order(self, after: Place | None) -> Select[Any]:
+        # Among many matches, walking the queue's index soon fills a page. A few are better found by their own index
+        # and then sorted: adding zero keeps the planner from the walk.
+        position = cases.c.position + 0 if self.conditions and self.count(self.status) < MANY else cases.c.position
+        query = select(cases.c.case_id).where(cases.c.status == self.status.value, *self.conditions)
+        if after:
+            query = query.where(tuple_(position, cases.c.case_id) > after)
+        return query.order_by(position, cases.c.case_id)
+
+
+def _search(connection: Connection, text: str) -> Condition:
+    """A whole request id, the start of a claim line, or words of the code, description, rule or reason."""
+    start = key(text.lower())
+    by_name = (
+        cases.c.case_id == tables.case_id(text),
+        (cases.c.claim_line >= start) & (cases.c.claim_line < start + "\U0010ffff"),
+    )
+    found = [way for way in by_name if connection.scalar(select(exists().where(way)))]
+    words = [subjects.c.content.contains(word, autoescape=True) for word in start.replace("_", " ").split()[:MAX_WORDS]]
+    matching = connection.scalars(select(subjects.c.id).where(*words).limit(MAX_SUBJECTS + 1)).all()
+    if len(matching) > MAX_SUBJECTS:
+        found.append(exists().where(subjects.c.id == cases.c.subject_id, *words))
+    elif matching:
+        found.append(cases.c.subject_id.in_(matching))
+    return or_(false(), *found)
+
+
+def plan_ids(connection: Connection) -> list[str]:
+    """Every plan that a request has named."""
+    return list(connection.scalars(select(tallies.c.plan_id).distinct().order_by(tallies.c.plan_id)))

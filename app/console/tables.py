@@ -1,0 +1,143 @@
+"""The console's tables. Times are milliseconds since 1970, and events are JSON."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
+
+from covertrace.schemas.base import digest
+
+SCHEMA_VERSION = 1
+DAY = 86_400_000
+KEY_LENGTH = 256
+
+metadata = MetaData()
+Key = String().with_variant(String(collation="C"), "postgresql")
+Number = BigInteger().with_variant(Integer(), "sqlite")
+
+# One row. Every write begins by raising `writes`, which makes writers take turns on either database.
+state = Table("state", metadata, Column("schema_version", Integer), Column("writes", BigInteger))
+
+# How far each partition has been read. It is saved with what was read, so an empty database reads everything again.
+positions = Table("positions", metadata, Column("partition", Key, primary_key=True), Column("next", BigInteger))
+
+# Most answers repeat a finding and a description, so each is stored once. A search reads the short `subjects` table.
+findings = Table(
+    "findings",
+    metadata,
+    Column("id", Number, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary),
+)
+subjects = Table(
+    "subjects",
+    metadata,
+    Column("id", Number, primary_key=True, autoincrement=False),
+    Column("content", Text),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("case_id", Key, primary_key=True),
+    Column("answer_id", Key, primary_key=True),
+    Column("answered_at", BigInteger),
+    Column("finding_id", BigInteger),
+    Column("request", LargeBinary),
+    Column("versions", LargeBinary),
+)
+
+# One row for each request, with its latest answer. `position` orders the cases of one status.
+cases = Table(
+    "cases",
+    metadata,
+    Column("case_id", Key, primary_key=True),
+    Column("answer_id", Key),
+    Column("answered_at", BigInteger, index=True),
+    Column("status", Key),
+    Column("position", BigInteger),
+    Column("urgent", Boolean),
+    Column("due_at", BigInteger),
+    Column("plan_id", Key),
+    Column("code", Key),
+    Column("indication", Key),
+    Column("statement", Key),
+    Column("subject_id", BigInteger),
+    Column("claim_line", Key, index=True),
+    Column("viewer", Text),
+    Column("viewed_at", BigInteger),
+    Index("cases_in_order", "status", "position", "case_id", "plan_id", "indication", "subject_id"),
+    Index("cases_by_plan", "plan_id", "status", "indication", "code"),
+    Index("cases_by_indication", "indication", "status"),
+    Index("cases_by_subject", "subject_id", "status", "plan_id", "indication"),
+)
+
+# How many requests got each indication. It holds nothing of a request, and outlives them.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("plan_id", Key, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("indication", Key, primary_key=True),
+    Column("total", BigInteger),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("review_id", Key, primary_key=True),
+    Column("case_id", Key, index=True),
+    Column("reviewer", Key),
+    Column("reviewed_at", BigInteger),
+    Column("published", Boolean, index=True),
+    Column("event", LargeBinary),
+)
+
+# The review that settled each statement about a case.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("case_id", Key, primary_key=True),
+    Column("statement", Key, primary_key=True),
+    Column("answer_id", Key, index=True),
+    Column("review_id", Key),
+    Column("plan_id", Key),
+    Column("decided_at", BigInteger, index=True),
+    Column("agreed", Boolean),
+)
+
+# The accepted correction of each code. Its `stage` is "accepted", "published", then "applied".
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("plan_id", Key, primary_key=True),
+    Column("plan_version", Key, primary_key=True),
+    Column("code", Key, primary_key=True),
+    Column("review_id", Key),
+    Column("stage", Key, index=True),
+)
+
+
+def case_id(request_id: str) -> str:
+    """A case's name in tables and addresses, which gives nothing of the request away."""
+    return digest(request_id)
+
+
+def storable(text: str) -> str:
+    """Text without the one character that PostgreSQL refuses."""
+    return text.replace("\0", "\ufffd")
+
+
+def key(text: str) -> str:
+    """Text that fits an index."""
+    return storable(text[:KEY_LENGTH])
+
+
+def millis(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+def moment(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC)
+
+
+def now() -> int:
+    return millis(datetime.now(UTC))

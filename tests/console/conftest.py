@@ -1,0 +1,34 @@
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from covertrace.console.database import Database
+from covertrace.console.settings import ConsoleSettings
+from tests.console.postgres import postgres_server, programs
+
+
+@pytest.fixture(scope="package")
+def postgres():
+    if not programs():
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/console.db"
+    url = request.getfixturevalue("postgres")
+    with psycopg.connect(url) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return f"{url}/postgres"
+
+
+@pytest.fixture
+def database(database_url):
+    """One in which a correction needs two reviewers."""
+    with closing(Database(ConsoleSettings(database_url=database_url, reviews_to_accept=2))) as opened:
+        yield opened

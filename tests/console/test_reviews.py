@@ -1,0 +1,124 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import delete
+
+from covertrace.console import exports, tables
+from covertrace.console.database import Database
+from covertrace.console.reviews import Conflict, accepted_correction, is_agreed, record, store_reviews
+from tests.console.samples import COSMETIC, NEEDLES, a_review, an_answer, kept, review, store
+
+HOUR = timedelta(hours=1)
+
+
+def correction(database):
+    with database.read() as connection:
+        accepted = accepted_correction(connection, "gold", "v1", "27447")
+    return accepted and (accepted.indication, accepted.citation.provision_id)
+
+
+def test_of_two_reviews_sent_at_once_one_is_refused(database):
+    store(database, an_answer())
+
+    def send(name):
+        with closing(Database(database.settings)) as own:
+            try:
+                return record(own, a_review(an_answer(), name), 0).status
+            except Conflict as conflict:
+                return str(conflict)
+
+    with ThreadPoolExecutor(4) as pool:
+        outcomes = list(pool.map(send, ["ana", "bo", "cy", "di"]))
+    (only,) = kept(database).reviews
+    assert outcomes.count("settled") == 1
+    assert sum(outcome.startswith(f"{only.reviewer} reviewed this case") for outcome in outcomes) == 3
+
+
+def test_a_review_of_a_superseded_answer_is_refused(database):
+    store(database, an_answer(age=HOUR), an_answer("r1", "excluded", COSMETIC, "s2"))
+    with pytest.raises(Conflict, match="newer answer"):
+        record(database, a_review(an_answer(), "ana"), 0)
+
+
+def test_a_third_reviewer_settles_a_dispute_for_good(database):
+    store(database, an_answer())
+    assert (review(database, "ana", COSMETIC), review(database, "bo")) == ("second", "disputed")
+    assert correction(database) is None
+    assert review(database, "cy", COSMETIC) == "settled"
+    assert correction(database) == ("excluded", "cosmetic")
+    with pytest.raises(Conflict, match="final"):
+        review(database, "bo")
+
+
+def test_an_overturned_correction_is_undone(database):
+    store(database, an_answer())
+    for name, view in (("ana", COSMETIC), ("bo", COSMETIC), ("cy", "agree"), ("di", "agree")):
+        review(database, name, view)
+    assert correction(database) == ("covered", "surgery")
+
+
+def test_agreeing_with_another_case_leaves_a_correction_alone(database):
+    store(database, an_answer("r1"), an_answer("r2"))
+    review(database, "ana", COSMETIC)
+    review(database, "bo", COSMETIC)
+    review(database, "cy", request_id="r2")
+    assert correction(database) == ("excluded", "cosmetic")
+
+
+def test_the_corrected_answer_needs_no_second_review(database):
+    store(database, an_answer(age=HOUR))
+    review(database, "ana", COSMETIC)
+    review(database, "bo", COSMETIC)
+    store(database, an_answer("r1", "excluded", COSMETIC, "s2"))
+    assert kept(database).case.status == "settled"
+
+
+def test_only_a_settled_agreement_counts_as_reviewed(database):
+    shown = an_answer()
+    store(database, shown)
+    seen = []
+    for name, view in (("ana", "pass_on"), ("bo", "agree"), ("cy", COSMETIC), ("di", COSMETIC)):
+        review(database, name, view)
+        with database.read() as connection:
+            seen.append(is_agreed(connection, shown.answer_id))
+    assert seen == [False, True, False, False]
+
+
+def test_reviews_may_come_again_backwards_and_before_their_answer(database):
+    store(database, an_answer())
+    for name, view in (("ana", COSMETIC), ("bo", NEEDLES), ("cy", NEEDLES)):
+        review(database, name, view, note="é\0")
+    events = kept(database).reviews
+    with database.write() as connection:
+        for table in set(tables.metadata.tables.values()) - {tables.state}:
+            connection.execute(delete(table))
+        for event in events[::-1] * 2:
+            store_reviews(connection, [event], 2)
+    store(database, an_answer())
+    assert (kept(database).reviews, kept(database).case.status) == (events, "settled")
+    assert correction(database) == ("excluded", "needles")
+
+
+def test_labels_come_from_settled_reviews_that_say_something_of_the_plan(database):
+    store(
+        database,
+        an_answer("agreed", description="Knee"),
+        an_answer("again", description="Knee"),
+        an_answer("corrected", code="15823"),
+        an_answer("unconfirmed", code="97810"),
+        an_answer("silent", "escalated", code="A0430"),
+        an_answer("conflict", "escalated", code="E0601", reason="rules_conflict"),
+    )
+    for name in ("agreed", "again", "silent", "conflict"):
+        review(database, "ana", request_id=name)
+    for reviewer, name in (("ana", "corrected"), ("bo", "corrected"), ("ana", "unconfirmed")):
+        review(database, reviewer, COSMETIC, name)
+    with database.read() as connection:
+        labels = [exports.label(one) for one in exports.teaching_reviews(connection)]
+    assert sorted((one.code, one.indication, [(p.id, p.pages) for p in one.provisions]) for one in labels) == [
+        ("15823", "excluded", [("cosmetic", (2,))]),
+        ("27447", "covered", [("surgery", (1,))]),
+        ("A0430", "escalated", []),
+    ]
