@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
 from covertrace.models.attributes.codes import CODE, shape
+from covertrace.models.attributes.words import pattern_problem
 from covertrace.schemas.base import InputError
 
 Kind = Literal["service", "class", "purpose", "fact"]
@@ -65,7 +66,7 @@ def definitions(source: Source) -> Iterator[Definition]:
         if header := _SECTION.fullmatch(line):
             section = header[1]
         elif section == "stop":
-            yield Definition(where, None, terms=_terms(line))
+            yield Definition(where, None, terms=_terms(where, line))
         else:
             yield _definition(where, cast(Kind, section), line)
 
@@ -76,9 +77,12 @@ def _definition(where: str, kind: Kind, line: str) -> Definition:
     if match is None:
         raise InputError(f"{where}: expected `name < parents : term; term`")
     name, flag, label, parents, terms = match.groups("")
+    _terms(where, label)
     label = label or name.replace("_", " ")
     sure, maybe = _names(parents.split())
-    return Definition(where, kind, f"is_{name}", label, question.strip(), _DEFAULTS[flag], sure, maybe, _terms(terms))
+    return Definition(
+        where, kind, f"is_{name}", label, question.strip(), _DEFAULTS[flag], sure, maybe, _terms(where, terms)
+    )
 
 
 def entries(source: Source) -> Iterator[Entry]:
@@ -115,7 +119,7 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
 
 def _halves(where: str, line: str) -> tuple[list[str], list[str]]:
     left, _, right = line.partition(":")
-    if not left or not right:
+    if not left or not right.strip():
         raise InputError(f"{where}: expected `codes: attributes`")
     return left.split(), right.split()
 
@@ -125,5 +129,9 @@ def _names(words: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return sure, tuple(f"is_{word[:-1]}" for word in words if word.endswith("?"))
 
 
-def _terms(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(";"))))
+def _terms(where: str, text: str) -> tuple[str, ...]:
+    terms = tuple(filter(None, map(str.strip, text.split(";"))))
+    for term in terms:
+        if problem := pattern_problem(term):
+            raise InputError(f"{where}: the term {term!r:.60} {problem}")
+    return terms

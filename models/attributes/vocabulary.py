@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from covertrace.models.attributes import syntax
-from covertrace.models.attributes.catalogue import Catalogue
-from covertrace.models.attributes.descriptions import contradiction, refine
+from covertrace.models.attributes.catalogue import ENDING, Catalogue
+from covertrace.models.attributes.descriptions import Description
 from covertrace.models.attributes.hierarchy import Attribute, build_attributes, require_known, steps_up
 from covertrace.models.attributes.matcher import Matcher, Mention
 from covertrace.models.attributes.syntax import Entry, Source
@@ -90,10 +90,11 @@ class Vocabulary:
         text = given or self.catalogue.descriptions.get(code, "")
         if entry is None:
             return Profile(code=code, true={}, unknown={}, label=text or "unknown code")
-        mentions = self.mentions(text) if text else []
-        clash = contradiction(code, entry, text, mentions, self.attributes) if given else None
-        if mentions and not clash:
-            entry = refine(entry, text, mentions, self.attributes)
+        clash = None
+        if text:
+            description = Description(text, self.mentions(text), self.attributes)
+            clash = description.contradiction(code, entry) if given else None
+            entry = entry if clash else description.refine(entry)
         true, unknown = self._spread(entry)
         label = ", ".join(self.attributes[name].label for name in dict.fromkeys(entry.true or entry.maybe))
         return Profile(code=code, true=true, unknown=unknown, label=label, contradiction=clash, unlisted=entry.unlisted)
@@ -145,7 +146,7 @@ def extension_folder() -> Path:
 
 def load_vocabulary() -> Vocabulary:
     """The package's vocabulary with the user's extensions and imports. It is read again only when they change."""
-    files = sorted(path for path in extension_folder().iterdir() if path.is_file())
+    files = sorted(path for path in extension_folder().iterdir() if path.suffix in (*_ENDINGS, ENDING))
     return _load(tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in files))
 
 

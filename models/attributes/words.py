@@ -7,8 +7,6 @@ from functools import lru_cache
 from itertools import product
 from math import prod
 
-from covertrace.schemas.base import InputError
-
 AND, COMMA, BREAK = "&", ",", "."
 MOST_WORDINGS = 2000
 
@@ -16,6 +14,7 @@ _HYPHENS = "-‐‑\u00ad"
 _TOKEN = re.compile(rf"[^\W_]+(?:[{_HYPHENS}][^\W_]+)*(?:['’][sS]\b)?|[,&/.;:()\[\]•?!—]")
 _PART = re.compile(rf"[^{_HYPHENS}]+")
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_STRAY = re.compile(r"[()|]")
 _MARKS = {",": COMMA, "&": AND, "/": AND, "and": AND, "or": AND} | dict.fromkeys(".;:()[]•?!—", BREAK)
 _SKIPPED = frozenset({"the", "a", "an", "your", "their", "any"})
 _ENDINGS = (
@@ -78,12 +77,18 @@ def _hyphenated(match: re.Match[str], known: Container[str]) -> list[Token]:
     return [(word, *part.span()) for part in parts if (word := stem(part[0]))]
 
 
+def pattern_problem(pattern: str) -> str | None:
+    """Why a term cannot be spelled out, if it cannot."""
+    if _STRAY.search(_CHOICE.sub("", pattern)):
+        return "has a bracket or bar outside a choice such as (a|b)"
+    count = prod(choice.count("|") + 1 for choice in _CHOICE.findall(pattern)) << pattern.count("-")
+    return f"has more than {MOST_WORDINGS} wordings" if count > MOST_WORDINGS else None
+
+
 def wordings(pattern: str) -> list[str]:
     """Spell out `(physical|physio) therap(y|ist)`. A hyphen stands for a hyphen, a space or nothing."""
     pieces = _CHOICE.split(pattern.replace("-", "\0"))
     choices = [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(pieces)]
-    if prod(map(len, choices)) > MOST_WORDINGS or pattern.count("-") > 12:
-        raise InputError(f"the term {pattern!r:.60} has more than {MOST_WORDINGS} wordings")
     spelled = []
     for choice in product(*choices):
         first, *rest = "".join(choice).split("\0")
