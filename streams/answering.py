@@ -1,0 +1,138 @@
+"""From a request's passages to its encoded answer, assessing each distinct question once."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, get_args
+
+from prometheus_client import Counter
+
+from covertrace.models.rules.assessor import facts_key
+from covertrace.schemas import codec
+from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id
+from covertrace.schemas.base import Record
+from covertrace.schemas.catalog import RuleSetVersion
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Gap, Ranking, Request
+from covertrace.schemas.rules import RuleSet
+from covertrace.streams import metrics
+from covertrace.streams.client import Client
+from covertrace.streams.memo import Memo
+from covertrace.streams.stages import Outputs
+from covertrace.streams.topics import Topic
+from covertrace.streams.wire import Output
+
+log = logging.getLogger(__name__)
+
+_KEY_BYTES = 1200
+_GAPS_REMEMBERED = 50_000
+_HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
+_ANSWERS: dict[str, Counter] = {
+    **{each: metrics.answers.labels(each, "none") for each in get_args(Indication) if each != "escalated"},
+    **{each: metrics.answers.labels("escalated", each) for each in get_args(Reason)},
+}
+
+
+class Assesses(Protocol):
+    def assess(self, request: Request, ranking: Ranking) -> Finding: ...
+
+
+class Scored(Record, frozen=True):
+    """The fields of Passages that follow the request."""
+
+    plan_version: str
+    ranking: Ranking
+
+
+class Ending(NamedTuple):
+    """What all answers to one question share. `body` is the encoded fields of Answer that follow the request."""
+
+    versions: Versions
+    topic: Topic
+    body: bytes
+    counter: Counter
+
+
+def ending_of(versions: Versions, finding: Finding) -> Ending:
+    escalated = finding.indication == "escalated"
+    return Ending(
+        versions,
+        Topic.escalations if escalated else Topic.rationales,
+        codec.body(versions) + codec.body(finding),
+        _ANSWERS[(finding.reason or "plan_silent") if escalated else finding.indication],
+    )
+
+
+class Answering:
+    def __init__(self, client: Client, vocabulary_version: str, assessor: Callable[[Plan, RuleSet], Assesses]) -> None:
+        self._wire, self._catalog = client.wire, client.catalog
+        self._vocabulary_version, self._new_assessor = vocabulary_version, assessor
+        self._endings: Memo[Ending] = Memo(client.settings.cache_megabytes << 20)
+        self._assessors: Memo[Assesses] = Memo(client.settings.plans_in_memory)
+        self._gaps: Memo[bool] = Memo(_GAPS_REMEMBERED)
+
+    def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
+        """The answer, unless the plan version has no active rules, or they are not in memory and may not be loaded."""
+        key = request.plan_id, scored, facts_key(request)
+        if ending := self._endings.get(key):
+            rules = self._catalog.active(request.plan_id, ending.versions.plan)
+            if rules and rules.version == ending.versions.rule_set:
+                _HITS.inc()
+                return [self.send(request, body, ending)]
+        given = codec.read_whole(scored, Scored)
+        rules = self._catalog.active(request.plan_id, given.plan_version)
+        assessor = rules and (self.load(rules) if may_load else self._assessors.get((rules.plan_id, rules.version)))
+        if rules is None or assessor is None:
+            return None
+        _MISSES.inc()
+        finding = _assess(assessor, request, given.ranking)
+        versions = Versions(
+            plan=rules.plan_version,
+            rule_set=rules.version,
+            vocabulary=self._vocabulary_version,
+            model=given.ranking.model_version,
+        )
+        ending = ending_of(versions, finding)
+        outputs = [self.send(request, body, ending), *self._gap(rules, request.code, finding, given.ranking)]
+        self._endings.put(key, ending, _KEY_BYTES + len(request.description or "") + len(scored) + len(ending.body))
+        return outputs
+
+    def load(self, rules: RuleSetVersion) -> Assesses:
+        """A rule set's assessor, fetching its plan and rules if need be."""
+
+        def make() -> Assesses:
+            plan = self._catalog.plan(rules.plan_id, rules.plan_version)
+            return self._new_assessor(plan, self._catalog.rule_set(rules.plan_id, rules.version))
+
+        return self._assessors.load((rules.plan_id, rules.version), make)
+
+    def send(self, request: Request, body: bytes, ending: Ending) -> Output:
+        """An encoded Answer, joined from the bodies of its fields."""
+        now = time.time()
+        opening = codec.string(answer_id(request.request_id, ending.versions)) + codec.long(int(now * 1e6))
+        output = self._wire.framed(ending.topic, request.request_id.encode(), opening + body + ending.body)
+        ending.counter.inc()
+        if request.submitted_at:
+            metrics.end_to_end.observe(max(0.0, now - request.submitted_at.timestamp()))
+        if log.isEnabledFor(logging.DEBUG):
+            log.debug("answered", extra={"request_id": request.request_id, "topic": ending.topic})
+        return output
+
+    def _gap(self, rules: RuleSetVersion, code: str, finding: Finding, ranking: Ranking) -> Outputs:
+        key = rules.plan_id, rules.version, code
+        if finding.reason != "plan_silent" or self._gaps.get(key):
+            return []
+        nearest = tuple(passage.provision_id for passage in ranking.nearest)
+        gap = Gap(plan_id=rules.plan_id, plan_version=rules.plan_version, code=code, provision_ids=nearest)
+        output = self._wire.output(gap)
+        self._gaps.put(key, True)
+        return [output]
+
+
+def _assess(assessor: Assesses, request: Request, ranking: Ranking) -> Finding:
+    """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
+    try:
+        return assessor.assess(request, ranking)
+    except Exception as error:
+        log.exception("cannot assess", extra={"request_id": request.request_id})
+        raise codec.BadRecord("failed", f"the rules could not be evaluated ({type(error).__name__})") from error

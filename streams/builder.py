@@ -1,0 +1,174 @@
+"""What the rule builder does with a plan, a correction or some gaps. It blocks, and knows nothing of Faust."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import get_args
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.builders import build_rules
+from covertrace.models.rules.corrections import with_correction
+from covertrace.schemas import codec
+from covertrace.schemas.base import InputError
+from covertrace.schemas.catalog import Build, BuildState, Cause, PlanVersion, RuleSetVersion
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Gap
+from covertrace.schemas.reviews import Correction
+from covertrace.schemas.rules import RuleSet
+from covertrace.streams import blobs, metrics
+from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.topics import Topic
+
+log = logging.getLogger(__name__)
+
+_BUILDS = {
+    (cause, state): metrics.builds.labels(cause, state) for cause in get_args(Cause) for state in ("built", "failed")
+}
+_TOKENS_IN, _TOKENS_OUT = metrics.llm_tokens.labels("input"), metrics.llm_tokens.labels("output")
+
+
+class Builder:
+    """Each method may be repeated after a crash, with the same outcome."""
+
+    def __init__(self, client: Client, vocabulary: Vocabulary) -> None:
+        self._client, self._catalog, self._vocabulary = client, client.catalog, vocabulary
+        self._kind = client.settings.builder
+        self._spent = (0, 0, 0.0)
+        self._activating = threading.Lock()
+
+    def key(self, entry: PlanVersion) -> str:
+        """What makes a build of a plan version the same build."""
+        return "/".join((entry.plan_id, entry.version, self._kind, self._vocabulary.version))
+
+    def on_plan(self, entry: PlanVersion, built: RuleSetVersion | None = None) -> RuleSetVersion | None:
+        """Build a plan version's rules, unless they are `built`. Its first are activated, unless it is a draft."""
+        entry = self._entry(entry.plan_id, entry.version)
+        built = built or self._published(entry)
+        if built is None:
+            built = self._build(entry, "plan", self._first_rules)
+        elif self._catalog.build(entry.plan_id, entry.version) is None:
+            self._report(entry, "plan", "built", version=built.version)
+        with self._activating:
+            if built and not entry.draft and not self._catalog.activation(entry.plan_id, entry.version):
+                self._client.point_to(built, promoted_at=None)
+        return built
+
+    def on_correction(self, correction: Correction) -> None:
+        """A person has accepted it, so the corrected rule set is activated."""
+        entry = self._entry(correction.plan_id, correction.plan_version)
+        with self._activating:
+            built = self._build(entry, "correction", lambda plan: with_correction(self._rules(entry), plan, correction))
+            before = self._catalog.activation(entry.plan_id, entry.version)
+            if built and before:
+                self._client.point_to(built, before.promoted_at)
+
+    def on_gaps(self, gaps: Sequence[Gap]) -> None:
+        """Ask the LLM for rules that would fill them. What it proposes is a draft."""
+        by_version: dict[tuple[str, str], dict[str, Sequence[str]]] = defaultdict(dict)
+        for gap in gaps:
+            by_version[gap.plan_id, gap.plan_version][gap.code] = gap.provision_ids
+        self._catalog.catch_up()
+        for version, codes in by_version.items():
+            if entry := self._catalog.entry(*version):
+                self._propose(entry, list(codes.items()))
+
+    def measure(self) -> None:
+        if self._kind == "llm":
+            from covertrace.models.llm.usage import totals
+
+            now = totals()
+            before, self._spent = self._spent, (now.input_tokens, now.output_tokens, now.dollars)
+            for counter, old, new in zip(
+                (_TOKENS_IN, _TOKENS_OUT, metrics.llm_dollars), before, self._spent, strict=True
+            ):
+                counter.inc(new - old)
+
+    def _propose(self, entry: PlanVersion, gaps: list[tuple[str, Sequence[str]]]) -> None:
+        from covertrace.models.llm.gaps import propose
+
+        self._build(entry, "gaps", lambda plan: propose(plan, self._rules(entry), self._vocabulary, gaps))
+
+    def _entry(self, plan_id: str, plan_version: str) -> PlanVersion:
+        self._catalog.catch_up()
+        return self._catalog.known(plan_id, plan_version)
+
+    def _published(self, entry: PlanVersion) -> RuleSetVersion | None:
+        """The same build, if it was published just before a crash kept it out of the table."""
+        wanted = "plan", self._kind, self._vocabulary.version
+        rule_sets = self._catalog.rule_sets(entry.plan_id, entry.version)
+        return next((each for each in rule_sets if (each.cause, each.builder, each.vocabulary_version) == wanted), None)
+
+    def _first_rules(self, plan: Plan) -> RuleSet:
+        """A rebuild, by another builder or vocabulary, keeps the corrections that reviewers have made."""
+        rules = build_rules(plan, self._vocabulary, self._kind)
+        with self._client.tail(Topic.corrections) as tail:
+            ours = [each for each in tail.drain() if (each.plan_id, each.plan_version) == (plan.plan_id, plan.version)]
+        for correction in ours:
+            with suppress(InputError):  # It was refused, and reported, when it came.
+                rules = with_correction(rules, plan, correction)
+        return rules
+
+    def _rules(self, entry: PlanVersion) -> RuleSet:
+        active = self._catalog.active(entry.plan_id, entry.version)
+        if active is None:
+            raise InputError("the plan version has no active rule set to change")
+        return self._catalog.rule_set(entry.plan_id, active.version)
+
+    def _build(self, entry: PlanVersion, cause: Cause, make: Callable[[Plan], RuleSet | None]) -> RuleSetVersion | None:
+        """Make and publish a rule set. A failure is reported, and changes nothing else."""
+        self._report(entry, cause, "building")
+        try:
+            with metrics.build_seconds.time():
+                rules = make(self._catalog.plan(entry.plan_id, entry.version))
+        except Unavailable:
+            raise
+        except Exception as error:  # A bug that one plan brings out must not stop the others' builds.
+            expected = isinstance(error, InputError)
+            self._report(entry, cause, "failed", str(error) if expected else f"{type(error).__name__}: {error}")
+            if not expected:
+                log.exception("the builder has a fault", extra={"plan_id": entry.plan_id})
+            return None
+        built = rules and self._publish(rules, cause)
+        self._report(entry, cause, "built", "" if built else "no rules were proposed", built.version if built else "")
+        return built
+
+    def _publish(self, rules: RuleSet, cause: Cause) -> RuleSetVersion:
+        for known in self._catalog.rule_sets(rules.plan_id, rules.plan_version):
+            if known.version == rules.version:
+                return known
+        built = RuleSetVersion(
+            plan_id=rules.plan_id,
+            plan_version=rules.plan_version,
+            version=rules.version,
+            builder=rules.builder,
+            vocabulary_version=rules.vocabulary_version,
+            rules=len(rules.rules),
+            cause=cause,
+            built_at=datetime.now(UTC),
+            content=blobs.store(self._client, codec.encode(rules)),
+        )
+        self._client.publish(built)
+        return built
+
+    def _report(
+        self, entry: PlanVersion, cause: Cause, state: BuildState, message: str = "", version: str = ""
+    ) -> None:
+        report = Build(
+            plan_id=entry.plan_id,
+            plan_version=entry.version,
+            plan_added_at=entry.added_at,
+            state=state,
+            cause=cause,
+            at=datetime.now(UTC),
+            message=message[:1000],
+            rule_set_version=version,
+        )
+        self._client.publish(report)
+        if state != "building":
+            _BUILDS[cause, state].inc()
+        facts = {"plan_id": entry.plan_id, "plan_version": entry.version, "cause": cause, "detail": report.message}
+        log.log(logging.ERROR if state == "failed" else logging.INFO, state, extra=facts)

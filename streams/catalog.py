@@ -1,0 +1,121 @@
+"""The index of plans and rule sets, kept current by a thread, and their contents on demand."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+from typing import TypeVar
+
+from covertrace.schemas import codec
+from covertrace.schemas.base import InputError, Record
+from covertrace.schemas.catalog import Blob, PlanVersion
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.rules import RuleSet
+from covertrace.streams import blobs
+from covertrace.streams.connection import Connection
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.index import Index
+from covertrace.streams.memo import Memo
+from covertrace.streams.topics import Topic
+
+R = TypeVar("R", bound=Record)
+
+TOPICS = (Topic.plans, Topic.rulesets, Topic.activations, Topic.builds)
+log = logging.getLogger(__name__)
+
+
+class Catalog(Index):
+    """Only the plans in recent use are in memory, so a thousand cost little more than a few."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self.position = 0
+        self.changed_at = time.monotonic()
+        self._connection = connection
+        self._contents: Memo[Record] = Memo(2 * connection.settings.plans_in_memory)
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
+        self._tail = connection.tail(*TOPICS)
+        self.apply(list(self._tail.drain()))
+        self._applied = self._tail.positions
+        self._thread = threading.Thread(target=self._follow, name="catalog", daemon=True)
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def catch_up(self) -> None:
+        """Return once everything that was published before this call has been taken in."""
+        ends = self._connection.cluster.ends(TOPICS).items()
+        with self._changed:
+            if not self._changed.wait_for(
+                lambda: all(self._applied[f"{topic}:{number}"] >= end for (topic, number), end in ends),
+                self._connection.cluster.timeout,
+            ):
+                raise Unavailable("cannot catch up on the plans and rule sets")
+
+    def wait(self, position: int, timeout: float) -> bool:
+        """Wait for a change since `self.position` was `position`. False if none came in time."""
+        with self._changed:
+            return self._changed.wait_for(lambda: self.position > position, timeout)
+
+    def plan(self, plan_id: str, plan_version: str) -> Plan:
+        """A plan version's content, from memory, the disk or the broker."""
+        return self._content(self.known(plan_id, plan_version).content, Plan)
+
+    def plan_in_memory(self, entry: PlanVersion) -> Plan | None:
+        """A plan version's content, if it can be had at once."""
+        plan = self._contents.get(entry.content.sha256)
+        return plan if isinstance(plan, Plan) else None
+
+    def rule_set(self, plan_id: str, version: str) -> RuleSet:
+        """A rule set's content."""
+        for entry in self.rule_sets(plan_id):
+            if entry.version == version:
+                return self._content(entry.content, RuleSet)
+        raise InputError(f"the plan {plan_id!r} has no rule set {version!r}")
+
+    def source(self, plan_id: str, plan_version: str, document: int = 0) -> Path | None:
+        """A local copy of one of a plan version's files, if it was published with the plan."""
+        entry = self.known(plan_id, plan_version)
+        wanted = entry.documents[document].sha256 if 0 <= document < len(entry.documents) else None
+        return next((blobs.fetch(self._connection, blob) for blob in entry.sources if blob.sha256 == wanted), None)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def known(self, plan_id: str, plan_version: str) -> PlanVersion:
+        """A plan version's manifest, which must exist."""
+        if self.entry(plan_id, plan_version) is None:
+            self.catch_up()
+        entry = self.entry(plan_id, plan_version)
+        if entry is None:
+            raise InputError(f"the plan {plan_id!r} has no version {plan_version!r}")
+        return entry
+
+    def _content(self, blob: Blob, event: type[R]) -> R:
+        content = self._contents.load(
+            blob.sha256, lambda: codec.decode(blobs.fetch(self._connection, blob).read_bytes(), event)
+        )
+        if not isinstance(content, event):
+            raise codec.BadRecord("invalid", f"a manifest's content is not a {event.__name__}")
+        return content
+
+    def _follow(self) -> None:
+        with self._tail as tail:
+            while not self._closing.is_set():
+                try:
+                    entries = tail.read(0.1)
+                except Unavailable as error:
+                    log.warning("cannot follow the catalog", extra={"error": str(error)})
+                    self._closing.wait(1)
+                    continue
+                with self._changed:
+                    if entries:
+                        self.apply(entries)
+                        self.position += len(entries)
+                        self.changed_at = time.monotonic()
+                    self._applied = tail.positions
+                    self._changed.notify_all()

@@ -1,0 +1,162 @@
+"""What apps do with the stream: publish plans, activate rules, submit requests and wait for answers."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from covertrace.schemas import codec
+from covertrace.schemas.answers import Answer
+from covertrace.schemas.base import InputError
+from covertrace.schemas.catalog import Activation, PlanVersion, RuleSetVersion
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Request
+from covertrace.streams import blobs
+from covertrace.streams.catalog import Catalog
+from covertrace.streams.connection import Connection
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.settings import Settings
+from covertrace.streams.topics import Topic
+from covertrace.streams.validation import check_id, checked
+
+WINDOW = 10_000  # Requests in flight at once, which bounds the memory of `ask`.
+
+
+class Client(Connection):
+    """Every method blocks until the broker has answered. Threads may share one."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._catalog: Catalog | None = None
+        self._opening = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def catalog(self) -> Catalog:
+        """The plans and rule sets, kept current from the first use on."""
+        with self._opening:
+            self._catalog = self._catalog or Catalog(self)
+            return self._catalog
+
+    def add_plan(self, plan: Plan, sources: Sequence[Path] = (), *, draft: bool = False) -> PlanVersion:
+        """Publish a plan version and the files that it was read from. Publishing it again retries a failed build."""
+        check_id("a plan's id", plan.plan_id)
+        self.catalog.catch_up()
+        known = self.catalog.entry(plan.plan_id, plan.version)
+        if known and draft and self.catalog.activation(plan.plan_id, plan.version):
+            return known
+        entry = PlanVersion(
+            plan_id=plan.plan_id,
+            version=plan.version,
+            title=plan.title,
+            provisions=len(plan.provisions),
+            content=blobs.store(self, codec.encode(plan)),
+            documents=plan.documents,
+            sources=tuple(blobs.store(self, path.read_bytes()) for path in sources),
+            option=plan.option,
+            effective_from=plan.effective_from,
+            effective_to=plan.effective_to,
+            draft=draft,
+            added_at=datetime.now(UTC),
+        )
+        self.publish(entry)
+        self.catalog.catch_up()
+        return entry
+
+    def activate(self, plan_id: str, rule_set_version: str) -> RuleSetVersion:
+        """Make a rule set answer, and put its plan version before any other whose dates overlap it."""
+        self.catalog.catch_up()
+        found = [each for each in self.catalog.rule_sets(plan_id) if each.version.startswith(rule_set_version)]
+        if len(found) != 1:
+            raise InputError(f"the plan {plan_id!r} has {len(found) or 'no'} rule sets that start {rule_set_version!r}")
+        self.point_to(found[0], promoted_at=datetime.now(UTC))
+        return found[0]
+
+    def point_to(self, rule_set: RuleSetVersion, promoted_at: datetime | None) -> None:
+        """Publish the pointer that makes a rule set the active one of its plan version."""
+        activation = Activation(
+            plan_id=rule_set.plan_id,
+            plan_version=rule_set.plan_version,
+            rule_set_version=rule_set.version,
+            activated_at=datetime.now(UTC),
+            promoted_at=promoted_at,
+        )
+        self.publish(activation)
+        self.catalog.catch_up()
+
+    def submit(self, requests: Iterable[Request]) -> int:
+        """Send requests, stamped with the time, and return how many."""
+        source, count = iter(requests), 0
+        while sent := self._submit(islice(source, WINDOW)):
+            count += len(sent)
+        return count
+
+    def ask(
+        self, requests: Iterable[Request], timeout: float = 300, on_idle: Callable[[], None] = lambda: None
+    ) -> Iterator[Answer]:
+        """Submit requests and yield one answer for each, in order. It gives up after `timeout` seconds with none."""
+        source, line = iter(requests), _Line()
+        with self.tail(Topic.rationales, Topic.escalations, start="end") as tail:
+            heard = time.monotonic()
+            while True:
+                if len(line.places) <= WINDOW // 2:
+                    line.join(self._submit(islice(source, WINDOW // 2)))
+                if not line.places:
+                    return
+                if answers := tail.read(0.2, keys=line.unanswered):
+                    yield from line.answer(answers)
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > timeout:
+                    raise Unavailable(
+                        f"no answer came in {timeout:g} s; are the agents running? See also `covertrace plan list` "
+                        "and `covertrace dead-letters list`"
+                    )
+                else:
+                    on_idle()
+
+    def close(self) -> None:
+        if self._catalog:
+            self._catalog.close()
+
+    def _submit(self, requests: Iterable[Request]) -> list[Request]:
+        stamped = [replace(checked(request), submitted_at=datetime.now(UTC)) for request in requests]
+        if stamped:
+            self.publish(*stamped)
+        return stamped
+
+
+class _Line:
+    """Requests in the order sent, each with a place for its answer.
+
+    An answer must carry the very request, stamp included: two files may both have a request called "1".
+    """
+
+    def __init__(self) -> None:
+        self.places: deque[list[Answer]] = deque()
+        self.unanswered: dict[bytes, dict[Request, list[Answer]]] = {}
+
+    def join(self, requests: list[Request]) -> None:
+        for request in requests:
+            self.places.append(self.unanswered.setdefault(request.request_id.encode(), {}).setdefault(request, []))
+
+    def answer(self, answers: list[Answer]) -> Iterator[Answer]:
+        """Put answers in their places, and yield those that have reached the front."""
+        for answer in answers:
+            key = answer.request.request_id.encode()
+            if answer.request in self.unanswered.get(key, ()):
+                self.unanswered[key].pop(answer.request).append(answer)
+                if not self.unanswered[key]:
+                    del self.unanswered[key]
+        while self.places and self.places[0]:
+            yield self.places.popleft()[0]

@@ -1,0 +1,174 @@
+"""The rule builder as a Faust app. Builds run on threads, so the event loop keeps its place in the group."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+import faust
+
+from covertrace.models.home import home
+from covertrace.schemas import codec
+from covertrace.schemas.base import InputError
+from covertrace.schemas.catalog import PlanVersion, RuleSetVersion
+from covertrace.schemas.requests import Gap
+from covertrace.schemas.reviews import Correction
+from covertrace.streams import metrics
+from covertrace.streams.builder import Builder
+from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.faust_security import credentials
+from covertrace.streams.stages import dead_letter
+from covertrace.streams.topics import Topic
+
+T = TypeVar("T")
+GROUP = "builder"
+
+log = logging.getLogger(__name__)
+
+_GAPS_AT_ONCE = 500
+
+
+class _Consumed:
+    """A Faust message with confluent-kafka's accessors."""
+
+    def __init__(self, message: Any) -> None:
+        self._message = message
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda: getattr(self._message, name)
+
+
+class BuilderApp:
+    """Consumes plans and corrections, and with the LLM builder gaps too."""
+
+    def __init__(self, client: Client, builder: Builder, stop: threading.Event) -> None:
+        self.topics = [Topic.plans, Topic.corrections, *([Topic.gaps] if client.settings.builder == "llm" else [])]
+        self.joined = False
+        self._client, self._builder, self._stop = client, builder, stop
+        self._failure: BaseException | None = None
+        self._busy = 0
+        for topic in (*self.topics, Topic.builder_table):
+            client.cluster.partitions(topic)
+
+    def run(self) -> None:
+        """Work until told to stop. A build that does not end in the drain time is done again at the next start."""
+        asyncio.run(self._serve())
+        if self._failure:
+            raise self._failure
+
+    async def _serve(self) -> None:
+        app = self._app()
+        starting = asyncio.ensure_future(app.start())
+        while not self._stop.is_set() and not app.crashed and not (starting.done() and starting.exception()):
+            self.joined = starting.done() and not app.rebalancing
+            await asyncio.sleep(0.1)
+        if not self._stop.is_set():
+            self._failure = Unavailable(
+                f"the builder's Kafka client failed: {app.crash_reason or starting.exception()}"
+            )
+        self._stop.set()
+        while self._busy:
+            await asyncio.sleep(0.1)
+        await app.stop()
+
+    def _app(self) -> Any:
+        settings, names = self._client.settings, self._client.cluster.names
+        app = faust.App(
+            self._client.cluster.group(GROUP),
+            broker=[f"kafka://{server.strip().split('://')[-1]}" for server in settings.bootstrap_servers.split(",")],
+            broker_credentials=credentials(settings.kafka_properties()),
+            broker_client_id="covertrace-builder",
+            broker_commit_interval=1.0,
+            consumer_group_instance_id=settings.instance_id,
+            datadir=home("faust"),
+            key_serializer="raw",
+            value_serializer="raw",
+            stream_processing_timeout=86_400,
+            stream_wait_empty=False,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            topic_partitions=1,
+            web_enabled=False,
+            loop=asyncio.get_running_loop(),
+        )
+        changelog = app.topic(names[Topic.builder_table], partitions=1, acks=False)
+        self._table = app.Table("built", key_type=bytes, value_type=bytes, partitions=1, changelog_topic=changelog)
+        self._agent(app, Topic.plans, self._plan)
+        self._agent(app, Topic.corrections, self._correction)
+        if Topic.gaps in self.topics:
+            app.agent(app.topic(names[Topic.gaps]), name="gaps")(self._gaps)
+        return app
+
+    def _agent(self, app: Any, topic: Topic, handle: Callable[[bytes], Awaitable[None]]) -> None:
+        async def agent(stream: Any) -> None:
+            # Left to itself, Faust acknowledges an event even when its agent fails or is cancelled.
+            async for event in stream.noack().events():
+                if await self._guarded(self._handle(event.message, handle)):
+                    event.ack()
+                    metrics.records.labels(topic).inc()
+
+        app.agent(app.topic(self._client.cluster.names[topic]), name=str(topic))(agent)
+
+    async def _handle(self, message: Any, handle: Callable[[bytes], Awaitable[None]]) -> None:
+        try:
+            await handle(message.value)
+        except Unavailable:
+            raise
+        except InputError as error:
+            await self._blocking(self._client.publish, dead_letter(_Consumed(message), "builder", error))
+
+    async def _plan(self, value: bytes) -> None:
+        entry = await self._blocking(self._client.wire.decode, value, PlanVersion)
+        key = self._builder.key(entry).encode()
+        cached = codec.decode(self._table[key], RuleSetVersion) if key in self._table else None
+        if (built := await self._blocking(self._builder.on_plan, entry, cached)) and not cached:
+            self._table[key] = codec.encode(built)
+
+    async def _correction(self, value: bytes) -> None:
+        correction = await self._blocking(self._client.wire.decode, value, Correction)
+        await self._blocking(self._builder.on_correction, correction)
+
+    async def _gaps(self, stream: Any) -> None:
+        async for values in stream.take(_GAPS_AT_ONCE, within=self._client.settings.gap_seconds):
+            await self._guarded(self._blocking(self._fill, values))
+            metrics.records.labels(Topic.gaps).inc(len(values))
+
+    def _fill(self, values: list[bytes]) -> None:
+        gaps = []
+        for value in values:
+            try:
+                gaps.append(self._client.wire.decode(value, Gap))
+            except codec.BadRecord as error:
+                log.warning("skipped a record", extra={"topic": Topic.gaps, "fault": error.fault})
+        self._builder.on_gaps(gaps)
+
+    async def _guarded(self, work: Coroutine[Any, Any, None]) -> bool:
+        """Whether the work was done. A failure stops the process, where Faust would skip the event and go on."""
+        if self._stop.is_set():
+            work.close()
+            return False
+        self._busy += 1
+        try:
+            await work
+        except Exception as error:
+            self._failure = None if self._stop.is_set() else error
+            self._stop.set()
+            return False
+        finally:
+            self._busy -= 1
+        return True
+
+    async def _blocking(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Run on a thread, and again for as long as the broker or registry is unavailable."""
+        while True:
+            try:
+                return await asyncio.to_thread(work, *arguments)
+            except Unavailable as error:
+                if self._stop.is_set():
+                    raise
+                metrics.retries.inc()
+                log.warning("will try again", extra={"error": str(error)})
+                await asyncio.sleep(1)

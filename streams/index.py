@@ -1,0 +1,100 @@
+"""Which plan versions and rule sets exist, and which of them answer. It holds manifests, never contents."""
+
+import threading
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Literal
+
+from covertrace.models.documents.versions import version_on
+from covertrace.schemas.catalog import Activation, Build, PlanVersion, RuleSetVersion
+
+Status = Literal["waiting", "building", "failed", "draft", "active", "superseded"]
+Entry = PlanVersion | RuleSetVersion | Activation | Build
+
+
+class Index:
+    """The state that the catalog's topics add up to, whatever order their records arrive in."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._plans: dict[str, dict[str, PlanVersion]] = {}
+        self._rule_sets: dict[str, dict[str, RuleSetVersion]] = {}
+        self._activations: dict[tuple[str, str], Activation] = {}
+        self._builds: dict[tuple[str, str], Build] = {}
+        self._choices = lru_cache(1 << 16)(self._choose)
+
+    def apply(self, entries: list[Entry]) -> None:
+        """Take in records of the catalog's topics."""
+        with self._lock:
+            for entry in entries:
+                if isinstance(entry, PlanVersion):
+                    self._plans.setdefault(entry.plan_id, {})[entry.version] = entry
+                elif isinstance(entry, RuleSetVersion):
+                    self._rule_sets.setdefault(entry.plan_id, {})[entry.version] = entry
+                elif isinstance(entry, Activation):
+                    self._activations[entry.plan_id, entry.plan_version] = entry
+                else:
+                    self._builds[entry.plan_id, entry.plan_version] = entry
+            self._choices = lru_cache(1 << 16)(self._choose)
+
+    def plans(self, plan_id: str | None = None) -> list[PlanVersion]:
+        """The versions of one plan or of all, oldest first."""
+        with self._lock:
+            plans = self._plans.values() if plan_id is None else [self._plans.get(plan_id, {})]
+            return sorted((entry for versions in plans for entry in versions.values()), key=lambda each: each.added_at)
+
+    def entry(self, plan_id: str, plan_version: str) -> PlanVersion | None:
+        return self._plans.get(plan_id, {}).get(plan_version)
+
+    def rule_sets(self, plan_id: str, plan_version: str | None = None) -> list[RuleSetVersion]:
+        """A plan's rule sets, drafts included, oldest first."""
+        with self._lock:
+            entries = sorted(self._rule_sets.get(plan_id, {}).values(), key=lambda entry: entry.built_at)
+        return [entry for entry in entries if plan_version in (None, entry.plan_version)]
+
+    def activation(self, plan_id: str, plan_version: str) -> Activation | None:
+        return self._activations.get((plan_id, plan_version))
+
+    def active(self, plan_id: str, plan_version: str) -> RuleSetVersion | None:
+        """The rule set that answers for a plan version."""
+        try:
+            return self._rule_sets[plan_id][self._activations[plan_id, plan_version].rule_set_version]
+        except KeyError:
+            return None
+
+    def build(self, plan_id: str, plan_version: str) -> Build | None:
+        """The report of the latest build since the plan version was last published."""
+        build, entry = self._builds.get((plan_id, plan_version)), self.entry(plan_id, plan_version)
+        return build if build and entry and build.plan_added_at == entry.added_at else None
+
+    def status(self, entry: PlanVersion) -> Status:
+        """Where a plan version stands, in a word."""
+        if self.active(entry.plan_id, entry.version):
+            days = {entry.effective_from, entry.effective_to}
+            chosen = [self.choose(entry.plan_id, day) for day in days]
+            return "active" if any(each and each.version == entry.version for each in chosen) else "superseded"
+        build = self.build(entry.plan_id, entry.version)
+        if build is None:
+            return "waiting"
+        if build.state == "built":
+            return "draft" if entry.draft else "building"  # Its activation is on the way.
+        return build.state
+
+    def choose(self, plan_id: str, service_date: date | None) -> PlanVersion | None:
+        """The version that answers for a day of service, or will once its rules are built."""
+        return self._choices(plan_id, service_date or date.today(), service_date)
+
+    def _choose(self, plan_id: str, _day: date, service_date: date | None) -> PlanVersion | None:
+        with self._lock:
+            serving = sorted(filter(self._serves, self.plans(plan_id)), key=self._precedence)
+        return version_on(serving, service_date)
+
+    def _serves(self, entry: PlanVersion) -> bool:
+        if self.activation(entry.plan_id, entry.version):
+            return True
+        build = self.build(entry.plan_id, entry.version)
+        return not entry.draft and not (build and build.state == "failed")
+
+    def _precedence(self, entry: PlanVersion) -> datetime:
+        activation = self.activation(entry.plan_id, entry.version)
+        return max(entry.added_at, (activation and activation.promoted_at) or entry.added_at)

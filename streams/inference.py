@@ -1,0 +1,149 @@
+"""The inference agent's stages: passages in, rationales and escalations out.
+
+A request whose rules are in memory is answered at once. Any other goes to a backlog topic, whose own lane loads them.
+If they do not exist yet, it goes round the waiting topic until they do, or until its deadline.
+"""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import get_args
+
+from cachetools import TTLCache
+
+from covertrace.models.documents.versions import version_on
+from covertrace.schemas import codec
+from covertrace.schemas.answers import Finding, Reason, Versions
+from covertrace.schemas.base import InputError
+from covertrace.schemas.catalog import RuleSetVersion
+from covertrace.schemas.requests import Passages, Request, Waiting
+from covertrace.streams import metrics
+from covertrace.streams.answering import Answering, Scored, ending_of
+from covertrace.streams.client import Client
+from covertrace.streams.index import Status
+from covertrace.streams.stages import Consumed, Outputs, Stage, each
+from covertrace.streams.topics import Topic
+
+log = logging.getLogger(__name__)
+
+SHORTEST_REST_SECONDS = 0.2
+LONGEST_REST_SECONDS = 5.0
+
+_SUMMARIES: dict[Reason, str] = {
+    "unknown_plan": "No plan with this id has been added, so there is no plan language to show.",
+    "no_plan_version": "No version of this plan is in force on the date of service.",
+    "rules_not_ready": "The plan has no active rules: they are still being built, failed to build, or are a draft.",
+}
+
+
+class Inference:
+    def __init__(self, client: Client, answering: Answering, stop: threading.Event) -> None:
+        self._wire, self._catalog, self._settings = client.wire, client.catalog, client.settings
+        self._answering, self._stop = answering, stop
+        # Each waiting request passes at least once in the longest rest, so an entry that is not renewed has left.
+        self._waiting: TTLCache[int, float] = TTLCache(100_000, 2 * LONGEST_REST_SECONDS)
+        self._lock = threading.Lock()
+        self.stages: dict[Topic, Stage] = {
+            Topic.passages: self.repeats,
+            Topic.inference_backlog: self.backlog,
+            Topic.waiting: self.waiting,
+        }
+
+    def load(self) -> None:
+        """Load the newest rules that are answering, as many as may be in memory."""
+        for rules in self._active()[-self._settings.plans_in_memory :]:
+            if self._stop.is_set():
+                return
+            try:
+                self._answering.load(rules)
+            except InputError as error:
+                log.warning("cannot load rules", extra={"plan_id": rules.plan_id, "error": str(error)})
+
+    def measure(self) -> None:
+        now = time.time()
+        with self._lock:
+            metrics.oldest_waiting.set(now - min(self._waiting.values(), default=now))
+        metrics.rule_set_age.set(now - min((rules.built_at.timestamp() for rules in self._active()), default=now))
+        counts = Counter(map(self._catalog.status, self._catalog.plans()))
+        for status in get_args(Status):
+            metrics.plan_versions.labels(status).set(counts[status])
+
+    def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+        """The stage that waits for nothing."""
+        return each(batch, self._repeat, self._wire, "inference")
+
+    def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+        """The stage that loads rules. It catches up first, so that what it cannot find is truly missing."""
+        self._catalog.catch_up()
+        now = datetime.now(UTC)
+        return each(
+            batch, lambda record: self._settle(*self._wire.passages(record.value()), now), self._wire, "inference"
+        )
+
+    def waiting(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+        """The stage that tries waiting requests again, each after a rest."""
+        latest, caught_up = time.time() + LONGEST_REST_SECONDS, 0.0
+
+        def retry(record: Consumed) -> Outputs:
+            nonlocal caught_up
+            waiting = self._wire.decode(record.value(), Waiting)
+            self._rest(waiting, latest)
+            if time.monotonic() - caught_up > SHORTEST_REST_SECONDS:
+                self._catalog.catch_up()
+                caught_up = time.monotonic()
+            request, scored = waiting.passages.request, Scored(waiting.passages.plan_version, waiting.passages.ranking)
+            return self._settle(request, codec.body(request), codec.body(scored), waiting.since)
+
+        return each(batch, retry, self._wire, "inference")
+
+    def _repeat(self, record: Consumed) -> Outputs:
+        request, body, scored = self._wire.passages(record.value())
+        return self._answering.answer(request, body, scored, may_load=False) or [
+            self._wire.framed(Topic.inference_backlog, request.request_id.encode(), body + scored)
+        ]
+
+    def _settle(self, request: Request, body: bytes, scored: bytes, since: datetime) -> Outputs:
+        """Answer a request, have it scored again on the version now in force, escalate it, or let it wait."""
+        if outputs := self._answering.answer(request, body, scored, may_load=True):
+            return outputs
+        given, now = codec.read_whole(scored, Scored), datetime.now(UTC)
+        chosen = self._catalog.choose(request.plan_id, request.service_date)
+        if chosen and chosen.version != given.plan_version:
+            return [self._wire.framed(Topic.requests, request.request_id.encode(), body)]
+        reason, patience = self._why_not(request)
+        if (now - since).total_seconds() >= patience:
+            log.warning("escalated", extra={"request_id": request.request_id, "reason": reason})
+            finding = Finding(indication="escalated", reason=reason, summary=_SUMMARIES[reason])
+            return [self._answering.send(request, body, ending_of(Versions(plan=given.plan_version), finding))]
+        passages = Passages(request=request, plan_version=given.plan_version, ranking=given.ranking)
+        return [self._wire.output(Waiting(passages=passages, since=since, tried_at=now))]
+
+    def _why_not(self, request: Request) -> tuple[Reason, float]:
+        """Why a request has no rules, and for how many seconds that is worth waiting out."""
+        versions = self._catalog.plans(request.plan_id)
+        if not versions:
+            return "unknown_plan", self._settings.plan_wait_seconds
+        if version_on(versions, request.service_date) is None:
+            return "no_plan_version", 0
+        coming = self._catalog.choose(request.plan_id, request.service_date) is not None
+        return "rules_not_ready", self._settings.rules_wait_seconds if coming else self._settings.plan_wait_seconds
+
+    def _rest(self, waiting: Waiting, latest: float) -> None:
+        """Rest briefly just after the catalog has changed, and longer the longer it has been still."""
+        since = waiting.since.timestamp()
+        with self._lock:
+            self._waiting[int(since)] = since
+        latest = min(latest, since + self._why_not(waiting.passages.request)[1])
+        while not self._stop.is_set():
+            still = time.monotonic() - self._catalog.changed_at
+            rest = min(max(still / 2, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS)
+            if time.time() >= min(waiting.tried_at.timestamp() + rest, latest):
+                return
+            self._stop.wait(0.05)
+
+    def _active(self) -> list[RuleSetVersion]:
+        entries = [entry for entry in self._catalog.plans() if self._catalog.status(entry) == "active"]
+        return [rules for entry in entries if (rules := self._catalog.active(entry.plan_id, entry.version))]

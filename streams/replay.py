@@ -1,0 +1,48 @@
+"""Giving dead letters, and requests whose plan was missing, another try."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from covertrace.schemas.base import digest
+from covertrace.schemas.dead_letters import DeadLetter
+from covertrace.streams.client import Client
+from covertrace.streams.topics import Topic
+
+_FOR_WANT_OF_A_PLAN = ("unknown_plan", "no_plan_version", "rules_not_ready")
+
+
+def place_of(letter: DeadLetter) -> str:
+    """Where the record stood, which is also the dead letter's id."""
+    return f"{letter.topic}/{letter.partition}/{letter.offset}"
+
+
+def dead_letters(client: Client) -> list[DeadLetter]:
+    """Each dead letter once, in its latest state, oldest first."""
+    with client.tail(Topic.dead_letters) as tail:
+        return sorted({place_of(each): each for each in tail.drain()}.values(), key=lambda each: each.failed_at)
+
+
+def replay_dead_letters(client: Client, letters: Sequence[DeadLetter]) -> int:
+    """Put records back on their topics and mark them replayed. Any that was empty or truncated is left out."""
+    ours = {name: topic for topic, name in client.cluster.names.items()}
+    whole = [letter for letter in letters if letter.value and not letter.truncated and letter.topic in ours]
+    records = [(letter.topic, letter.key or place_of(letter).encode(), letter.value or b"") for letter in whole]
+    client.deliver(records, {ours[letter.topic] for letter in whole})
+    client.publish(*(replace(letter, replayed_at=datetime.now(UTC)) for letter in whole))
+    return len(whole)
+
+
+def replay_escalations(client: Client, plan_id: str, *, again: bool = False) -> int:
+    """Submit the plan's requests that were escalated for want of it or its rules, since the last replay."""
+    start, group = ("beginning" if again else "committed"), f"replay-{digest(plan_id)}"
+    with client.tail(Topic.escalations, start=start, group=group) as tail:
+        requests = {
+            each.request.request_id: each.request
+            for each in tail.drain()
+            if each.request.plan_id == plan_id and each.finding.reason in _FOR_WANT_OF_A_PLAN
+        }
+        count = client.submit(requests.values())
+        tail.commit()
+    return count

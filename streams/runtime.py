@@ -1,0 +1,179 @@
+"""The one owner of poll, produce, flush and commit."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, cast
+
+from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
+
+from covertrace.streams import metrics
+from covertrace.streams.cluster import Cluster
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.sender import Sender
+from covertrace.streams.stages import Consumed, Stage
+from covertrace.streams.tail import check, take
+from covertrace.streams.topics import Topic
+
+log = logging.getLogger(__name__)
+
+COMMIT_SECONDS = 1.0
+PATIENCE_SECONDS = 0.5  # A batch that takes longer pauses intake.
+MAX_BACKOFF_SECONDS = 10.0
+
+
+class Batch:
+    """Records with the worker thread. The worker counts them off in `done` once their outputs are with the producer."""
+
+    def __init__(self, records: list[Consumed]) -> None:
+        self.records = records
+        self.done = 0
+        self.noted = 0
+        self.partitions = {record.partition() for record in records}
+        self.halt = threading.Event()
+
+
+class Lane:
+    """Runs one stage on one topic, at least once for each record.
+
+    The stage runs on a worker thread, so that however slow it is, this one keeps polling and keeps its partitions.
+    """
+
+    def __init__(self, cluster: Cluster, topic: Topic, stage: Stage, stop: threading.Event, worker_name: str) -> None:
+        self.topic = topic
+        self.joined = False
+        self._stage, self._stop, self._settings = stage, stop, cluster.settings
+        self._name = cluster.partitions(topic)[0][0]
+        # The assignor orders members by these names, so each lane of a worker gets the same partition numbers.
+        names: dict[str, Any] = {"client.id": f"covertrace-{worker_name}"}
+        if cluster.settings.instance_id:
+            names["group.instance.id"] = cluster.settings.instance_id
+        self._consumer = cluster.consumer(topic, **names)
+        self._sender = Sender(cluster)
+        self._worker = ThreadPoolExecutor(1, topic)
+        self._batch = Batch([])
+        self._held: list[Message] = []
+        self._uncommitted: dict[int, int] = {}
+        self._committed_at = time.monotonic()
+        self._paused = False
+
+    def run(self) -> None:
+        """Work until told to stop, then finish the record in hand, commit and leave."""
+        self._consumer.subscribe([self._name], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._lost)
+        try:
+            while not self._stop.is_set():
+                messages, self._held = self._held or take(self._consumer, 0.1), []
+                if records := self._records(messages):
+                    self._handle(Batch(records))
+                self._tend()
+            self._commit(self._settings.broker_timeout_seconds)
+        finally:
+            self._batch.halt.set()
+            self._worker.shutdown(wait=False)
+            self._consumer.close()
+
+    def _records(self, messages: list[Message]) -> list[Consumed]:
+        records = []
+        for message in messages:
+            if error := message.error():
+                check(error)
+            else:
+                records.append(message)
+        return cast(list[Consumed], records)
+
+    def _handle(self, batch: Batch) -> None:
+        self._batch, started = batch, time.perf_counter()
+        work = self._worker.submit(self._work, batch)
+        if not wait([work], PATIENCE_SECONDS).done:
+            self._poll_while_paused(work)
+        if work.done():
+            work.result()
+        self._note()
+        metrics.records.labels(self.topic).inc(batch.done)
+        metrics.batch_size.labels(self.topic).observe(len(batch.records))
+        metrics.stage_seconds.labels(self.topic).observe(time.perf_counter() - started)
+
+    def _work(self, batch: Batch) -> None:
+        send, backoff = self._sender.send, 0.1
+        while True:
+            try:
+                for outputs in self._stage(batch.records[batch.done :]):
+                    send(outputs)
+                    batch.done += 1
+                    if batch.halt.is_set():
+                        break
+                return
+            except Unavailable as error:
+                metrics.retries.inc()
+                log.warning("will try again", extra={"topic": self.topic, "error": str(error)})
+                if batch.halt.wait(backoff):
+                    return
+                backoff = min(2 * backoff, MAX_BACKOFF_SECONDS)
+
+    def _poll_while_paused(self, work: Future[None]) -> None:
+        self._pause(True)
+        deadline = float("inf")
+        while not wait([work], 0.1).done and time.monotonic() < deadline:
+            if self._stop.is_set():
+                self._batch.halt.set()
+                deadline = min(deadline, time.monotonic() + self._settings.drain_seconds)
+            if message := self._consumer.poll(0):  # From a partition that was assigned after the pause.
+                self._held.append(message)
+                self._pause(True)
+            self._tend()
+        self._pause(False)
+
+    def _pause(self, paused: bool) -> None:
+        (self._consumer.pause if paused else self._consumer.resume)(self._consumer.assignment())
+        self._paused = paused
+        metrics.paused.labels(self.topic).set(paused)
+
+    def _tend(self) -> None:
+        self._sender.poll()
+        if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
+            self._commit(COMMIT_SECONDS)
+
+    def _note(self) -> None:
+        """Move the offsets of the records that are done, and whose partitions are still ours, to those to commit."""
+        batch, done = self._batch, self._batch.done
+        last = {record.partition(): record for record in batch.records[batch.noted : done]}
+        self._uncommitted |= {number: last[number].offset() + 1 for number in last.keys() & batch.partitions}
+        batch.noted = done
+
+    def _commit(self, timeout: float) -> None:
+        """First the broker confirms every output; only then are the inputs committed."""
+        self._note()
+        if self._sender.flushed(timeout) and self._uncommitted:
+            offsets = [TopicPartition(self._name, *place) for place in self._uncommitted.items()]
+            try:
+                results = self._consumer.commit(offsets=offsets, asynchronous=False)
+                refusals = [result.error for result in results if result.error]
+            except KafkaException as error:
+                refusals = [error.args[0]]
+            if refusals:
+                metrics.commit_failures.inc()
+                check(refusals[0])
+            else:
+                self._uncommitted.clear()
+        self._committed_at = time.monotonic()
+
+    def _assigned(self, _: Consumer, partitions: list[TopicPartition]) -> None:
+        self.joined = True
+        log.info("assigned", extra={"topic": self.topic, "partitions": [each.partition for each in partitions]})
+
+    def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        if self._uncommitted or self._batch.noted < self._batch.done:
+            self._commit(self._settings.broker_timeout_seconds)
+        self._lost(consumer, partitions)
+
+    def _lost(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        """Forget partitions that are no longer ours. Their next owner starts at the last commit."""
+        gone = {each.partition for each in partitions}
+        self._uncommitted = {number: offset for number, offset in self._uncommitted.items() if number not in gone}
+        self._held = [message for message in self._held if message.partition() not in gone]
+        self._batch.partitions -= gone
+        if not self._batch.partitions:
+            self._batch.halt.set()
+        if self._paused:
+            consumer.resume(partitions)  # A pause would outlast the rebalance, should they come back.

@@ -1,0 +1,128 @@
+"""The scorer's stages: requests in, passages out.
+
+A code that has been ranked is answered from memory. Any other goes to a backlog topic, whose own lane runs the model,
+so that no number of new codes can hold up the repeats.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+from covertrace.schemas import codec
+from covertrace.schemas.base import InputError
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranking, Request
+from covertrace.streams import metrics
+from covertrace.streams.client import Client
+from covertrace.streams.memo import Memo
+from covertrace.streams.stages import Consumed, Outputs, Stage, each
+from covertrace.streams.topics import Topic
+from covertrace.streams.validation import checked
+
+Query = tuple[str, str | None]
+Version = tuple[str, str]
+
+# With no plan version to score, the placeholder goes on, and the inference agent waits or escalates.
+_NO_PLAN = codec.string("") + codec.body(Ranking(model_version=""))
+_KEY_BYTES = 600
+_HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
+
+
+class Counted(Protocol):
+    pairs: int
+
+
+class Ranks(Protocol):
+    """What the scorer needs of a retriever."""
+
+    @property
+    def stats(self) -> Counted: ...
+    def load(self) -> object: ...
+    def cached(self, plan: Plan, code: str, description: str | None) -> Ranking | None: ...
+    def rank(self, plan: Plan, queries: Sequence[Query]) -> Iterator[Ranking]: ...
+
+
+class Job(NamedTuple):
+    """A request and its Avro body. `ending` is the body of the rest of its Passages, if that is known."""
+
+    request: Request
+    body: bytes
+    version: Version
+    query: Query
+    ending: bytes | None
+
+
+class Scorer:
+    def __init__(self, client: Client, retriever: Ranks) -> None:
+        self._wire, self._catalog, self._retriever = client.wire, client.catalog, retriever
+        self._endings: Memo[bytes] = Memo(client.settings.cache_megabytes << 20)
+        self._pairs = 0
+        self.stages: dict[Topic, Stage] = {Topic.requests: self.repeats, Topic.scorer_backlog: self.backlog}
+
+    def load(self) -> None:
+        self._retriever.load()
+
+    def measure(self) -> None:
+        counted, self._pairs = self._pairs, self._retriever.stats.pairs
+        metrics.model_pairs.inc(self._pairs - counted)
+        if cuda := sys.modules.get("torch.cuda"):
+            metrics.gpu_memory.set(cuda.memory_reserved() if cuda.is_initialized() else 0)
+
+    def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+        """The stage that waits for neither the model nor the broker."""
+        return each(batch, self._repeat, self._wire, "scorer")
+
+    def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+        """The stage that runs the model. It hands over all of a batch's new codes for a plan together."""
+        jobs: dict[int, Job] = {}
+        wanted: dict[Version, dict[Query, None]] = defaultdict(dict)
+        for record in batch:
+            with suppress(InputError):  # It is read again in its turn, and fails then.
+                job = jobs[id(record)] = self._read(record)
+                if job.ending is None:
+                    wanted[job.version][job.query] = None
+        coming: dict[Version, Iterator[Ranking]] = {}
+        made: dict[tuple[Version, Query], bytes] = {}
+
+        def score(record: Consumed) -> Outputs:
+            if id(record) not in jobs:
+                return self._repeat(record)
+            job = jobs[id(record)]
+            if job.ending is None and (job.version, job.query) not in made:
+                if job.version not in coming:
+                    plan = self._catalog.plan(*job.version)
+                    coming[job.version] = self._retriever.rank(plan, list(wanted[job.version]))
+                made[job.version, job.query] = self._keep(job.version, job.query, next(coming[job.version]))
+            ending = job.ending or made[job.version, job.query]
+            return [self._wire.framed(Topic.passages, job.request.request_id.encode(), job.body + ending)]
+
+        return each(batch, score, self._wire, "scorer")
+
+    def _repeat(self, record: Consumed) -> Outputs:
+        request, body, _, _, ending = self._read(record)
+        if ending is None:
+            _MISSES.inc()
+            return [self._wire.framed(Topic.scorer_backlog, request.request_id.encode(), body)]
+        _HITS.inc()
+        return [self._wire.framed(Topic.passages, request.request_id.encode(), body + ending)]
+
+    def _read(self, record: Consumed) -> Job:
+        given, body = self._wire.request(record.value())
+        request = checked(given)
+        if body is None or request is not given:
+            body = codec.body(request)
+        entry, query = self._catalog.choose(request.plan_id, request.service_date), (request.code, request.description)
+        if entry is None:
+            return Job(request, body, (request.plan_id, ""), query, _NO_PLAN)
+        version = entry.plan_id, entry.version
+        ending = self._endings.get((version, query))
+        if ending is None and (plan := self._catalog.plan_in_memory(entry)):
+            ranking = self._retriever.cached(plan, *query)
+            ending = self._keep(version, query, ranking) if ranking else None
+        return Job(request, body, version, query, ending)
+
+    def _keep(self, version: Version, query: Query, ranking: Ranking) -> bytes:
+        ending = codec.string(version[1]) + codec.body(ranking)
+        return self._endings.put((version, query), ending, _KEY_BYTES + len(query[1] or "") + len(ending))

@@ -1,0 +1,102 @@
+"""A broker, and the agents in threads. Other areas' tests import these too."""
+
+import os
+import threading
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from covertrace.local_broker import LocalBroker
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.schemas.catalog import PlanVersion
+from covertrace.streams import agents as assemble
+from covertrace.streams.builder import Builder
+from covertrace.streams.client import Client
+from covertrace.streams.process import Running
+from covertrace.streams.scorer import Scorer
+from covertrace.streams.settings import Settings
+from covertrace.streams.topics import Topic
+from tests.streams.fakes import OverlapRetriever
+
+OTHER_BROKER = os.environ.get("COVERTRACE_TEST_BOOTSTRAP_SERVERS")
+
+
+def eventually(condition, seconds=60):
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+def fresh_settings(address, **changes):
+    """Settings whose topics exist and are empty."""
+    given = {"topic_prefix": f"test-{uuid.uuid4().hex[:8]}.", "partitions": 3, "metrics_port": 0} | changes
+    made = Settings(bootstrap_servers=address, **given)
+    with Client(made) as creator:
+        creator.cluster.create_topics()
+    return made
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    """The address of a throwaway local broker, or of the one that COVERTRACE_TEST_BOOTSTRAP_SERVERS names."""
+    if OTHER_BROKER:
+        yield OTHER_BROKER
+    else:
+        with LocalBroker(tmp_path_factory.mktemp("broker")) as local:
+            yield local.address
+
+
+@pytest.fixture
+def settings(broker):
+    return fresh_settings(broker)
+
+
+@pytest.fixture
+def client(settings):
+    with Client(settings) as connected:
+        yield connected
+
+
+@contextmanager
+def in_threads(settings, parts):
+    """Run an agent in this process. `parts` is given a client and the event that stops it."""
+    stop = threading.Event()
+    with Client(settings) as own:
+        running = Running(own, parts(own, stop), stop)
+        running.start()
+        try:
+            yield running
+        finally:
+            assert running.finish()
+
+
+def scorer_with(retriever):
+    return lambda own, stop: assemble.in_lanes(own, Scorer(own, retriever), stop)
+
+
+def builder_without_faust(own, stop):
+    builder = Builder(own, load_vocabulary())
+
+    def run():
+        with own.tail(Topic.plans, Topic.corrections) as tail:
+            while not stop.is_set():
+                for event in tail.read(0.05):
+                    (builder.on_plan if isinstance(event, PlanVersion) else builder.on_correction)(event)
+
+    return assemble.Parts([SimpleNamespace(run=run, joined=True)], {}, builder.measure)
+
+
+@pytest.fixture
+def agents(settings):
+    """All three agents, with real rules and a retriever that needs no model. It gives the retriever."""
+    retriever = OverlapRetriever()
+    with ExitStack() as stack:
+        for parts in (scorer_with(retriever), assemble.inference, builder_without_faust):
+            stack.enter_context(in_threads(settings, parts))
+        yield retriever
