@@ -1,25 +1,18 @@
-"""What every format's reader yields: a service line as it was written, or the reason that there is none."""
+"""What every format's reader yields: a service line as it was written, or a word about one."""
 
 import msgspec
 
 
-class Line(msgspec.Struct, kw_only=True):
-    """One service line, unchecked. Values are whatever the file held: text, numbers, dates, lists or nothing."""
+class Line(msgspec.Struct):
+    """One service line, unchecked.
+
+    `values` holds whatever the file had under the names of a request's fields, and `birth_date` and `written_on`, from
+    which an age is worked out.
+    """
 
     where: str
     code: object
-    request_id: object = None
-    modifiers: object = None
-    description: object = None
-    units: object = None
-    service_date: object = None
-    place_of_service: object = None
-    network: object = None
-    diagnoses: object = None
-    age: object = None
-    birth_date: object = None
-    urgency: object = None
-    claim_line: object = None
+    values: dict[str, object]
 
 
 class BadRow(msgspec.Struct, frozen=True):
@@ -27,3 +20,13 @@ class BadRow(msgspec.Struct, frozen=True):
 
     where: str
     message: str
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """Something passed over or assumed that is no failure, such as a claim line with only a revenue code."""
+
+    where: str
+    message: str
+
+
+Item = Line | BadRow | Notice

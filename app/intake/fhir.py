@@ -1,0 +1,143 @@
+"""FHIR R4 claims and orders, alone, in Bundles or in a CDS Hooks call."""
+
+import re
+from collections.abc import Iterator
+
+from covertrace.intake import fhir_codes as codes
+from covertrace.intake.fhir_resources import Resource, Resources, each, extensions, text, unpack
+from covertrace.intake.lines import Item, Notice
+from covertrace.intake.values import tidy
+
+_CLAIMS = frozenset({"Claim", "ExplanationOfBenefit", "CoverageEligibilityRequest"})
+# For each kind of order, where its code stands, and where a reference to a device or drug may stand instead.
+ORDERS = {
+    "ServiceRequest": ("code code.concept", ""),
+    "DeviceRequest": ("codeCodeableConcept code.concept", "codeReference"),
+    "MedicationRequest": ("medicationCodeableConcept medication.concept", "medicationReference"),
+    "SupplyRequest": ("itemCodeableConcept", "itemReference"),
+    "Appointment": ("serviceType", ""),
+    "NutritionOrder": ("enteralFormula.baseFormulaType supplement.type", ""),
+    "VisionPrescription": ("lensSpecification.product", ""),
+}
+_SERVICED = "servicedDate servicedPeriod.start"
+_OCCURRENCE = "occurrenceDateTime occurrencePeriod.start occurrenceTiming.repeat.boundsPeriod.start start"
+_URGENT = frozenset({"urgent", "asap", "stat", "U", "03"})
+_YEAR_OR_MONTH = re.compile(r"\d{4}(?:-\d\d)?")
+
+
+def read_fhir(message: Resource, within: str = "") -> Iterator[Item]:
+    """The lines of each claim and order in a message. A hook's prefetch is looked into, but orders nothing."""
+    if "resourceType" in message:
+        resources, subjects = Resources([message]), [resource for _, resource in unpack([message])]
+    else:
+        resources, subjects = hook_resources(message)
+    wanted = [resource for resource in subjects if text(resource, "resourceType") in _CLAIMS | ORDERS.keys()]
+    for number, resource in enumerate(wanted, 1):
+        kind = text(resource, "resourceType")
+        position = f"({within}, number {number})" if within else f"(number {number})"
+        name = f"{kind}/{text(resource, 'id') or position}"
+        yield from (_claim_lines if kind in _CLAIMS else order_lines)(resource, name, resources)
+    if not wanted and not within:
+        yield Notice(f"the {text(message, 'resourceType hook')!r:.40}", "it holds no claim and no order")
+
+
+def hook_resources(call: Resource) -> tuple[Resources, list[Resource]]:
+    """All that a CDS Hooks call brought, and the orders in its context."""
+    bundles = each(call, "context.draftOrders context.orders context.appointments context.medications")
+    prefetched = [
+        value for prefetch in each(call, "prefetch") if isinstance(prefetch, dict) for value in prefetch.values()
+    ]
+    resources = Resources(bundles + prefetched)
+    dispatched = [resources.resolve(str(name), call) for name in each(call, "context.dispatchedOrders context.order")]
+    return resources, [order for _, order in unpack(bundles + dispatched)]
+
+
+def order_lines(order: Resource, name: str, resources: Resources) -> Iterator[Item]:
+    """A line for each code that an order gives or may be billed as."""
+    code, product = ORDERS[text(order, "resourceType")]
+    products = resources.follow(order, product, order)
+    conditions = resources.follow(order, "reasonReference", order)
+    values = {
+        **_about(order, resources),
+        "claim_line": name,
+        "modifiers": codes.order_modifiers(each(order, "orderDetail")),
+        "units": _quantity(order),
+        "service_date": _day(order, _OCCURRENCE),
+        "place_of_service": codes.place_of_service(each(order, "locationCode")),
+        "diagnoses": codes.diagnoses(each(order, "reasonCode") + each(conditions, "code")),
+    }
+    concepts = each(order, code) + each(products, "type code")
+    return codes.procedure_lines(tidy(name[:100]), concepts, values)
+
+
+def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[Item]:
+    about = {**_about(claim, resources), "service_date": _day(claim, f"{_SERVICED} billablePeriod.start")}
+    diagnoses = {
+        text(entry, "sequence") or f"#{at}": _diagnoses(entry, claim, resources)
+        for at, entry in enumerate(each(claim, "diagnosis"))
+    }
+    items = each(claim, "item") or each(claim, "procedure")
+    for number, item in enumerate(items, 1):
+        pointers = [str(pointer) for pointer in each(item, "diagnosisSequence diagnosisLinkId")] or diagnoses
+        own = [code for entry in each(item, "diagnosis") for code in _diagnoses(entry, claim, resources)]
+        values = {
+            **about,
+            "service_date": _day(item, f"{_SERVICED} date") or about["service_date"],
+            "place_of_service": codes.place_of_service(each(item, "locationCodeableConcept")),
+            "diagnoses": own or [code for pointer in pointers for code in diagnoses.get(pointer, ())],
+        }
+        yield from _item_lines(item, f"{name}/{text(item, 'sequence') or number}", values)
+    if not items:
+        yield Notice(tidy(name[:100]), "it has no items")
+
+
+def _item_lines(item: Resource, name: str, values: dict[str, object]) -> Iterator[Item]:
+    """The codes of an item and of its details. An item that only groups others needs no code itself."""
+    parts = [(name, item)] + [
+        (f"{name}.{at}", part) for at, part in enumerate(each(item, "detail detail.subDetail"), 1)
+    ]
+    found = [
+        line
+        for reference, part in parts
+        for line in codes.procedure_lines(
+            tidy(reference[:100]),
+            each(part, "productOrService service procedureCodeableConcept"),
+            {
+                **values,
+                "claim_line": reference,
+                "modifiers": codes.claim_modifiers(each(part, "modifier")),
+                "units": _quantity(part),
+            },
+        )
+    ]
+    yield from [line for line in found if not isinstance(line, Notice)] or found[:1]
+
+
+def _about(resource: Resource, resources: Resources) -> dict[str, object]:
+    """What holds for the whole of a claim or an order. Of the patient, only the birth date is looked at."""
+    patients = resources.follow(resource, "patient subject", resource)
+    levels = [
+        text(level, "valueCodeableConcept.coding.code")
+        for level in extensions(resource, "extension-levelOfServiceCode")
+    ]
+    urgent = _URGENT.intersection([text(resource, "priority priority.coding.code"), *levels])
+    return {
+        "birth_date": _day(patients[0], "birthDate") if patients else "",
+        "written_on": _day(resource, "created authoredOn"),
+        "urgency": "urgent" if urgent else "",
+    }
+
+
+def _diagnoses(entry: Resource, claim: Resource, resources: Resources) -> list[str]:
+    conditions = resources.follow(entry, "diagnosisReference", claim)
+    return codes.diagnoses(each(entry, "diagnosisCodeableConcept") + each(conditions, "code"))
+
+
+def _quantity(node: Resource) -> object:
+    return next(iter(each(node, "quantity.value quantityQuantity.value")), None)
+
+
+def _day(node: Resource, paths: str) -> str:
+    """FHIR lets a date be only a year or a month, which settles neither an age nor a plan version."""
+    day = text(node, paths)
+    return "" if _YEAR_OR_MONTH.fullmatch(day) else day

@@ -1,0 +1,69 @@
+"""The procedure codes, modifiers, diagnoses and places in FHIR's codings."""
+
+import re
+from collections.abc import Iterator
+
+from covertrace.intake.fhir_resources import each, extensions, text
+from covertrace.intake.lines import BadRow, Item, Line, Notice
+from covertrace.models.attributes.codes import CODE
+
+CPT = "http://www.ama-assn.org/go/cpt"
+HCPCS = "http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets"
+
+_OID = r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\."
+# The AMA, ADA, CMS and HL7 have each published several addresses for these. Senders put one's codes under the other.
+_PROCEDURES = re.compile(
+    rf"https?://(?:[\w-]+\.)*(?:ama-assn\.org|ada\.org|cms\.gov|hl7\.org)/.*(?:cpt|hcpcs|cdt).*|{_OID}(?:12|13|14|285)"
+    r"|cpt|hcpcs",
+    re.IGNORECASE,
+)
+_OTHER_TERMINOLOGIES = re.compile(rf"snomed|loinc|rxnorm|icd|ndc|nubc\.org|x12\.org|{_OID}(?:1|88|96)$", re.IGNORECASE)
+_DIAGNOSES = re.compile(rf"icd|{_OID}(?:3|90|103)$", re.IGNORECASE)
+_PLACES = re.compile(rf"place.of.service|ex-serviceplace|{_OID}50$", re.IGNORECASE)
+_LOOKS_LIKE_A_CODE = re.compile(CODE, re.IGNORECASE)
+
+
+def procedure_lines(where: str, concepts: list[object], values: dict[str, object]) -> Iterator[Item]:
+    """A line for each CPT or HCPCS code in some concepts or in their CRD billing options, or why there is none."""
+    options = each(extensions(concepts, "ext-billing-options"), "valueCodeableConcept")
+    codings = [(coding, concept) for concept in concepts + options for coding in each(concept, "coding")]
+    seen = set()
+    for coding, concept in codings:
+        code = text(coding, "code")
+        if isinstance(coding, dict) and _PROCEDURES.fullmatch(text(coding, "system")) and code not in seen:
+            seen.add(code)
+            description = text(coding, "display") or text(concept, "text")
+            yield Line(where, coding.get("code"), {**values, "description": description})
+    if not seen:
+        yield _uncoded(where, [coding for coding, _ in codings])
+
+
+def _uncoded(where: str, codings: list[object]) -> BadRow | Notice:
+    for coding in codings:
+        system, code = text(coding, "system"), text(coding, "code")
+        if _LOOKS_LIKE_A_CODE.fullmatch(code) and not _OTHER_TERMINOLOGIES.search(system):
+            named = f"the unknown code system {system!r:.100}" if system else "no code system"
+            return BadRow(where, f"{code} has {named}: CPT is {CPT} and HCPCS is {HCPCS}")
+    system = next((text(coding, "system") for coding in codings), "")
+    return Notice(where, "it has no CPT or HCPCS code" + (f", only one from {system!r:.100}" if system else ""))
+
+
+def _codes(concepts: list[object], system: re.Pattern[str]) -> list[str]:
+    return [text(coding, "code") for coding in each(concepts, "coding") if system.search(text(coding, "system"))]
+
+
+def claim_modifiers(concepts: list[object]) -> list[str]:
+    """On a claim, any code of two characters is a modifier: no one system is agreed for them."""
+    return [code for concept in concepts if len(code := text(concept, "coding.code")) == 2]
+
+
+def order_modifiers(concepts: list[object]) -> list[str]:
+    return [code for code in _codes(concepts, _PROCEDURES) if len(code) == 2]
+
+
+def diagnoses(concepts: list[object]) -> list[str]:
+    return _codes(concepts, _DIAGNOSES)
+
+
+def place_of_service(concepts: list[object]) -> str:
+    return next(iter(_codes(concepts, _PLACES)), "")

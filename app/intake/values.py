@@ -1,0 +1,161 @@
+"""The values of a service line, as people and systems write them.
+
+Each reader raises InputError with the rest of a sentence that starts with the field's name. None repeats a value that
+might be a name or a member number in the wrong column.
+"""
+
+import re
+import unicodedata
+from datetime import date
+from functools import lru_cache
+
+from covertrace.schemas.base import InputError
+from covertrace.schemas.requests import Network, Urgency
+from covertrace.streams.validation import MAX_AGE, MAX_DESCRIPTION, MAX_ID, MAX_LIST
+
+MAX_UNITS = 1e9
+ABSENT = frozenset({"", "-", "--", "n/a", "N/A", "#N/A", "nan", "NaN", "null", "NULL", "none", "None", "unknown"})
+
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+_PROTECTED = re.compile(r"""="(.*)"|'(.*?)'?|(\d+)\.0+""")
+_SEPARATORS = re.compile(r"[\s,;:|/-]+")
+_MODIFIERS = re.compile(r"(?:[A-Z0-9]{2}){1,4}")
+_DIAGNOSIS = re.compile(r"(?:[A-Z]\d[A-Z0-9]|E?\d{3})(?:\.?[A-Z0-9]{1,4})?")
+_NAMED_DIAGNOSIS = re.compile(r"\b[A-Z]\d[A-Z0-9](?:\.[A-Z0-9]{1,4}|\d[A-Z0-9]{0,3})\b")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.(?!000)\d{3}")
+_AGE = re.compile(r"(\d{1,3})(?:\.\d+)? ?(?:y|yo|yrs?|years?(?: old)?)?", re.IGNORECASE)
+_PLACE = re.compile(r"(\d{1,2})(?:\.0+)?(?:[ :(-]+[^\W\d].*)?")
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_NETWORKS: dict[str, Network] = {
+    **dict.fromkeys((*_YES, "in", "inn", "innetwork", "par", "participating"), "in_network"),
+    **dict.fromkeys((*_NO, "out", "oon", "outofnetwork", "nonnetwork", "nonpar", "nonparticipating"), "out_of_network"),
+}
+_URGENCIES: dict[str, Urgency] = {
+    **dict.fromkeys((*_YES, "urgent", "expedited", "stat", "asap", "emergency", "emergent"), "urgent"),
+    **dict.fromkeys((*_NO, "standard", "routine", "normal", "elective", "deferred", "nonurgent"), "standard"),
+}
+
+
+def as_text(value: object) -> str:
+    """A cell or a JSON value as the text that a person would have typed."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float() if value.is_integer():
+            return str(int(value))
+        case int() | float() | date():
+            return str(value)
+        case list() if not any(isinstance(part, list | dict) for part in value):
+            return " ".join(map(as_text, value))
+    raise InputError("must be text, a number or a list of them")
+
+
+def tidy(text: str) -> str:
+    """Text on one line, in one Unicode form, with nothing that a terminal would act on."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
+    return " ".join(text.split())
+
+
+def keyword(text: str) -> str:
+    """Only the letters and digits of a heading or a choice, in lower case."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).lower()))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(text))
+
+
+def bare_code(text: str) -> str:
+    """A code without what spreadsheets and their users put around it: ="00170", '00170, 27447.0."""
+    text = _plain(text)
+    found = _PROTECTED.fullmatch(text)
+    return found[found.lastindex or 0] if found else text
+
+
+def _short(text: str, limit: int) -> str:
+    if len(text := tidy(text)) > limit:
+        raise InputError(f"is longer than {limit:,} characters")
+    return text
+
+
+def description(text: str) -> str | None:
+    return _short(text, MAX_DESCRIPTION) or None
+
+
+def reference(text: str) -> str:
+    if not (text := _short(text, MAX_ID)).isprintable():
+        raise InputError("has a character that cannot be printed")
+    return text
+
+
+@lru_cache(maxsize=4096)
+def modifiers(text: str) -> tuple[str, ...]:
+    words = [bare_code(word).rstrip(".") for word in _SEPARATORS.split(_plain(text).upper()) if word]
+    if not all(map(_MODIFIERS.fullmatch, words)):
+        raise InputError("must be two letters or digits each, such as RT or 25")
+    return tuple(word[at : at + 2] for word in words for at in range(0, len(word), 2))
+
+
+@lru_cache(maxsize=4096)
+def diagnoses(text: str) -> tuple[str, ...]:
+    """ICD codes. Among other words, only what cannot be mistaken counts: the M17.11 of "M17.11 knee, B12 low"."""
+    text = _plain(text).upper()
+    words = [word.rstrip(".") for word in _SEPARATORS.split(text) if word]
+    if not all(map(_DIAGNOSIS.fullmatch, words)):
+        words = words[:1] * bool(_DIAGNOSIS.fullmatch(words[0])) + _NAMED_DIAGNOSIS.findall(text)
+    codes = tuple(dict.fromkeys(words))
+    if not 0 < len(codes) <= MAX_LIST:
+        raise InputError(f"must be ICD codes such as M17.11, and at most {MAX_LIST}")
+    return codes
+
+
+@lru_cache(maxsize=4096)
+def units(text: str) -> float:
+    text = _plain(text)
+    if _POINT_OR_THOUSANDS.fullmatch(text):
+        raise InputError(f"{text} could mean thousands: write {text.replace('.', '')}, or {text}0 for the fraction")
+    try:
+        number = float(re.sub("[, ]", "", text) if _THOUSANDS.fullmatch(text) else text.replace(",", "."))
+    except ValueError:
+        raise InputError("must be a number") from None
+    return quantity(number)
+
+
+def quantity(number: float) -> float:
+    if not 0 <= number <= MAX_UNITS:
+        raise InputError(f"must be from 0 to {MAX_UNITS:,.0f}")
+    return float(number)
+
+
+@lru_cache(maxsize=1024)
+def age(text: str) -> int:
+    found = _AGE.fullmatch(_plain(text))
+    if not found or int(found[1]) > MAX_AGE:
+        raise InputError(f"must be in years, from 0 to {MAX_AGE}")
+    return int(found[1])
+
+
+@lru_cache(maxsize=1024)
+def place_of_service(text: str) -> str:
+    found = _PLACE.fullmatch(bare_code(text))
+    if not found:
+        raise InputError("must be a two-digit CMS code, such as 11")
+    return f"{int(found[1]):02}"
+
+
+@lru_cache(maxsize=64)
+def network(text: str) -> Network:
+    if found := _NETWORKS.get(keyword(text)):
+        return found
+    raise InputError("must be in or out")
+
+
+@lru_cache(maxsize=64)
+def urgency(text: str) -> Urgency:
+    if found := _URGENCIES.get(keyword(text)):
+        return found
+    raise InputError("must be standard or urgent")
