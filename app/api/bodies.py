@@ -1,0 +1,117 @@
+"""What callers send and get, as the OpenAPI page describes it."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from covertrace.api.guards import MAX_LINES
+from covertrace.schemas.answers import Indication, Reason
+from covertrace.schemas.requests import Network, Urgency
+from covertrace.streams.validation import MAX_AGE, MAX_DESCRIPTION, MAX_ID, MAX_LIST
+
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID)]
+Codes = Annotated[list[str], Field(max_length=MAX_LIST, fail_fast=True)]
+
+
+class ServiceLine(BaseModel):
+    """One service line. There is no place for a member's name or number."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    code: str = Field(description="A CPT or HCPCS code as text, perhaps with modifiers: 27447, 27447-RT, J0585.")
+    request_id: Id | None = Field(None, description="Give one to make a retry safe. Otherwise it is random.")
+    modifiers: Codes = []
+    description: str | None = Field(None, max_length=MAX_DESCRIPTION, description="The service in plain words.")
+    units: float | None = None
+    service_date: date | None = Field(None, description="Chooses the plan version.")
+    place_of_service: str | None = Field(None, description="CMS's two-digit code.")
+    network: Network | None = None
+    diagnoses: Codes = Field([], description="ICD-10-CM codes.")
+    age: int | None = Field(None, ge=0, le=MAX_AGE)
+    urgency: Urgency = "standard"
+    claim_line: Id | None = Field(None, description="Your own reference, returned with the answer.")
+
+
+class Submission(BaseModel):
+    """Service lines to assess against one plan."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"plan_id": "gold", "lines": [{"code": "27447-RT", "diagnoses": ["M17.11"]}]}]},
+    )
+
+    plan_id: Id
+    lines: list[ServiceLine] = Field(min_length=1, max_length=MAX_LINES, fail_fast=True)
+
+
+class Quotation(BaseModel):
+    """The plan's own words, and where they stand."""
+
+    text: str
+    page: int
+    last_page: int
+    heading: list[str]
+    kind: str
+
+
+class AnswerRow(BaseModel):
+    """The same object that `covertrace assess --format jsonl` prints. It supports a decision and is never one."""
+
+    model_config = ConfigDict(extra="allow")
+
+    request_id: str
+    answer_id: str
+    plan_id: str
+    code: str
+    modifiers: list[str]
+    indication: Indication
+    summary: str
+    reason: Reason | None = Field(description="Why it was escalated.")
+    prior_auth: bool | None = Field(description="Null where the plan does not say.")
+    rule: str | None
+    attributes: dict[str, bool | None]
+    questions: list[str]
+    citations: list[Quotation] = Field(description="The first is the deciding one.")
+    versions: dict[str, str]
+
+
+class Remark(BaseModel):
+    where: str
+    message: str
+
+
+class Results(BaseModel):
+    answers: list[AnswerRow] = Field(description="In the order of the lines.")
+    pending: list[str] = Field(description="The ids of requests that were sent and have no answer yet.")
+    bad_rows: list[Remark] = Field(description="Lines that could not be read, and were not sent.")
+    notices: list[Remark] = Field(description="What was passed over or assumed.")
+
+
+class PlanRow(BaseModel):
+    plan_id: str
+    version: str
+    title: str
+    effective_from: date | None
+    effective_to: date | None
+    rule_set: str | None = Field(description="The active rule set's version; null while there is none.")
+
+
+class Refusal(BaseModel):
+    error: str
+
+
+class HookContext(BaseModel):
+    draftOrders: dict[str, Any] = Field(description="A FHIR Bundle of orders.")
+    selections: list[str] | None = Field(None, fail_fast=True, description="For order-select, the orders to answer.")
+
+
+class HookCall(BaseModel):
+    """A CDS Hooks request. `fhirAuthorization` and anything else not listed here is dropped unread."""
+
+    hook: Literal["order-sign", "order-select"]
+    hookInstance: Id
+    fhirServer: str | None = Field(None, description="Tells one sender's order ids from another's. Never called.")
+    context: HookContext
+    prefetch: dict[str, Any] | None = None
+    extension: dict[str, Any] | None = None

@@ -1,0 +1,99 @@
+"""Submitting service lines, fetching answers and listing plans."""
+
+from collections.abc import Iterable
+from io import BufferedReader, BytesIO
+from typing import Annotated, Any
+from uuid import uuid4
+
+import fastapi
+from fastapi import APIRouter, HTTPException, Query, Response
+from starlette.concurrency import run_in_threadpool
+
+from covertrace.api.backend import Backend, ask
+from covertrace.api.bodies import AnswerRow, Id, PlanRow, Refusal, Results, Submission
+from covertrace.api.guards import MAX_LINES, MAX_WAIT, GuardedRoute, json_response
+from covertrace.assessment import answer_row
+from covertrace.intake.files import read_stream
+from covertrace.intake.lines import BadRow, Line, Notice
+from covertrace.intake.requests import Row, requests_from
+from covertrace.schemas.base import InputError
+from covertrace.schemas.requests import Request
+
+Wait = Annotated[float, Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the answers; 0 only submits.")]
+_DEFAULT_WAIT = 30
+_MOST_NOTICES = 10 * MAX_LINES
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Refusal, "description": "The call cannot be used; the message names the cause."},
+    503: {"model": Refusal, "description": "The broker or the database cannot be reached."},
+}
+_SUBMITTED: dict[int | str, dict[str, Any]] = {
+    202: {"model": Results, "description": "Some answers are still to come."}
+}
+_FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+def requests_router(backend: Backend) -> APIRouter:
+    router = APIRouter(prefix="/api/v1", tags=["Requests"], route_class=GuardedRoute, responses=_REFUSALS)
+
+    @router.post("/requests", response_model=Results, responses=_SUBMITTED)
+    async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT) -> Response:
+        """Send service lines, and wait for their answers."""
+        return await _submit(backend, submission.plan_id, requests_from(_lines(submission), submission.plan_id), wait)
+
+    @router.post("/files", response_model=Results, responses=_SUBMITTED, openapi_extra={"requestBody": _FILE})
+    async def submit_file(request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT) -> Response:
+        """Send a CSV, XLSX, JSON Lines, X12 or FHIR file as the body, and wait. Sent again, it keeps its ids."""
+        rows = read_stream(BufferedReader(BytesIO(await request.body())), plan_id)
+        return await _submit(backend, plan_id, rows, wait)
+
+    @router.get("/answers/{request_id:path}", response_model=AnswerRow)
+    async def fetch_answer(request_id: Id) -> Response:
+        """The latest answer to a request. It is 404 until there is one."""
+        answer = await backend.latest(request_id) if request_id.isprintable() else None
+        if answer is None:
+            raise HTTPException(404, "there is no answer to that request, or none yet")
+        return json_response(answer_row(answer))
+
+    @router.get("/plans", response_model=list[PlanRow])
+    async def list_plans() -> Response:
+        """Every published plan version."""
+        return json_response(await backend.plans())
+
+    return router
+
+
+def _lines(submission: Submission) -> Iterable[Line]:
+    for at, line in enumerate(submission.lines):
+        values = line.model_dump(exclude={"code"}, exclude_defaults=True)
+        yield Line(f"lines.{at}", line.code, {"request_id": uuid4().hex, **values})
+
+
+async def _submit(backend: Backend, plan_id: str, unread: Iterable[Row], wait: float) -> Response:
+    if all(plan.plan_id != plan_id for plan in await backend.plans()):
+        raise HTTPException(404, "no plan has that id: GET /api/v1/plans lists them")
+    requests, bad_rows, notices = await run_in_threadpool(_sort, unread)
+    answers = await ask(backend, requests, wait)
+    ids = [request.request_id for request in requests]
+    pending = [request_id for request_id in ids if request_id not in answers]
+    rows = [answer_row(answers[request_id]) for request_id in ids if request_id in answers]
+    results = {"answers": rows, "pending": pending, "bad_rows": bad_rows, "notices": notices}
+    return json_response(results, 202 if pending else 200)
+
+
+def _sort(unread: Iterable[Row]) -> tuple[list[Request], list[BadRow], list[Notice]]:
+    """Nothing is sent unless the whole call is within the limit and some line of it is good."""
+    requests: list[Request] = []
+    bad_rows: list[BadRow] = []
+    notices: list[Notice] = []
+    for row in unread:
+        if isinstance(row, Request):
+            requests.append(row)
+        elif isinstance(row, BadRow):
+            bad_rows.append(row)
+        else:
+            notices.append(row)
+        if len(requests) + len(bad_rows) > MAX_LINES or len(notices) > _MOST_NOTICES:
+            raise HTTPException(413, f"one call may hold {MAX_LINES:,} lines: split it, or use `covertrace submit`")
+    if not requests:
+        raise InputError(f"no line can be read; {bad_rows[0].where}: {bad_rows[0].message}")
+    return requests, bad_rows, notices
