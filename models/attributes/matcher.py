@@ -19,7 +19,7 @@ class Mention(NamedTuple):
 
 
 class _Node:
-    """A step in the trie of terms. `ends` maps an attribute to the capitals that it must be written in, if any."""
+    """A step in the trie of terms. `ends` maps an attribute to the one spelling that counts, if only one does."""
 
     __slots__ = ("ends", "next")
 
@@ -49,11 +49,11 @@ class Matcher:
 
     def _add(self, attribute: str | None, wording: str) -> None:
         node = self._root
-        for word in filter(None, map(stem, wording.split())):
+        for word in filter(None, map(stem, wording.removeprefix("=").split())):
             self._words.add(word)
             node = node.next.get(word) or node.next.setdefault(word, _Node())
-        is_acronym = len(wording) <= _LONGEST_ACRONYM and wording.isupper()
-        node.ends[attribute] = wording if is_acronym and node.ends.get(attribute) != "" else ""
+        exact = wording.startswith("=") or (len(wording) <= _LONGEST_ACRONYM and wording.isupper())
+        node.ends[attribute] = wording.removeprefix("=") if exact and node.ends.get(attribute) != "" else ""
 
     def find(self, text: str) -> list[Mention]:
         """The mentions in a text, in order."""
@@ -139,6 +139,7 @@ def _plain(words: list[str], at: int, node: _Node) -> tuple[int, _Node | None]:
 
 def _mentions(text: str, first: Token, last: Token, node: _Node) -> Iterator[Mention]:
     start, end = first[1], last[2]
-    for attribute, capitals in node.ends.items():
-        if attribute and (not capitals or text[start:end].rstrip("s'’") == capitals):
+    written = text[start:end]
+    for attribute, spelling in node.ends.items():
+        if attribute and spelling in ("", written.lower(), written.rstrip("s'’")):
             yield Mention(attribute, start, end)

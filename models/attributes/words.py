@@ -14,6 +14,7 @@ _HYPHENS = "-‐‑\u00ad"
 _TOKEN = re.compile(rf"[^\W_]+(?:[{_HYPHENS}][^\W_]+)*(?:['’][sS]\b)?|[,&/.;:()\[\]•?!—]")
 _PART = re.compile(rf"[^{_HYPHENS}]+")
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_PLURAL_CHOICE = re.compile(r"\)s\b")
 _STRAY = re.compile(r"[()|]")
 _MARKS = {",": COMMA, "&": AND, "/": AND, "and": AND, "or": AND} | dict.fromkeys(".;:()[]•?!—", BREAK)
 _SKIPPED = frozenset({"the", "a", "an", "your", "their", "any"})
@@ -87,7 +88,7 @@ def pattern_problem(pattern: str) -> str | None:
 
 def wordings(pattern: str) -> list[str]:
     """Spell out `(physical|physio) therap(y|ist)`. A hyphen stands for a hyphen, a space or nothing."""
-    pieces = _CHOICE.split(pattern.replace("-", "\0"))
+    pieces = _CHOICE.split(_PLURAL_CHOICE.sub(")", pattern).replace("-", "\0"))
     choices = [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(pieces)]
     spelled = []
     for choice in product(*choices):
