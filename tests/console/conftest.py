@@ -6,6 +6,7 @@ import pytest
 from covertrace.console.database import Database
 from covertrace.console.settings import ConsoleSettings
 from tests.console.postgres import postgres_server, programs
+from tests.streams.fixtures import agents, broker, client, settings  # noqa: F401
 
 
 @pytest.fixture(scope="package")

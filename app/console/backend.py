@@ -1,0 +1,90 @@
+"""What the HTTP API asks of the console: its client, and the answers in its database."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from sqlalchemy.exc import OperationalError
+from starlette.concurrency import run_in_threadpool
+
+from covertrace.api.backend import PlanInfo, Unavailable
+from covertrace.console.cases import latest_answers
+from covertrace.console.reviews import is_agreed
+from covertrace.console.services import Services
+from covertrace.schemas.answers import Answer
+from covertrace.schemas.requests import Request
+from covertrace.streams import errors
+
+T = TypeVar("T")
+GLANCE_SECONDS = 0.005
+LOOK_SECONDS = 0.5
+BATCH = 1_000
+
+
+async def _blocking(work: Callable[[], T]) -> T:
+    try:
+        return await run_in_threadpool(work)
+    except errors.Unavailable as error:
+        raise Unavailable(str(error)) from None
+    except OperationalError:
+        raise Unavailable("the console's database cannot be reached") from None
+
+
+class ConsoleBackend:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+
+    async def plans(self) -> Sequence[PlanInfo]:
+        return await _blocking(self._plans)
+
+    async def submit(self, requests: Sequence[Request]) -> None:
+        await _blocking(lambda: self.services.client.submit(requests))
+
+    async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
+        deadline, background = time.monotonic() + timeout, self.services.background
+        asked = {request.request_id: request.submitted_at for request in requests}
+        found: dict[str, Answer] = {}
+        while True:
+            batches = background.batches
+            for answer in await _blocking(lambda: self._latest(asked.keys() - found.keys())):
+                since, sent = asked[answer.request.request_id], answer.request.submitted_at
+                if since is None or (sent is not None and sent >= since):
+                    found[answer.request.request_id] = answer
+            if len(found) == len(asked) or time.monotonic() >= deadline:
+                return found
+            until = min(deadline, time.monotonic() + LOOK_SECONDS)
+            while background.batches == batches and time.monotonic() < until:
+                await asyncio.sleep(GLANCE_SECONDS)
+
+    async def latest(self, request_id: str) -> Answer | None:
+        return next(iter(await _blocking(lambda: self._latest({request_id}))), None)
+
+    async def reviewed(self, answer_id: str) -> bool:
+        def look() -> bool:
+            with self.services.database.read() as connection:
+                return is_agreed(connection, answer_id)
+
+        return await _blocking(look)
+
+    def _latest(self, request_ids: set[str]) -> list[Answer]:
+        found, left = [], iter(request_ids)
+        with self.services.database.read() as connection:
+            while batch := list(islice(left, BATCH)):
+                found += latest_answers(connection, batch)
+        return found
+
+    def _plans(self) -> list[PlanInfo]:
+        catalog = self.services.client.catalog
+        return [
+            PlanInfo(
+                plan_id=entry.plan_id,
+                version=entry.version,
+                title=entry.title,
+                effective_from=entry.effective_from,
+                effective_to=entry.effective_to,
+                rule_set=active.version if (active := catalog.active(entry.plan_id, entry.version)) else None,
+            )
+            for entry in catalog.plans()
+        ]

@@ -1,0 +1,70 @@
+"""The threads that work while pages are served. Each starts again after a failure, which the pages report."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from covertrace.console import feed
+from covertrace.console.cases import expire
+from covertrace.console.database import Database
+from covertrace.console.outbox import Outbox
+from covertrace.streams.client import Client
+
+RETRY_SECONDS = 2.0
+OUTBOX_SECONDS = 0.5
+EXPIRY_SECONDS = 3600.0
+
+log = logging.getLogger(__name__)
+
+
+class Background:
+    """`batches` counts what has been stored. `failing` names the jobs whose last attempt failed."""
+
+    def __init__(self, database: Database, client: Client) -> None:
+        self.database, self.client = database, client
+        self.batches = 0
+        self.failing: set[str] = set()
+        self._caught_up = False
+        self._outbox = Outbox(database, client)
+        self._stopping = threading.Event()
+        jobs = [
+            ("receiving answers", self._follow, 0.0),
+            ("publishing reviews", self._send, OUTBOX_SECONDS),
+            ("deleting old answers", lambda: expire(database), EXPIRY_SECONDS),
+        ]
+        self._threads = [threading.Thread(target=self._repeat, args=job, name=job[0], daemon=True) for job in jobs]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Wait a little for the threads. Whatever one was doing is done again at the next start."""
+        self._stopping.set()
+        deadline = time.monotonic() + 5
+        for thread in self._threads:
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _repeat(self, name: str, job: Callable[[], object], seconds: float) -> None:
+        while not self._stopping.is_set():
+            try:
+                job()
+                self.failing.discard(name)
+            except Exception as error:
+                if name not in self.failing:  # The error's own text may quote a request.
+                    log.error("%s failed with %s, and will be tried again", name, type(error).__name__)
+                self.failing.add(name)
+            self._stopping.wait(RETRY_SECONDS if name in self.failing else seconds)
+
+    def _follow(self) -> None:
+        with feed.open_tail(self.database, self.client) as tail:
+            while not self._stopping.is_set():
+                self.batches += bool(feed.store_batch(self.database, tail))
+                self._caught_up = tail.caught_up
+                self.failing.discard(threading.current_thread().name)
+
+    def _send(self) -> None:
+        self._outbox.publish()
+        if self._caught_up:
+            self._outbox.reassess()

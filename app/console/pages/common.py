@@ -1,0 +1,113 @@
+"""What every page uses: the visit's reviewer and services, and the templates."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, get_args
+from urllib.parse import quote, urlencode
+
+import jinja2
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from covertrace.console import charts, provisions, tables, wording
+from covertrace.console.arbitration import Status
+from covertrace.console.services import Services
+from covertrace.schemas.answers import Indication
+from covertrace.schemas.base import digest
+
+STATIC = Path(__file__).parents[1] / "static"
+
+
+def address(path: str, **query: object) -> str:
+    """A path with those parameters that have a value."""
+    given = {name: value for name, value in query.items() if value is not None and value != ""}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def plan_path(plan_id: str, version: str) -> str:
+    """A plan's id may hold any character, so its address is a digest."""
+    return f"/plans/{digest(plan_id, version)}"
+
+
+@cache
+def _static(name: str) -> str:
+    """A file's address, which changes when the file does."""
+    return address(f"/static/{name}", v=digest((STATIC / name).read_bytes())[:8])
+
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("covertrace.console"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals.update(
+    address=address,
+    plan_path=plan_path,
+    static=_static,
+    charts=charts,
+    now=tables.now,
+    Status=Status,
+    INDICATIONS=get_args(Indication),
+    STATUSES=wording.STATUSES,
+    ACTIONS=wording.ACTIONS,
+    EFFECTS=wording.EFFECTS,
+)
+templates.filters.update(
+    words=wording.words,
+    when=wording.when,
+    day=wording.day,
+    left=wording.left,
+    percent=wording.percent,
+    counted=wording.counted,
+    excerpt=provisions.excerpt,
+    moment=tables.moment,
+    thousands="{:,}".format,
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request for a page."""
+
+    request: Request
+
+    @property
+    def services(self) -> Services:
+        services: Services = self.request.app.state.services
+        return services
+
+    @property
+    def reviewer(self) -> str:
+        return str(self.request.state.reviewer)
+
+    @property
+    def may_edit_plans(self) -> bool:
+        editors = self.services.settings.plan_editors
+        return not editors or self.reviewer in editors
+
+    def require_editor(self) -> None:
+        if not self.may_edit_plans:
+            raise HTTPException(403, "Only plan editors can add plans and activate rules.")
+
+    def here(self, **changes: object) -> str:
+        """This page's address, with some parameters changed. None takes one away."""
+        return address(quote(self.request.url.path), **{**self.request.query_params, "done": None, **changes})
+
+    def page(self, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+        page = templates.get_template(template).render(visit=self, vocabulary=self.services.vocabulary, **values)
+        return HTMLResponse(page, status_code)
+
+
+async def _visit(request: Request) -> Visit:
+    return Visit(request)
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
+
+
+def go_to(location: str) -> RedirectResponse:
+    return RedirectResponse(location, 303)

@@ -1,0 +1,113 @@
+"""The one server: the console's pages and the HTTP API."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.types import Scope
+
+from covertrace.api.routers import routers
+from covertrace.console.backend import ConsoleBackend
+from covertrace.console.database import Database
+from covertrace.console.guards import API_PATHS, Guards
+from covertrace.console.pages import case, compare, plans, queue, reports, uploading
+from covertrace.console.pages.common import STATIC, Visit
+from covertrace.console.services import Services
+from covertrace.console.settings import load_settings
+from covertrace.console.tables import state
+from covertrace.schemas.base import InputError
+from covertrace.streams import logs
+from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
+from covertrace.streams.settings import Settings
+
+
+class LastingFiles(StaticFiles):
+    """Pages ask for these by a digest of their content, so a browser may keep them."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "private, max-age=31536000"
+        return response
+
+
+def create_app(services: Services) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        services.background.start()
+        yield
+        services.uploads.close()
+        await asyncio.to_thread(services.background.stop)
+
+    app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.services = services
+    app.add_middleware(Guards, settings=services.settings)
+    for pages in (queue, case, plans, uploading, compare, reports):
+        app.include_router(pages.router, include_in_schema=False)
+    for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
+        app.include_router(router)
+    app.mount("/static", LastingFiles(directory=STATIC))
+    app.add_api_route("/healthz", _alive, include_in_schema=False)
+    app.add_api_route("/readyz", _ready, include_in_schema=False)
+    for kind in (HTTPException, RequestValidationError, InputError, OperationalError):
+        app.add_exception_handler(kind, _problem)
+    return app
+
+
+async def _alive() -> Response:
+    return PlainTextResponse("ok")
+
+
+def _ready(request: Request) -> Response:
+    """Reviewers can work while the broker is away, so only the database counts."""
+    with Visit(request).services.database.read() as connection:
+        connection.execute(select(state))
+    return PlainTextResponse("ok")
+
+
+async def _problem(request: Request, error: Exception) -> Response:
+    """A page that names the cause. The API keeps FastAPI's JSON."""
+    api = request.url.path.startswith(API_PATHS) or not hasattr(request.state, "reviewer")
+    if isinstance(error, RequestValidationError):
+        if api:
+            return await request_validation_exception_handler(request, error)
+        first = error.errors()[0]
+        error = HTTPException(404 if first["loc"][0] == "path" else 422, f"{first['loc'][-1]}: {first['msg']}.")
+    elif isinstance(error, OperationalError):
+        error = HTTPException(503, "The console's database cannot be reached. Try again in a moment.")
+    elif not isinstance(error, HTTPException):
+        error = HTTPException(503 if isinstance(error, Unavailable) else 422, str(error))
+    if api:
+        return await http_exception_handler(request, error)
+    return Visit(request).page("problem.html", error.status_code, status=error.status_code, message=error.detail)
+
+
+def serve() -> None:
+    """Serve until SIGTERM or SIGINT, with the settings in the environment."""
+    settings, stream = load_settings(), Settings()
+    settings.check_exposure()
+    logs.configure(stream)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has shut down.
+        signal.signal(stop, lambda *_: sys.exit())
+    with closing(Database(settings)) as database, Client(stream) as client:
+        uvicorn.run(
+            create_app(Services(database, client)),
+            host=settings.host,
+            port=settings.port,
+            log_config=None,
+            access_log=False,  # An address can hold a search for a claim.
+            proxy_headers=False,  # Sign-in rests on the address of the real peer.
+            server_header=False,
+            timeout_graceful_shutdown=5,
+        )

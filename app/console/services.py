@@ -1,0 +1,42 @@
+"""What the pages and the API share."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from covertrace.console.background import Background
+from covertrace.console.database import Database
+from covertrace.console.uploads import Uploads
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranking, Request
+from covertrace.streams.client import Client
+
+if TYPE_CHECKING:
+    from covertrace.models.retrieval.retriever import Retriever
+
+Rank = Callable[[Plan, Request], Ranking]
+
+
+class Services:
+    """`rank` finds the passages for a code that is tried on a plan's page. By default it is the scorer's retriever."""
+
+    def __init__(self, database: Database, client: Client, rank: Rank | None = None) -> None:
+        self.settings, self.database, self.client = database.settings, database, client
+        self.vocabulary = load_vocabulary()
+        self.background = Background(database, client)
+        self.uploads = Uploads(client)
+        self.rank = rank or self._retrieve
+        self._ranking = threading.Lock()
+
+    @cached_property
+    def _retriever(self) -> "Retriever":
+        from covertrace.models.retrieval.retriever import Retriever
+
+        return Retriever(self.vocabulary)
+
+    def _retrieve(self, plan: Plan, request: Request) -> Ranking:
+        with self._ranking:
+            (ranking,) = self._retriever.rank(plan, [(request.code, request.description)])
+        return ranking

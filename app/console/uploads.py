@@ -1,0 +1,101 @@
+"""Plans on their way from a browser to the stream. They are read one at a time."""
+
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import msgspec
+from starlette.datastructures import UploadFile
+
+from covertrace.console import reading
+from covertrace.console.reading import Order, Report
+from covertrace.schemas.base import InputError
+from covertrace.schemas.plans import Plan
+from covertrace.streams.client import Client
+
+MAX_WAITING = 8
+REMEMBERED = 100
+READING_SECONDS = 900
+
+
+@dataclass
+class Upload:
+    """It ends with a `version` or an `error`."""
+
+    order: Order
+    draft: bool
+    folder: TemporaryDirectory[str]
+    id: str = field(default_factory=lambda: uuid4().hex)
+    progress: Report = field(default_factory=Report)
+    version: str | None = None
+    error: str | None = None
+
+
+def save(file: UploadFile, folder: Path) -> Path:
+    """Write an uploaded file into a new folder inside this one, under the last part of its name."""
+    name = "".join(letter for letter in PureWindowsPath(file.filename or "").name if letter.isprintable())
+    path = folder / uuid4().hex / (name[-60:].lstrip(".") or "upload")
+    path.parent.mkdir()
+    with path.open("wb") as target:
+        shutil.copyfileobj(file.file, target)
+    return path
+
+
+class Uploads:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.known: dict[str, Upload] = {}
+        self._worker = ThreadPoolExecutor(1)
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self, upload: Upload) -> None:
+        uploads = list(self.known.values())
+        if sum(not (other.version or other.error) for other in uploads) >= MAX_WAITING:
+            raise InputError(f"{MAX_WAITING} plans are waiting to be read. Try again when one is done.")
+        for old in uploads[:-REMEMBERED]:
+            self.known.pop(old.id, None)
+        self.known[upload.id] = upload
+        self._worker.submit(self._publish, upload)
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        if self._process:
+            self._process.kill()
+
+    def _publish(self, upload: Upload) -> None:
+        error = "The file could not be read: the reader stopped, or ran out of time."
+        try:
+            with upload.folder:
+                if plan := self._read(upload):
+                    self.client.add_plan(plan, [Path(file) for file in upload.order.files], draft=upload.draft)
+                    upload.version = plan.version
+        except InputError as refusal:
+            error = str(refusal)
+        finally:
+            upload.error = None if upload.version else error
+
+    def _read(self, upload: Upload) -> Plan | None:
+        command = [sys.executable, "-P", "-m", reading.__name__]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            assert process.stdin and process.stdout
+            self._process, limit = process, threading.Timer(READING_SECONDS, process.kill)
+            limit.start()
+            try:
+                with process.stdin:
+                    process.stdin.write(msgspec.json.encode(upload.order))
+                for line in process.stdout:
+                    report = msgspec.json.decode(line, type=Report)
+                    if report.error:
+                        raise InputError(report.error)
+                    if report.plan:
+                        return report.plan
+                    upload.progress = report
+            finally:
+                limit.cancel()
+        return None

@@ -1,0 +1,73 @@
+"""The plan beside a case: a page of the PDF with the quotation marked, or the text around it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from covertrace.schemas.answers import Citation
+from covertrace.schemas.plans import Box, Document, Plan, Provision
+from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
+
+BEFORE, AFTER = 10, 20
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """A provision in the text view. Its `heading` is given where it changes; its text is split around the quotation."""
+
+    heading: tuple[str, ...]
+    lead_in: str
+    pieces: tuple[str, str, str]
+    provision: Provision
+
+
+@dataclass(frozen=True)
+class View:
+    """One page of one of a plan's documents. It has `paragraphs` where there is no PDF to show."""
+
+    plan: Plan
+    number: int
+    document: Document
+    page: int
+    cited: Citation | None
+    boxes: list[Box]
+    paragraphs: list[Paragraph] | None
+
+
+def pdf_of(client: Client, plan_id: str, version: str, number: int) -> Path | None:
+    """The file of a plan's document, if it was published and is a PDF."""
+    documents = client.catalog.plan(plan_id, version).documents
+    if 0 <= number < len(documents) and documents[number].name.lower().endswith(".pdf"):
+        return client.catalog.source(plan_id, version, number)
+    return None
+
+
+def view(client: Client, plan_id: str, version: str, cited: Citation | None, page: int | None = None) -> View | None:
+    """The citation's page, or another page of its document. None if the topics do not hold the plan."""
+    if client.catalog.entry(plan_id, version) is None:
+        return None
+    number = cited.document if cited else 0
+    try:
+        plan = client.catalog.plan(plan_id, version)
+        pdf = pdf_of(client, plan_id, version, number)
+    except Unavailable:
+        return None
+    last = max((one.last_page for one in plan.provisions), default=1)
+    document = plan.documents[number] if plan.documents else Document(name=plan.title, sha256="", pages=last)
+    page = max(1, min(document.pages, page or (cited.page if cited else 1)))
+    boxes = [box for box in (cited.boxes if cited else ()) if box.page == page]
+    return View(plan, number, document, page, cited, boxes, None if pdf else _paragraphs(plan, number, page, cited))
+
+
+def _paragraphs(plan: Plan, number: int, page: int, cited: Citation | None) -> list[Paragraph]:
+    on_page = [one for one in plan.provisions if one.document == number and one.page <= page <= one.last_page]
+    at = next((place for place, one in enumerate(on_page) if cited and one.id == cited.provision_id), None)
+    paragraphs: list[Paragraph] = []
+    for one in on_page if at is None else on_page[max(0, at - BEFORE) : at + AFTER]:
+        pieces = one.text, "", ""
+        if cited and one.id == cited.provision_id:
+            pieces = one.text.partition(cited.text) if cited.text and cited.text in one.text else ("", one.text, "")
+        last = paragraphs[-1].provision if paragraphs else None
+        heading = () if last and last.heading == one.heading else one.heading
+        paragraphs.append(Paragraph(heading, "" if last and last.lead_in == one.lead_in else one.lead_in, pieces, one))
+    return paragraphs

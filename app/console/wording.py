@@ -1,0 +1,68 @@
+"""How the pages put things."""
+
+from datetime import UTC, date, datetime
+
+from markupsafe import Markup
+
+from covertrace.console import tables
+from covertrace.console.arbitration import Status
+
+STATUSES = {
+    Status.open: "To review",
+    Status.second: "Second look",
+    Status.disputed: "Arbitration",
+    Status.settled: "Settled",
+}
+ACTIONS = {"agree": "agreed", "correct": "corrected", "pass_on": "passed on"}
+REASONS = {
+    "plan_silent": "The plan is silent",
+    "rules_conflict": "Rules conflict",
+    "retriever_disagrees": "Rules and passages differ",
+    "description_mismatch": "Description does not fit",
+    "unknown_code": "Unknown code",
+    "unknown_plan": "Unknown plan",
+    "no_plan_version": "No plan for that date",
+    "rules_not_ready": "Rules were not ready",
+    "reviewer_escalated": "Escalated by reviewers",
+}
+KINDS = {"prior_auth": "Prior authorization"}
+EFFECTS = {
+    "cover": "Covers",
+    "exclude": "Excludes",
+    "require_auth": "Needs authorization",
+    "waive_auth": "Waives authorization",
+    "limit": "Limits",
+    "escalate": "Escalates",
+}
+
+
+def words(name: str) -> str:
+    """A name such as `cosmetic_services`, to be read."""
+    text = name.replace("_", " ")
+    return REASONS.get(name) or KINDS.get(name) or text[:1].upper() + text[1:]
+
+
+def when(time: datetime) -> Markup:
+    """A time in UTC, which the page's script turns into the reader's own."""
+    time = time.astimezone(UTC)
+    return Markup('<time datetime="{:%Y-%m-%dT%H:%M:%SZ}">{:%Y-%m-%d %H:%M:%S} UTC</time>').format(time, time)
+
+
+def day(value: date) -> str:
+    return f"{value.day} {value:%b %Y}"
+
+
+def left(due_at: int) -> str:
+    """The time to a deadline, or past it."""
+    minutes = (due_at - tables.now()) // 60_000
+    size = abs(minutes)
+    amount = f"{size} min" if size < 60 else f"{size // 60} h" if size < 72 * 60 else f"{size // (24 * 60)} days"
+    return f"{amount} late" if minutes < 0 else f"in {amount}"
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,198 @@
+import csv
+import io
+import re
+from uuid import uuid4
+
+import pytest
+from msgspec.structs import replace
+
+from covertrace.console import tables
+from covertrace.console.pages.common import plan_path
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.streams.builder import Builder
+from covertrace.streams.client import Client
+from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, kept, review, store
+from tests.console.serving import parsed, serving, text_of
+from tests.streams.fixtures import eventually, fresh_settings
+
+PLAN_PAGE = plan_path("gold", "v1")
+
+
+@pytest.fixture(scope="module")
+def console(broker, tmp_path_factory):
+    """No agent runs: the tests store answers themselves."""
+    with Client(fresh_settings(broker)) as client:
+        Builder(client, load_vocabulary()).on_plan(client.add_plan(PLAN))
+        client.catalog.catch_up()
+        with serving(client, f"sqlite:///{tmp_path_factory.mktemp('db')}/c.db", reviews_to_accept=2) as served:
+            yield served
+
+
+def a_case(console, *what, **fields):
+    name = uuid4().hex
+    fields.setdefault("rule_set", console.services.client.catalog.active("gold", "v1").version)
+    store(console.database, an_answer(name, *what, **fields))
+    return name, f"/cases/{tables.case_id(name)}"
+
+
+def send(console, page, reviewer, **fields):
+    """Submit a case page's form."""
+    form = page.select_one("#review")
+    hidden = {field["name"]: field["value"] for field in form.select("[type=hidden]")}
+    return console.http.post(
+        form["action"], data=hidden | fields, headers={"Cookie": f"covertrace_reviewer={reviewer}"}
+    )
+
+
+def test_a_plan_that_is_not_a_pdf_is_shown_as_text(console):
+    _, path = a_case(console, "excluded", NEEDLES, code="97810")
+    page = console.page(path)
+    assert text_of(page.select_one("#document mark")) == NEEDLES.text
+    assert COSMETIC.text in text_of(page.select_one("#document"))
+    assert SURGERY.text in text_of(console.page(path, page=1).select_one("#document"))
+
+
+def test_a_review_leads_to_the_next_case_of_the_filter(console):
+    first, path = a_case(console, description="twin", urgency="urgent")
+    _, following = a_case(console, description="twin")
+    response = send(console, console.page(path, q="twin"), "ana", action="agree", note="Plain.")
+    assert response.headers["location"] == f"{following}?q=twin&done={tables.case_id(first)}"
+    (stored,) = kept(console.database, first).reviews
+    assert (stored.reviewer, stored.action, stored.note) == ("ana", "agree", "Plain.")
+    last = send(console, console.page(response.headers["location"]), "ana", action="pass_on")
+    assert "passed on" in text_of(console.page(last.headers["location"]).select_one(".done"))
+
+
+def test_the_second_of_two_reviewers_sees_the_first_and_keeps_their_note(console):
+    name, path = a_case(console)
+    page = console.page(path)
+    send(console, page, "ana", action="correct", indication="excluded", provision="cosmetic", note="Looks only.")
+    refused = send(console, page, "bo", action="agree", note="My words")
+    shown = parsed(refused)
+    assert refused.status_code == 409
+    assert "ana reviewed this case" in text_of(shown.select_one("[role=alert]"))
+    assert (shown.textarea.text, text_of(shown.select_one(".reviews .note"))) == ("My words", "Looks only.")
+
+    send(console, shown, "bo", action="agree")
+    disputed = console.page(path)
+    assert "a third decides" in text_of(disputed)
+    send(console, disputed, "cy", adopt=disputed.select_one("[name=adopt]")["value"])
+    assert kept(console.database, name).case.status == "settled"
+    assert "Reviewers corrected this code to excluded" in text_of(console.page(a_case(console)[1]))
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"indication": "excluded"}, "Choose the provision"),
+        ({"provision": "cosmetic"}, "Choose the right indication"),
+        ({"indication": "excluded", "provision": "nothing"}, "no such provision"),
+        ({"indication": "covered", "provision": "surgery"}, "already says"),
+        ({"indication": "approved"}, "indication"),
+    ],
+)
+def test_a_bad_correction_is_named_and_not_stored(console, fields, cause):
+    name, path = a_case(console)
+    response = send(console, console.page(path), "ana", action="correct", **fields)
+    assert (response.status_code, kept(console.database, name).reviews) == (422, [])
+    assert cause in response.text
+
+
+def test_the_picker_suggests_and_searches(console):
+    _, path = a_case(console, code="97810")
+
+    def choices(**query):
+        return [radio["value"] for radio in console.page(path, correct=1, **query).select("#choices input")]
+
+    assert choices() == ["surgery", "needles", "cosmetic"]
+    assert (choices(find="COSM"), choices(find="exclusions kind"), choices(find="(")) == (["cosmetic"], ["needles"], [])
+
+
+def test_an_unknown_plan_can_be_reviewed_without_a_document(console):
+    _, path = a_case(console, "escalated", plan_id="no/such plan", reason="unknown_plan")
+    page = console.page(path, correct=1)
+    assert "no plan document" in text_of(page)
+    assert send(console, page, "ana", action="agree").status_code == 303
+
+
+def test_text_stays_text_in_pages_and_spreadsheets(console):
+    markup = '=1+1 "><b id="injected">'
+    name, path = a_case(console, description=markup, claim_line="@SUM(A1)", plan_id=markup)
+    review(console.database, markup, "pass_on", name, note=markup)
+    for address in (path, f"{path}/audit", "/?status=second", "/rates"):
+        page = console.page(address)
+        assert markup in page.get_text()
+        assert not page.select("#injected")
+    for address, column in (("/cases.csv?status=second", "description"), ("/reviews.csv", "note")):
+        rows = csv.DictReader(io.StringIO(console.http.get(address).content.decode("utf-8-sig")))
+        (row,) = (row for row in rows if row["request_id"] == name)
+        assert row[column] == f"'{markup}"
+        assert not any(value.startswith(("=", "@")) for value in row.values())
+
+
+def test_the_audit_record_has_every_answer_version_and_review(console):
+    name, path = a_case(console, rule_set="older-rules")
+    review(console.database, "ana", COSMETIC, name, note="For looks.")
+    newer = an_answer(name, "excluded", NEEDLES, "newer-rules")
+    store(console.database, replace(newer, answered_at=tables.moment(tables.now())))
+    record = text_of(console.page(f"{path}/audit").article)
+    for part in (SURGERY.text, NEEDLES.text, COSMETIC.text, "needles_rule", "older-rules", "newer-rules", "For looks."):
+        assert part in record
+    assert not re.search("approved|denied", record, re.IGNORECASE)
+
+
+def test_a_plan_can_be_browsed_and_tried(console):
+    assert [text_of(line) for line in console.page(PLAN_PAGE, tab="provisions", find="acup").select(".line mark")] == [
+        "Acup"
+    ]
+    assert "Excludes acupuncture" in text_of(console.page(PLAN_PAGE, tab="rules", kind="exclude").select_one("#rows"))
+    tried = console.page(PLAN_PAGE, code="97810")
+    assert (text_of(tried.select_one(".finding .badge")), tried.select_one("#document mark").text) == (
+        "Excluded",
+        NEEDLES.text,
+    )
+    assert console.page(PLAN_PAGE, code="12").select_one("[role=alert]")
+
+
+def test_two_versions_are_compared_and_a_draft_is_activated(console):
+    client = console.services.client
+    builder = Builder(client, load_vocabulary())
+    builder.on_plan(client.add_plan(replace(PLAN, plan_id="silver")))
+    reworded = replace(SURGERY, text="We cover surgery in a clinic.")
+    draft = replace(PLAN, plan_id="silver", version="v2", provisions=(reworded, COSMETIC))
+    builder.on_plan(client.add_plan(draft, draft=True))
+    client.catalog.catch_up()
+    path = plan_path("silver", "v2")
+
+    page = console.page(f"{path}/compare")
+    assert (page.select_one("del").text, page.select_one("ins").text) == ("hospital.", "clinic.")
+    assert any(re.search("Acupuncture Excluded Escalated", text_of(row)) for row in page.select("tbody tr"))
+
+    assert client.catalog.choose("silver", None).version == "v1"
+    console.http.post(
+        f"{path}/activate", data={"rules": console.page(path, tab="builds").select_one("td button")["value"]}
+    )
+    assert client.catalog.choose("silver", None).version == "v2"
+
+
+def test_bad_rows_and_bad_files_are_named(console):
+    def upload(content):
+        return console.http.post(f"{PLAN_PAGE}/claims", files={"file": ("../day 1.csv", content)})
+
+    assert re.search("1 request sent.*1 row left out", text_of(parsed(upload(b"code\n27447\nknee\n"))))
+    assert "day 1.csv: it is empty" in text_of(parsed(upload(b"")).select_one(".empty"))
+    form = {"plan_id": "broken", "effective_from": "", "pages": ""}
+    started = console.http.post("/plans", data=form, files={"file": ("plan.pdf", b"%PDF-1.7 nothing")})
+    alert = eventually(lambda: console.page(started.headers["location"]).select_one("[role=alert]"))
+    assert "plan.pdf" in alert.text.lower()
+    assert "covertrace-upload" not in alert.text
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["/cases/" + "0" * 24, "/cases/x", "/plans/x", "/uploads/x", f"{PLAN_PAGE}/documents/0/1.png", "/?after=x", "/x"],
+)
+def test_a_wrong_address_gets_a_page_that_says_so(console, address):
+    response = console.http.get(address)
+    assert response.status_code in (404, 422)
+    assert parsed(response).h1.text in ("Not found", "That did not work")
