@@ -71,8 +71,15 @@ def _attend(attention: Any, rows: Tensor, hidden: Tensor, runs: Runs, firsts_onl
     attended = []
     for (count, _), *parts in zip(runs, queries, keys, values, strict=True):
         query, key, value = (part.view(count, -1, *heads).transpose(1, 2) for part in parts)
-        attended.append(scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(-1, rows.shape[1]))
+        attended.append(_attention(query, key, value).transpose(1, 2).reshape(-1, rows.shape[1]))
     return torch.cat(attended) if len(attended) > 1 else attended[0]
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if not query.is_cpu:
+        return scaled_dot_product_attention(query, key, value)
+    with torch.autocast("cpu", enabled=False):  # On a CPU its gradient is several times slower in bf16.
+        return scaled_dot_product_attention(query.float(), key.float(), value.float())
 
 
 def _finish(layer: Any, attended: Tensor, rows: Tensor) -> Any:

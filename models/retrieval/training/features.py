@@ -20,7 +20,7 @@ def fit_features(questions: Sequence[Question], start: Mapping[str, float]) -> d
     tables = []
     for pool, group in groupby(decided[:: 1 + len(decided) // MOST_ROWS], key=lambda question: question.pool):
         rows = list(group)
-        features = np.stack([pool.index.features(row.query).T for row in rows])
+        features = np.stack([pool.index.features(row.query) for row in rows])
         tables.append((torch.from_numpy(features), torch.from_numpy(np.stack([row.right for row in rows]))))
     origin = torch.from_numpy(weight_vector(start))
     weights = origin.clone().requires_grad_()
