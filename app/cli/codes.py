@@ -93,7 +93,7 @@ def import_codes(
 
 
 def _read_table(file: Path) -> dict[str, str]:
-    from covertrace.intake.files import BadRow, read_requests
+    from covertrace.intake.files import BadRow, Notice, read_requests
     from covertrace.schemas.requests import Request
 
     rows = list(read_requests(file, "catalogue"))
@@ -102,4 +102,6 @@ def _read_table(file: Path) -> dict[str, str]:
         raise InputError(f"{file}: no row has both a code and a description")
     if bad := [row for row in rows if isinstance(row, BadRow)]:
         say(f"Passed over {len(bad):,} rows that are not procedure codes, first {bad[0].where}: {bad[0].message}")
+    for notice in (row for row in rows if isinstance(row, Notice)):
+        say(f"{notice.where}: {notice.message}")
     return descriptions

@@ -6,7 +6,7 @@ from functools import lru_cache
 from covertrace.schemas.base import InputError
 
 CODE = r"(?:[0-9]{4}[0-9AFMTU]|[A-Z][0-9]{4})"
-_LINE = re.compile(rf"({CODE})((?:[\s,:-]*[A-Z0-9]{{2}})*)")
+_LINE = re.compile(rf"({CODE})((?:[A-Z][A-Z0-9]|[0-9][A-Z])?(?:[\s,:-]+[A-Z0-9]{{2}})*)")
 _MODIFIER = re.compile(r"[A-Z0-9]{2}")
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
 _LONGEST = 64
@@ -24,7 +24,7 @@ def parse_code(text: object) -> tuple[str, tuple[str, ...]]:
 @lru_cache(maxsize=1 << 15)
 def _parse(text: str) -> tuple[str, tuple[str, ...]]:
     tidy = text.translate(_DASHES).strip().upper()
-    if tidy.isdigit() and len(tidy) < 5:
+    if tidy.isdecimal() and len(tidy) < 5:
         raise InputError(f"the code {text!r} has fewer than five characters: were its leading zeros lost?")
     match = _LINE.fullmatch(tidy)
     if match is None:

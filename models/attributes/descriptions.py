@@ -27,7 +27,7 @@ _UNLIKE = [
         "eye_surgery vision_care medical_eye_care",
         "ear_nose_and_throat_surgery oral_surgery dental_care",
         "heart_surgery vascular_surgery chest_surgery cardiac_testing",
-        "digestive_surgery urologic_surgery gynecologic_surgery childbirth assisted_reproduction",
+        "digestive_surgery colonoscopy urologic_surgery gynecologic_surgery childbirth assisted_reproduction",
         "laboratory",
         "imaging",
         "durable_medical_equipment brace foot_support artificial_limb personal_items",

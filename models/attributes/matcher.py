@@ -29,12 +29,15 @@ class _Node:
 
 
 class _Match(NamedTuple):
-    """A term that ends before token `end`, and the trie's nodes along the words before its last."""
+    """A term that ends before token `end`, and the trie's nodes along the words before its last.
+
+    Where the term borrows its ending from later in a list, `bare` is the node that its own words reach.
+    """
 
     end: int
     node: _Node
     path: tuple[_Node, ...]
-    elided: bool = False
+    bare: _Node | None = None
 
 
 class Matcher:
@@ -62,7 +65,7 @@ class Matcher:
         mentions: list[Mention] = []
         for first, match in self._scan(words):
             if words[first - 1] != "non":
-                mentions.extend(_mentions(text, tokens[first], tokens[match.end - 1], match.node))
+                mentions.extend(_mentions(text, tokens[first], tokens[match.end - 1], match))
         return mentions
 
     def _scan(self, words: list[str]) -> Iterator[tuple[int, _Match]]:
@@ -81,7 +84,7 @@ class Matcher:
 
 def _continued(words: list[str], at: int, previous: _Match, alone: _Match | None) -> _Match | None:
     """Read the next item of a list with the opening words of the one before: "dental care and x-rays"."""
-    if words[at - 1] == AND or (words[at - 1] == COMMA and previous.elided):
+    if words[at - 1] == AND or (words[at - 1] == COMMA and previous.bare):
         for length in range(len(previous.path), 1, -1):
             match = _longest(words, at, previous.path[:length])
             if match and (alone is None or match.end >= alone.end):
@@ -97,7 +100,7 @@ def _longest(words: list[str], at: int, path: tuple[_Node, ...]) -> _Match | Non
         if node.ends:
             best = _Match(at, node, path)
         if node.next and words[at] in (AND, COMMA) and (whole := _shared_ending(words, at, node, path[0])):
-            best = _Match(at, whole, path, elided=True)
+            best = _Match(at, whole, path, bare=node)
         path += (node,)
     return best
 
@@ -137,9 +140,14 @@ def _plain(words: list[str], at: int, node: _Node) -> tuple[int, _Node | None]:
     return best
 
 
-def _mentions(text: str, first: Token, last: Token, node: _Node) -> Iterator[Mention]:
+def _mentions(text: str, first: Token, last: Token, match: _Match) -> Iterator[Mention]:
+    """A plural that is a term by itself borrows no ending: "hearing aids and eye exams"."""
     start, end = first[1], last[2]
     written = text[start:end]
-    for attribute, spelling in node.ends.items():
+    ends = match.node.ends
+    if match.bare and match.bare.ends:
+        plural = written.lower().endswith("s") and not last[0].endswith("s")
+        ends = match.bare.ends if plural else ends | match.bare.ends
+    for attribute, spelling in ends.items():
         if attribute and spelling in ("", written.lower(), written.rstrip("s'’")):
             yield Mention(attribute, start, end)

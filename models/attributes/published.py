@@ -10,12 +10,14 @@ LARGEST = 64 << 20
 
 # The CMS record: code, sequence number, 3 for a first line or 4 for a further one, 80 characters of description.
 _CMS_RECORD = re.compile(r"^([A-Z][0-9]{4})[0-9]{5}[34](.{1,80})", re.MULTILINE)
+# The AMA's consolidated list: a concept's number, the code, then descriptions from the longest down.
+_CONCEPT = re.compile(rf"^[0-9]{{6,}}\t({CODE})\t([^\t\n]+)", re.MULTILINE)
 _CODE_AND_TEXT = re.compile(rf"^({CODE})[ \t]+(\S[^\t\n]*)$", re.MULTILINE)
 _BINARY = (b"PK", b"\xd0\xcf")
 
 
 def read_published(path: Path) -> dict[str, str]:
-    """The descriptions in a CMS fixed-width file, or in lines of a code and its text. Any other file gives none."""
+    """The descriptions in a CMS or AMA text file, or in lines of a code and its text. Any other file gives none."""
     try:
         with path.open("rb") as stream:
             content = stream.read(LARGEST + 1)
@@ -27,6 +29,6 @@ def read_published(path: Path) -> dict[str, str]:
         return {}
     text = content.decode("utf-8-sig", errors="replace").replace("\r", "")
     parts: dict[str, list[str]] = {}
-    for code, part in _CMS_RECORD.findall(text) or _CODE_AND_TEXT.findall(text):
+    for code, part in _CMS_RECORD.findall(text) or _CONCEPT.findall(text) or _CODE_AND_TEXT.findall(text):
         parts.setdefault(code, []).append(part.strip())
     return {code: " ".join(lines) for code, lines in parts.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -79,7 +80,16 @@ class Vocabulary:
 
     def mentions(self, text: str) -> list[Mention]:
         """The attributes that a text names, in order. Spans never overlap, but one may give several attributes."""
-        return self._matcher.find(text)
+        found = self._matcher.find(text)
+        return found[:1] + [mention for before, mention in pairwise(found) if not self._repeats(text, before, mention)]
+
+    def _repeats(self, text: str, before: Mention, mention: Mention) -> bool:
+        """Whether a class only finishes the name before it, as in "LASIK surgery"."""
+        return (
+            text[before.end : mention.start] == " "
+            and self.attributes[mention.attribute].kind == "class"
+            and mention.attribute in self.ancestors(before.attribute)
+        )
 
     def profile(self, code: str, description: str | None = None) -> Profile:
         """What a parsed code is. With no description, an imported one stands in."""
