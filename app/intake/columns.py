@@ -13,8 +13,10 @@ _SERVICE = r"(?:procedure|proc|service|svc|billing|billed|px)"
 _CODE = r"(?:codes?|cd)"
 _NUMBER = r"(?:id|no|nbr|num|number|ref|reference)"
 _PATTERNS = {
-    "procedure_code": rf"{_SERVICE}?(?:{_SYSTEMS})+{_SERVICE}?{_CODE}?\d?|{_SERVICE}+{_CODE}(?:{_SYSTEMS})*\d?",
-    "code": rf"{_CODE}(?:{_SYSTEMS})*",
+    "system_code": rf"{_SERVICE}?{_CODE}?(?:{_SYSTEMS})+{_SERVICE}?{_CODE}?\d?",
+    "procedure_code": rf"(?:procedure|proc|px){_CODE}\d?",
+    "service_code": rf"{_SERVICE}{{1,2}}{_CODE}",
+    "code": _CODE,
     "procedure": r"procedures?|proc|services?",
     "description": rf"(?:{_SYSTEMS})*{_SERVICE}?{_CODE}?(?:lay|short|long)?desc(?:r|riptions?|riptor)?|{_SERVICE}name",
     "modifiers": rf"(?:{_SYSTEMS})*{_SERVICE}?mod(?:ifier)?s?{_CODE}?\d?|m[1-4]",
@@ -37,6 +39,7 @@ _PATTERNS = {
 _HEADING = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
 _REMARK = re.compile(r"\(.*?\)")
 _LONGEST_HEADING = 60
+_CODE_COLUMNS = ("system_code", "procedure_code", "code", "service_code")
 _LISTS = ("modifiers", "diagnoses")
 
 
@@ -81,15 +84,16 @@ class Columns:
 
 @lru_cache(maxsize=256)
 def columns_of(headings: tuple[str, ...]) -> Columns | None:
-    """The columns that some headings name, if one of them is the code's. "CPT" comes before a bare "Code"."""
+    """The columns that some headings name, if one of them is the code's. The most exact name for it wins."""
     found: dict[str, list[int]] = {}
     for at, heading in enumerate(headings):
         if name := _field(heading):
             found.setdefault(name, []).append(at)
-    exact, bare, vague = (found.pop(name, []) for name in ("procedure_code", "code", "procedure"))
-    if not (exact or bare or vague):
+    candidates = [found.pop(name) for name in _CODE_COLUMNS if name in found]
+    vague = found.pop("procedure", [])
+    if not (candidates or vague):
         return None
-    if vague and (exact or bare):
+    if candidates and vague:
         found.setdefault("description", vague)
     if day := found.pop("date", None):
         found.setdefault("service_date", day)
@@ -97,4 +101,4 @@ def columns_of(headings: tuple[str, ...]) -> Columns | None:
         del found["line"]
     if "claim_line" in found and "claim" in found:
         found["line"] = found.pop("claim_line")
-    return Columns(exact or bare or vague[:1], found)
+    return Columns(candidates[0] if candidates else vague[:1], found)

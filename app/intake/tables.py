@@ -97,7 +97,7 @@ def read_table(rows: Iterable[tuple[str, list[str]] | BadRow], layout: Layout) -
             if (again := _as_headings(row)) and (again.fields or row == headings):
                 columns, headings = again, row
                 continue
-        if _TOTAL.fullmatch(row[0]) or _TOTAL.fullmatch(row[columns.code[0]]):
+        if _TOTAL.fullmatch(next(filter(None, row), "")):
             yield Notice(where, "a row of totals was passed over")
         elif headings and len(row) > width and any(cell.strip() for cell in row[width:]):
             yield _overflowing(where, row, columns, width)

@@ -19,7 +19,7 @@ ABSENT = frozenset({"", "-", "--", "n/a", "N/A", "#N/A", "nan", "NaN", "null", "
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 _PROTECTED = re.compile(r"""="(.*)"|'(.*?)'?|(\d+)\.0+""")
 _SEPARATORS = re.compile(r"[\s,;:|/-]+")
-_MODIFIERS = re.compile(r"(?:[A-Z0-9]{2}){1,4}")
+_MODIFIER = re.compile(r"[A-Z0-9]{2}")
 _DIAGNOSIS = re.compile(r"(?:[A-Z]\d[A-Z0-9]|E?\d{3})(?:\.?[A-Z0-9]{1,4})?")
 _NAMED_DIAGNOSIS = re.compile(r"\b[A-Z]\d[A-Z0-9](?:\.[A-Z0-9]{1,4}|\d[A-Z0-9]{0,3})\b")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
@@ -95,9 +95,9 @@ def reference(text: str) -> str:
 @lru_cache(maxsize=4096)
 def modifiers(text: str) -> tuple[str, ...]:
     words = [bare_code(word).rstrip(".") for word in _SEPARATORS.split(_plain(text).upper()) if word]
-    if not all(map(_MODIFIERS.fullmatch, words)):
+    if not all(map(_MODIFIER.fullmatch, words)):
         raise InputError("must be two letters or digits each, such as RT or 25")
-    return tuple(word[at : at + 2] for word in words for at in range(0, len(word), 2))
+    return tuple(words)
 
 
 @lru_cache(maxsize=4096)

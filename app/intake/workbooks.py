@@ -9,9 +9,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from covertrace.intake.lines import Item, Notice
 from covertrace.intake.tables import HEAD_ROWS, NO_HEADING, Layout, find_layout, read_table
+from covertrace.intake.values import tidy
 from covertrace.schemas.base import InputError
 
 MAX_UNPACKED = 512 << 20
+_DAMAGE = (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
 
 
 def read_workbook(content: bytes) -> Iterator[Item]:
@@ -20,8 +22,11 @@ def read_workbook(content: bytes) -> Iterator[Item]:
         if content.startswith(b"PK"):
             _check_size(content)
         yield from _read_sheets(CalamineWorkbook.from_filelike(BytesIO(content)))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"it cannot be opened as a workbook ({error})") from None
+    except BaseException as error:
+        # The class of a Rust panic cannot be imported, and is no Exception.
+        if isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException":
+            raise InputError(f"it cannot be opened as a workbook ({tidy(str(error)):.200})") from None
+        raise
 
 
 def _check_size(content: bytes) -> None:

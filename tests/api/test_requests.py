@@ -1,0 +1,131 @@
+import re
+
+import pytest
+
+from covertrace.api.bodies import PlanRow, Results
+from covertrace.api.guards import MAX_BODY, MAX_LINES, MAX_WAIT
+from tests.intake.samples import PROFESSIONAL, workbook, x12
+
+JSON = {"content-type": "application/json"}
+
+
+def submit(http, *lines, plan_id="gold", **params):
+    return http.post("/api/v1/requests", json={"plan_id": plan_id, "lines": lines}, params=params)
+
+
+def send_file(http, content, kind="application/octet-stream"):
+    return http.post("/api/v1/files?plan_id=gold", content=content, headers={"content-type": kind})
+
+
+def test_answers_come_in_order_and_in_the_described_form(http, backend):
+    line = {
+        "code": "27447 rt",
+        "modifiers": ["22"],
+        "service_date": "2026-03-04",
+        "age": 0,
+        "network": "out_of_network",
+    }
+    response = submit(http, line, {"code": "v5261"})
+    results = Results.model_validate(response.json())
+    assert response.status_code == 200
+    assert [(row.code, row.modifiers, row.indication) for row in results.answers] == [
+        ("27447", ["RT", "22"], "covered"),
+        ("V5261", [], "excluded"),
+    ]
+    first = backend.sent[0]
+    assert (str(first.service_date), first.age, first.network) == ("2026-03-04", 0, "out_of_network")
+    assert first.submitted_at.microsecond % 1000 == 0
+
+
+def test_two_callers_with_the_same_line_do_not_share_an_id(http, backend):
+    submit(http, {"code": "27447"})
+    submit(http, {"code": "27447"})
+    assert len({request.request_id for request in backend.sent}) == 2
+
+
+def test_an_answer_can_be_fetched_later(http):
+    assert http.get("/api/v1/answers/C77/1").status_code == 404
+    response = submit(http, {"code": "27447", "request_id": "C77/1"}, wait=0)
+    assert (response.status_code, response.json()["pending"]) == (202, ["C77/1"])
+    assert http.get("/api/v1/answers/C77/1").json()["citations"][0]["text"] == "We cover joint surgery."
+
+
+def test_late_answers_and_bad_lines_do_not_hold_up_the_rest(http):
+    response = submit(http, {"code": "27130", "request_id": "slow"}, {"code": "170"}, {"code": "27447"})
+    results = response.json()
+    assert (response.status_code, results["pending"], len(results["answers"])) == (202, ["slow"], 1)
+    assert [bad["where"] for bad in results["bad_rows"]] == ["lines.1"]
+
+
+@pytest.mark.parametrize(
+    "content", [x12(PROFESSIONAL), workbook(S=[["CPT"], [27447], ["J3490"]]), "code\n27447\nJ3490"], ids=range(3)
+)
+def test_a_file_sent_twice_keeps_its_ids(http, content):
+    first, second = ([row["request_id"] for row in send_file(http, content).json()["answers"]] for _ in range(2))
+    assert first == second
+    assert len(set(first)) == 2
+
+
+def test_plans_are_listed(http):
+    assert [PlanRow.model_validate(plan).plan_id for plan in http.get("/api/v1/plans").json()] == ["gold", "silver"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ({"code": 170}, "lines.0.code: Input should be a valid string"),
+        ({"code": "170"}, "leading zeros"),
+        ({"code": "27447", "member": "Quillfeather"}, "lines.0.member: Extra inputs"),
+        ({"code": "27447", "service_date": "Quillfeather"}, "lines.0.service_date"),
+        ({"description": "Quillfeather"}, "lines.0.code: Field required"),
+    ],
+)
+def test_a_refusal_names_the_field_and_repeats_no_contents(http, backend, caplog, line, cause):
+    response = submit(http, line)
+    assert (response.status_code, backend.sent) == (422, [])
+    assert cause in response.json()["error"]
+    assert "Quillfeather" not in response.text + caplog.text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b'{"plan_id": "Quill', b"\xff\xfe\x00", b"[" * 100_000, b"", b'{"\\ud800": 1, "plan_id": "\\ud800", "lines": []}'],
+    ids=range(5),
+)
+def test_broken_json_is_refused(http, body):
+    response = http.post("/api/v1/requests", content=body, headers=JSON)
+    assert response.status_code in (400, 422)
+    assert "Quill" not in response.json()["error"]
+
+
+def test_an_unknown_plan_is_refused_at_once(http, backend):
+    assert (submit(http, {"code": "27447"}, plan_id="bronze").status_code, backend.sent) == (404, [])
+
+
+def test_limits_refuse_the_whole_call(http, backend):
+    assert submit(http, {"code": "27447"}, wait=MAX_WAIT + 1).status_code == 422
+    assert submit(http, {"code": "27447"}, wait="nan").status_code == 422
+    assert submit(http, *[{"code": "27447"}] * (MAX_LINES + 1)).status_code == 422
+    assert send_file(http, "code\n" + "27447\n" * (MAX_LINES + 1)).status_code == 413
+    assert send_file(http, b"x" * (MAX_BODY + 1)).status_code == 413
+    undeclared = (b" " * (1 << 20) for _ in range((MAX_BODY >> 20) + 1))
+    assert http.post("/api/v1/requests", content=undeclared, headers=JSON).status_code == 413
+    assert backend.sent == []
+
+
+@pytest.mark.parametrize("kind", ["text/plain", "Application/x-www-form-urlencoded", "multipart/form-data; a=b", ""])
+def test_what_a_web_form_could_send_is_refused(http, kind):
+    assert send_file(http, "code\n27447", kind).status_code == 415
+
+
+def test_an_outage_is_a_503(http, backend):
+    backend.down = True
+    response = submit(http, {"code": "27447"})
+    assert (response.status_code, response.json()) == (503, {"error": "the broker cannot be reached"})
+
+
+def test_the_openapi_page_needs_no_other_host(http):
+    links = [link for link in re.findall(r'(?:src|href)="(.*?)"', http.get("/api/docs").text) if link != "data:,"]
+    assert [http.get(f"/api/{link}").status_code for link in links] == [200] * 3
+    assert http.get("/api/docs/assets/docs.py").status_code == 404
+    assert {"/api/v1/requests", "/cds-services/{service_id}"} < http.get("/openapi.json").json()["paths"].keys()

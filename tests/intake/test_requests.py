@@ -1,0 +1,159 @@
+from datetime import date
+
+import pytest
+
+from covertrace.schemas.base import InputError
+from tests.intake.samples import read
+
+
+def one(name, value):
+    return read([{"code": "27447", name: value}])
+
+
+def test_ids_repeat_with_the_file_and_differ_within_it():
+    content = "code\n27447\n27447\n"
+    assert read(content).ids == read(content).ids
+    assert len({*read(content).ids, *read(content, "silver").ids}) == 4
+
+
+def test_mending_a_line_leaves_the_other_ids():
+    before, after = read("code\n27447\n170\nJ0585\n"), read("code\n27447\n00170\nJ0585\n")
+    assert before.ids == after.ids[::2]
+
+
+def test_a_different_patient_on_the_same_line_gets_another_id():
+    assert one("age", 7).ids != one("age", 70).ids
+
+
+def test_given_ids_are_kept_and_may_not_repeat():
+    found = read("request_id,code\na,27447\na,27130\n")
+    assert (found.ids, found.bad) == (["a"], ["line 3: an earlier line has the same request id"])
+
+
+@pytest.mark.parametrize("number", [170, 27447, 27447.0, True])
+def test_a_json_number_is_never_a_code(number):
+    found = read([{"code": "00170"}, {"code": number}])
+    assert found.codes == ["00170"]
+    assert "is not text" in found.bad[0]
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["2026-03-25", "2026/3/25", "20260325", "3/25/2026", "3/25/26 0:00", "25.03.2026", "25-Mar-26", "March 25, 2026"],
+)
+def test_dates(written):
+    found = one("service_date", written)
+    assert (found.requests[0].service_date, found.notices) == (date(2026, 3, 25), [])
+
+
+def test_a_later_date_shows_the_order_of_an_earlier_one():
+    found = read("code,date\n27447,04/03/2026\n27447,25/03/2026\n")
+    assert ([request.service_date.month for request in found.requests], found.notices) == ([3, 3], [])
+
+
+def test_an_order_that_nothing_shows_is_said_once():
+    found = read("code,date\n27447,03/04/2026\n27447,03/05/2026\n")
+    assert found.requests[0].service_date == date(2026, 3, 4)
+    assert len(found.notices) == 1
+    assert "month first" in found.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("service_date", "46085", "serial number"),
+        ("service_date", "2026-02-30", "not on the calendar"),
+        ("service_date", "soon", "not a date"),
+        ("modifiers", "right", "two letters or digits"),
+        ("modifiers", "left", "two letters or digits"),
+        ("modifiers", {"a": 1}, "must be text"),
+    ],
+)
+def test_a_value_that_could_change_the_answer_fails_its_row(name, value, cause):
+    found = one(name, value)
+    assert found.requests == []
+    assert cause in found.bad[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("units", "1.200"),
+        ("units", "inf"),
+        ("units", -1),
+        ("units", "Quillfeather"),
+        ("age", "6 months"),
+        ("age", 400),
+        ("dob", "6/15/70"),
+        ("dob", "2999-01-01"),
+        ("diagnoses", "knee pain"),
+        ("pos", "office"),
+        ("network", "tier 2"),
+        ("urgency", "soon"),
+        ("description", "x" * 5000),
+    ],
+)
+def test_any_other_unreadable_value_is_left_out_with_a_notice(name, value):
+    found = one(name, value)
+    assert repr(found.requests[0]).partition("plan_id")[2] == repr(one("note", "").requests[0]).partition("plan_id")[2]
+    assert len(found.notices) == 1
+    assert "Quill" not in found.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("units", "1,200", 1200),
+        ("units", "2,5", 2.5),
+        ("units", 1.125, 1.125),
+        ("units", "n/a", None),
+        ("age", "67 yrs", 67),
+        ("age", 0, 0),
+        ("modifiers", ["rt", 25, "RT"], ("RT", "25")),
+        ("diagnoses", "M17.11 - Knee, B12 low; E11.9", ("M17.11", "E11.9")),
+        ("diagnoses", "I10, E986.0", ("I10", "E986.0")),
+        ("place_of_service", "11 - Office", "11"),
+        ("network", True, "in_network"),
+        ("description", "\x1b[31mKnee\x00\n new", "Knee new"),
+    ],
+)
+def test_values(name, value, expected):
+    found = one(name, value)
+    assert (getattr(found.requests[0], name), found.notices) == (expected, [])
+
+
+def test_a_broken_json_line_costs_only_itself():
+    found = read('{"code": "27447",\n{"CPT": "j0585"}\n\n{"name": "Oda"}\n{"code": "27130"}')
+    assert found.codes == ["J0585", "27130"]
+    assert [bad.split(":")[0] for bad in found.bad] == ["line 1", "line 4"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        '{"code": "27447", "modifiers": []}',
+        '["27447"]',
+        '{"codes": ["27447"]}',
+        '{"plan": "a", "lines": [\n{"code": "27447"}\n]}',
+    ],
+)
+def test_json_documents(document):
+    assert read(document).codes == ["27447"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b" \n", "empty"),
+        (b"code\n", "no service line"),
+        ("code\n27447".encode("utf-16"), "UTF-16"),
+        (b"%PDF-1.7", "PDF"),
+        (b'<Claim xmlns="http://hl7.org/fhir">', "XML"),
+        (b'```json\n{"code": "27447"}', "code fence"),
+        (b'{"code": "27447",}', "not valid JSON"),
+        pytest.param(b'{"a":' * 100_000, "nested too deeply", id="deep"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_with_its_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)

@@ -1,0 +1,102 @@
+import textwrap
+from datetime import date
+
+import pytest
+
+from covertrace.schemas.base import InputError
+from tests.intake.samples import ISA, MEMBER, PROFESSIONAL, read, x12
+
+PLAIN = x12(PROFESSIONAL)
+
+
+def test_a_professional_claim():
+    found = read(PLAIN)
+    knee, saline = found.requests
+    assert (found.codes, found.bad, found.notices) == (["27447:RT:22", "J3490"], [], [])
+    assert (knee.service_date, knee.age, knee.place_of_service) == (date(2026, 6, 14), 55, "21")
+    assert (saline.service_date, saline.age, saline.place_of_service) == (date(2026, 6, 15), 56, "22")
+    assert (knee.diagnoses, saline.diagnoses) == (("M1711",), ("E119", "M1711"))
+    assert (saline.description, saline.units, saline.claim_line) == ("Saline", 2.125, "C77/2")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        x12(PROFESSIONAL, end="~\r\n"),
+        x12(PROFESSIONAL, end="\n"),
+        x12(PROFESSIONAL, end=" \r\n\t"),
+        x12(PROFESSIONAL, end="\x1c").replace("*", "\x1d").replace(":", "\x1f"),
+        PLAIN.translate(str.maketrans("*:~", "~^_")),
+        PLAIN.replace("T*:~", "T*>~"),
+        PLAIN.replace(ISA, ISA.replace(" ", "")),
+        PLAIN[PLAIN.index("ST*837") :],
+        "\ufeff# a note\n\n" + PLAIN,
+        *("\r\n".join(textwrap.wrap(PLAIN, width, drop_whitespace=False)) for width in (80, 104, 105)),
+    ],
+    ids=range(12),
+)
+def test_delimiters_and_layout_change_nothing(content):
+    assert read(content) == read(PLAIN)
+
+
+def test_joined_interchanges_each_set_their_delimiters():
+    found = read((PLAIN + "\n" + PLAIN.translate(str.maketrans("*~", "|\n"))) * 400)
+    assert (found.codes, found.bad) == (["27447:RT:22", "J3490"] * 800, [])
+    assert len(set(found.ids)) == 1600
+
+
+def test_the_age_is_the_patients_and_no_one_elses():
+    line = "LX*1 SV1*HC:99213*9*UN*1 DTP*472*D8*20260101"
+    child = f"HL*3*2*23*0 DMG*D8*20200101 CLM*A*9 SBR*S DMG*D8*19400101 {line} CLM*B*9 {line}"
+    found = read(x12(f"{MEMBER} {child} HL*4*2*23*0 CLM*C*9 {line}"))
+    assert [request.age for request in found.requests] == [6, 6, None]
+
+
+@pytest.mark.parametrize("number", ["ZX9910044-1", "Quillfeather02"])
+def test_a_claim_number_that_names_the_member_is_replaced(number):
+    assert read(x12(PROFESSIONAL.replace("C77", number))).requests[0].claim_line == "BATCH9.1/1"
+
+
+def test_an_institutional_claim():
+    found = read(
+        x12(f"""{MEMBER} CLM*H5*900***13:A:1 DTP*434*RD8*20260301-20260302 DTP*435*DT*202602281200
+        HI*ABK:S72001A HI*BBR:0SR9019 HI*BO:27130 HI*ABF:I10 LX*1 SV2*0250**9*UN*1 LX*2 SV2*0022*HP:RUC10*0*DA*1
+        LX*3 SV2*0320*HC:73502:RT*9*UN*2""")
+    )
+    (request,) = found.requests
+    assert (found.codes, request.units, request.claim_line) == (["73502:RT"], 2, "H5/3")
+    assert (request.service_date, request.diagnoses) == (date(2026, 3, 1), ("S72001A", "I10"))
+    assert request.place_of_service is None  # 13 is a type of bill here, not assisted living.
+    assert (found.bad, len(found.notices)) == ([], 2)
+
+
+def test_a_request_for_review():
+    found = read(
+        x12(
+            f"""{MEMBER} HL*3*2*EV*1 UM*HS*I*2*22:B**U DTP*AAH*D8*20260701 HI*ABK:M1711
+            HL*4*3*SS*0 UM*HS*I*2*24:B DTP*472*D8*20260704 SV1*HC:29881**UN*1 HL*5*3*SS*0 SV1*HC:97110::::::97140
+            HL*6*2*EV*1 UM*HS*I HL*7*6*SS*0 HI*BO:T1016::::12""",
+            "278",
+        )
+    )
+    assert [(r.code, r.place_of_service, r.urgency, r.service_date, r.diagnoses, r.units) for r in found.requests] == [
+        ("29881", "24", "urgent", date(2026, 7, 4), ("M1711",), 1),
+        ("97110", "22", "urgent", date(2026, 7, 1), ("M1711",), None),
+        ("T1016", None, "standard", None, (), 12),
+    ]
+    assert "range of codes" in found.notices[0]
+
+
+def test_a_file_cut_short_says_so():
+    found = read(PLAIN[: PLAIN.index("LX*2")])
+    assert found.codes == ["27447:RT:22"]
+    assert "cut short" in found.bad[0]
+
+
+def test_another_transaction_is_named():
+    assert "'835'" in read(x12("SVC*HC:99213*9", "835") + PLAIN).notices[0]
+
+
+def test_an_endless_segment_is_refused():
+    with pytest.raises(InputError, match="segment is longer"):
+        read(ISA + "~" + "A" * 2_000_000)
