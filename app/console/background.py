@@ -13,6 +13,7 @@ from covertrace.streams.client import Client
 
 RETRY_SECONDS = 2.0
 OUTBOX_SECONDS = 0.5
+BROKER_SECONDS = 15.0
 EXPIRY_SECONDS = 3600.0
 
 log = logging.getLogger(__name__)
@@ -58,11 +59,17 @@ class Background:
             self._stopping.wait(RETRY_SECONDS if name in self.failing else seconds)
 
     def _follow(self) -> None:
+        """A consumer is silent about a lost broker or a new partition, so the broker is asked now and then."""
         with feed.open_tail(self.database, self.client) as tail:
+            ask_at = time.monotonic() + BROKER_SECONDS
             while not self._stopping.is_set():
                 self.batches += bool(feed.store_batch(self.database, tail))
                 self._caught_up = tail.caught_up
                 self.failing.discard(threading.current_thread().name)
+                if time.monotonic() > ask_at:
+                    if len(self.client.cluster.ends(feed.TOPICS)) != len(tail.positions):
+                        return
+                    ask_at = time.monotonic() + BROKER_SECONDS
 
     def _send(self) -> None:
         self._outbox.publish()

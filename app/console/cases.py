@@ -14,12 +14,11 @@ from covertrace.console.arbitration import Status, stated
 from covertrace.console.database import Database, inserting, upsert
 from covertrace.console.reviews import position, reviews_of, settle
 from covertrace.console.settings import ConsoleSettings
-from covertrace.console.tables import DAY, answers, cases, findings, key, millis, subjects, tallies
+from covertrace.console.tables import DAY, HOUR, answers, cases, findings, key, micros, subjects, tallies
 from covertrace.schemas.answers import Answer, Finding, Versions
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
 
-HOUR = 3_600_000
 EXPIRY_BATCH = 2_000
 
 
@@ -38,7 +37,7 @@ def store_answers(connection: Connection, batch: Iterable[Answer], settings: Con
     cutoff = _cutoff(settings)
     for_cases: dict[str, list[Answer]] = {}
     for answer in sorted(batch, key=lambda answer: (answer.answered_at, answer.answer_id)):
-        if millis(answer.answered_at) >= cutoff:
+        if micros(answer.answered_at) >= cutoff:
             for_cases.setdefault(tables.case_id(answer.request.request_id), []).append(answer)
     if for_cases:
         _store_events(connection, for_cases)
@@ -49,7 +48,7 @@ def _store_events(connection: Connection, for_cases: Mapping[str, Sequence[Answe
     rows, contents = {}, {}
     for case, found in for_cases.items():
         for answer in found:
-            finding, at = msgspec.json.encode(answer.finding), millis(answer.answered_at)
+            finding, at = msgspec.json.encode(answer.finding), micros(answer.answered_at)
             contents[number := _number(finding)] = finding
             request, versions = msgspec.json.encode(answer.request), msgspec.json.encode(answer.versions)
             names = {"case_id": case, "answer_id": key(answer.answer_id), "finding_id": number}
@@ -88,13 +87,15 @@ def _case_row(case: str, found: Sequence[Answer], old: Row[Any] | None, settings
     request, finding = answer.request, answer.finding
     urgent = request.urgency == "urgent"
     allowed = HOUR * (settings.urgent_hours if urgent else settings.standard_hours)
-    due_at = millis(min(one.request.submitted_at or one.answered_at for one in found)) + allowed
+    due_at = (
+        micros(min(time for one in found for time in (one.request.submitted_at, one.answered_at) if time)) + allowed
+    )
     if old is not None:  # Sending a request again does not put off its deadline.
         due_at = min(due_at, old.due_at)
     return {
         "case_id": case,
         "answer_id": key(answer.answer_id),
-        "answered_at": millis(answer.answered_at),
+        "answered_at": micros(answer.answered_at),
         "status": Status.open.value,
         "position": position(urgent, due_at),
         "urgent": urgent,

@@ -43,6 +43,8 @@ CASE_COLUMNS: Mapping[str, Callable[[Entry], object]] = {
     "summary": lambda entry: entry.answer.finding.summary,
     "page": lambda entry: _cited(entry, "page"),
     "quotation": lambda entry: _cited(entry, "text"),
+    "settled_by": lambda entry: entry.decision and entry.decision.reviewer,
+    "settled_indication": lambda entry: entry.decision and entry.decision.indication,
     "plan_version": lambda entry: entry.answer.versions.plan,
     "rule_set": lambda entry: entry.answer.versions.rule_set,
     "answer_id": lambda entry: entry.answer.answer_id,

@@ -6,7 +6,7 @@ from covertrace.console import tables
 from covertrace.console.database import Database
 from covertrace.console.tables import cases
 
-LASTS = 60_000
+LASTS = tables.MINUTE
 
 
 def not_being_viewed(reviewer: str) -> ColumnElement[bool]:

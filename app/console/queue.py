@@ -7,11 +7,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, false, func, or_, select, tuple_
 
 from covertrace.console import tables
-from covertrace.console.arbitration import Status
+from covertrace.console.arbitration import Status, case_standing
 from covertrace.console.cases import answer_in, with_answers
 from covertrace.console.presence import not_being_viewed
+from covertrace.console.reviews import reviews_by_case
 from covertrace.console.tables import cases, key, subjects, tallies
 from covertrace.schemas.answers import Answer, Indication
+from covertrace.schemas.reviews import Review
 
 PAGE = 50
 MANY = 1_000
@@ -40,6 +42,13 @@ class Filters:
 class Entry:
     case: Row[Any]
     answer: Answer
+    reviews: list[Review]
+
+    @property
+    def decision(self) -> Review | None:
+        """The review that settled the case. That it is settled is known, so any quorum has been met."""
+        settled = self.case.status == Status.settled
+        return case_standing(self.reviews, self.case.statement, quorum=1).decision if settled else None
 
     @property
     def place(self) -> Place:
@@ -70,8 +79,10 @@ class Queue:
     def page(self, after: Place | None = None, size: int = PAGE) -> list[Entry]:
         """The next cases in order."""
         chosen = self.connection.scalars(self._in_order(after).limit(size)).all()
-        rows = self.connection.execute(with_answers(cases).where(cases.c.case_id.in_(chosen)))
-        return sorted((Entry(row, answer_in(row)) for row in rows), key=lambda entry: entry.place)
+        rows = self.connection.execute(with_answers(cases).where(cases.c.case_id.in_(chosen))).all()
+        reviews = reviews_by_case(self.connection, chosen)
+        entries = (Entry(row, answer_in(row), reviews.get(row.case_id, [])) for row in rows)
+        return sorted(entries, key=lambda entry: entry.place)
 
     def __iter__(self) -> Iterator[Entry]:
         after = None

@@ -9,13 +9,13 @@ from sqlalchemy import Connection, delete, insert, select, update
 from covertrace.console import tables
 from covertrace.console.arbitration import Standing, case_standing, deciding, held, provision_of, shown, standing
 from covertrace.console.database import Database, inserting, upsert
-from covertrace.console.tables import cases, corrections, decisions, key, millis, reviews
+from covertrace.console.tables import cases, corrections, decisions, key, micros, reviews
 from covertrace.schemas.answers import Answer, Citation, Indication
 from covertrace.schemas.base import InputError
 from covertrace.schemas.reviews import Action, Review
 
 MAX_NOTE = 4_000
-NOT_URGENT = 1 << 50
+NOT_URGENT = 1 << 58
 NEWER_ANSWER = "A newer answer arrived while you were reading. Look at it, then review again."
 
 
@@ -87,7 +87,7 @@ def record(database: Database, review: Review, seen: int) -> Standing:
         if review.reviewer in before.overruled:
             raise Conflict("A third reviewer has settled this case, and that is final for the first two.")
         if earlier:  # Another console's clock may run ahead of ours.
-            at = max(millis(review.reviewed_at), millis(earlier[-1].reviewed_at) + 1)
+            at = max(micros(review.reviewed_at), micros(earlier[-1].reviewed_at) + 1)
             review = msgspec.structs.replace(review, reviewed_at=tables.moment(at))
         store_reviews(connection, [review], quorum, published=False)
         return before.after(review, quorum)
@@ -98,7 +98,7 @@ def store_reviews(connection: Connection, batch: Iterable[Review], quorum: int, 
     for review in sorted(batch, key=lambda review: review.reviewed_at):
         case_id = tables.case_id(review.request_id)
         statement = inserting(connection, reviews).on_conflict_do_nothing().returning(reviews.c.review_id)
-        row = {"review_id": key(review.review_id), "case_id": case_id, "reviewed_at": millis(review.reviewed_at)}
+        row = {"review_id": key(review.review_id), "case_id": case_id, "reviewed_at": micros(review.reviewed_at)}
         facts = {"reviewer": key(review.reviewer), "published": published, "event": msgspec.json.encode(review)}
         if connection.scalar(statement, row | facts):
             _decide(connection, case_id, shown(review), quorum, published)
@@ -115,7 +115,7 @@ def _decide(connection: Connection, case_id: str, statement: str, quorum: int, p
             "answer_id": key(decision.answer_id),
             "review_id": key(decision.review_id),
             "plan_id": key(decision.plan_id),
-            "decided_at": millis(decision.reviewed_at),
+            "decided_at": micros(decision.reviewed_at),
             "agreed": decision.action == "agree",
         }
         connection.execute(insert(decisions), row)
@@ -143,7 +143,7 @@ def settle(connection: Connection, case_id: str, quorum: int) -> None:
     case = connection.execute(select(cases).where(cases.c.case_id == case_id)).first()
     if case is not None:
         now = case_standing(reviews_of(connection, case_id), case.statement, quorum)
-        place = -millis(now.decision.reviewed_at) if now.decision else position(case.urgent, case.due_at)
+        place = -micros(now.decision.reviewed_at) if now.decision else position(case.urgent, case.due_at)
         changes = {"status": now.status.value, "position": place, "viewer": None}
         connection.execute(update(cases).where(cases.c.case_id == case_id).values(changes))
 
@@ -152,10 +152,17 @@ def decode_review(event: bytes) -> Review:
     return msgspec.json.decode(event, type=Review)
 
 
+def reviews_by_case(connection: Connection, case_ids: Sequence[str]) -> dict[str, list[Review]]:
+    """The reviews of each case that has any, oldest first."""
+    query = select(reviews.c.case_id, reviews.c.event).where(reviews.c.case_id.in_(case_ids))
+    found: dict[str, list[Review]] = {}
+    for case_id, event in connection.execute(query.order_by(reviews.c.reviewed_at, reviews.c.review_id)):
+        found.setdefault(case_id, []).append(decode_review(event))
+    return found
+
+
 def reviews_of(connection: Connection, case_id: str) -> list[Review]:
-    """The reviews of all a case's answers, oldest first."""
-    query = select(reviews.c.event).where(reviews.c.case_id == case_id)
-    return list(map(decode_review, connection.scalars(query.order_by(reviews.c.reviewed_at, reviews.c.review_id))))
+    return reviews_by_case(connection, [case_id]).get(case_id, [])
 
 
 def accepted_correction(connection: Connection, plan_id: str, plan_version: str, code: str) -> Review | None:

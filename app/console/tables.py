@@ -1,13 +1,16 @@
-"""The console's tables. Times are milliseconds since 1970, and events are JSON."""
+"""The console's tables. Times are microseconds since 1970, and events are JSON."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 from covertrace.schemas.base import digest
 
 SCHEMA_VERSION = 1
-DAY = 86_400_000
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MINUTE = 60_000_000
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 KEY_LENGTH = 256
 
 metadata = MetaData()
@@ -131,13 +134,13 @@ def key(text: str) -> str:
     return storable(text[:KEY_LENGTH])
 
 
-def millis(time: datetime) -> int:
-    return round(time.timestamp() * 1000)
+def micros(time: datetime) -> int:
+    return (time - EPOCH) // timedelta(microseconds=1)
 
 
-def moment(milliseconds: int) -> datetime:
-    return datetime.fromtimestamp(milliseconds / 1000, UTC)
+def moment(microseconds: int) -> datetime:
+    return EPOCH + timedelta(microseconds=microseconds)
 
 
 def now() -> int:
-    return millis(datetime.now(UTC))
+    return micros(datetime.now(UTC))

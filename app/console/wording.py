@@ -54,9 +54,9 @@ def day(value: date) -> str:
 
 def left(due_at: int) -> str:
     """The time to a deadline, or past it."""
-    minutes = (due_at - tables.now()) // 60_000
+    minutes = (due_at - tables.now()) // tables.MINUTE
     size = abs(minutes)
-    amount = f"{size} min" if size < 60 else f"{size // 60} h" if size < 72 * 60 else f"{size // (24 * 60)} days"
+    amount = f"{size} min" if size < 60 else f"{size // 60} h" if size < 72 * 60 else f"{round(size / (24 * 60))} days"
     return f"{amount} late" if minutes < 0 else f"in {amount}"
 
 

@@ -23,11 +23,18 @@ function moveInList(key) {
   return true;
 }
 
+function scrollPane({ key, shiftKey, target }) {
+  if (!key.startsWith("Arrow") || !(key in STEPS) || target.matches("input, .desk")) return false;
+  const pane = document.querySelector(shiftKey ? ".desk" : ".scroll");
+  pane?.scrollBy(0, 80 * STEPS[key]);
+  return Boolean(pane);
+}
+
 function press(key) {
   const target = [...document.querySelectorAll("[data-key]")].find(
     (element) => element.dataset.key === key && element.checkVisibility(),
   );
-  if (target?.matches("input, textarea")) target.focus();
+  if (target && (isField(target) || target.type === "file")) target.focus();
   else target?.click();
   return Boolean(target);
 }
@@ -47,11 +54,11 @@ function handle(event) {
   if (event.ctrlKey !== event.altKey || event.metaKey || event.isComposing) return false; // AltGr is both.
   if (document.querySelector("dialog[open]")) return false;
   if (isField(event.target)) return inField(event);
-  if (!keysOn.checked) return false;
+  if (!keysOn.checked || (event.key === "Enter" && event.target.matches("a, button, summary"))) return false;
   const key = lastKey === "g" ? `g ${event.key}` : event.key;
   lastKey = key;
   // A key that is held down must not review one case after another.
-  return moveInList(key) || (!event.repeat && press(key));
+  return (!event.shiftKey && moveInList(key)) || scrollPane(event) || (!event.repeat && press(key));
 }
 
 document.addEventListener("keydown", (event) => {

@@ -76,6 +76,7 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   if (link.dataset.marks) {
     for (const one of document.querySelectorAll(link.dataset.marks)) one.classList.toggle("shown", one.contains(link));
+    link.closest(link.dataset.marks)?.scrollIntoView({ block: "nearest" });
   }
   swap(link.href, link.dataset.swap.split(" "));
 });
