@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from functools import lru_cache
 
 from covertrace.intake.values import tidy
 from covertrace.schemas.base import InputError
@@ -36,7 +35,6 @@ def is_ambiguous(text: str) -> bool:
     return pair is not None and pair[0] != pair[1] and max(pair) <= 12
 
 
-@lru_cache(maxsize=4096)
 def service_date(text: str, day_first: bool) -> date:
     year, month, day = _parts(text, day_first)
     return _date(2000 + int(year) if len(year) == 2 else int(year), month, day)

@@ -1,8 +1,8 @@
 """CSV, with any of the usual separators."""
 
 import csv
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from typing import TextIO
 
@@ -10,7 +10,8 @@ from covertrace.intake.lines import BadRow, Item
 from covertrace.intake.tables import HEAD_ROWS, NO_HEADING, Layout, find_layout, read_table
 from covertrace.schemas.base import InputError
 
-MAX_LINE = 1 << 17
+MAX_LINE = 100_000  # Below the csv module's own limit for a field.
+MAX_RECORD_LINES = 200
 _SEPARATORS = ",\t;|"
 
 
@@ -35,61 +36,40 @@ def _lines(text: TextIO) -> Iterator[str]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    with suppress(csv.Error):
-        return next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True))
-    return []
+    """A line's cells. The last keeps the line end if a quote is still open there."""
+    return next(csv.reader([line.rstrip("\n") + "\n"], delimiter=separator, skipinitialspace=True))
 
 
 def _layout(head: list[str], separator: str) -> Layout | None:
     return find_layout([_cells(line, separator) for line in head])
 
 
-def _rows(lines: Iterable[str], separator: str, layout: Layout) -> Iterator[tuple[str, list[str]] | BadRow]:
+def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[tuple[str, list[str]] | BadRow]:
     """Each record, with the line that it starts on. A quote that is never closed costs only its own line."""
-    source = _Rereadable(lines)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    number = layout.start + 1
-    while True:
-        taken = source.taken = []
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            row = None
-        if len(taken[0]) >= MAX_LINE:
-            yield BadRow(f"line {number}", f"it is longer than {MAX_LINE:,} characters")
-            source.return_all_but_first()
-        elif row is None or (len(taken) > 1 and not _is_well_quoted(taken, separator)):
-            yield BadRow(f"line {number}", "a quotation mark is opened and never closed")
-            source.return_all_but_first()
+    ahead: deque[str] = deque()
+    number = layout.start
+    while line := ahead.popleft() if ahead else next(lines, ""):
+        number += 1
+        where = f"line {number}"
+        if len(line) >= MAX_LINE:
+            yield BadRow(where, f"it is longer than {MAX_LINE:,} characters")
+        elif '"' not in line:
+            yield where, line.rstrip("\n").split(separator)
+        elif not (row := _cells(line, separator))[-1].endswith("\n"):
+            yield where, row
         else:
-            yield f"line {number}", row
-        number += len(taken)
+            ahead.extend(islice(lines, MAX_RECORD_LINES - len(ahead)))
+            row, further = _long_record(chain([line], ahead), separator)
+            yield (where, row) if row else BadRow(where, "a quotation mark is opened and never closed")
+            for _ in range(further):
+                number += 1
+                ahead.popleft()
 
 
-def _is_well_quoted(record: list[str], separator: str) -> bool:
-    with suppress(csv.Error):
-        return bool(list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True)))
-    return False
-
-
-class _Rereadable:
-    """Lines, of which those just taken can be given back."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.taken: list[str] = []
-        self._lines = iter(lines)
-        self._returned: list[str] = []
-
-    def __iter__(self) -> "_Rereadable":
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.pop() if self._returned else next(self._lines)
-        self.taken.append(line)
-        return line
-
-    def return_all_but_first(self) -> None:
-        self._returned += reversed(self.taken[1:])
-        del self.taken[1:]
+def _long_record(lines: Iterable[str], separator: str) -> tuple[list[str], int]:
+    """A record with line breaks inside quotes, and how many further lines it takes; nothing if it is ill formed."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return next(reader), reader.line_num - 1
+    except csv.Error:
+        return [], 0

@@ -17,6 +17,7 @@ from covertrace.streams.validation import MAX_AGE, MAX_LIST
 Row = Request | BadRow | Notice
 
 _LOOKAHEAD = 1000
+_REMEMBERED = 10_000
 _DATES = ("service_date", "birth_date")
 # Without one of these the answer could be wrong, or be lost. Without any other value it can only ask more.
 _ESSENTIAL = frozenset({"modifiers", "service_date", "request_id"})
@@ -56,6 +57,38 @@ def _typed_code(text: str) -> tuple[str, tuple[str, ...]]:
     raise InputError("the code is missing")
 
 
+def _readers(day_first: bool) -> dict[str, Callable[[str], object]]:
+    return {
+        "request_id": values.reference,
+        "modifiers": values.modifiers,
+        "description": values.description,
+        "units": values.units,
+        "service_date": partial(dates.service_date, day_first=day_first),
+        "birth_date": partial(dates.birth_date, day_first=day_first),
+        "written_on": _day_or_none,
+        "place_of_service": values.place_of_service,
+        "network": values.network,
+        "diagnoses": values.diagnoses,
+        "age": values.age,
+        "urgency": values.urgency,
+        "claim_line": values.reference,
+    }
+
+
+class _Memo(dict[str, object]):
+    """What a field's reader made of recent texts, since most recur. A text that stands for no value gives None."""
+
+    def __init__(self, reader: Callable[[str], object]) -> None:
+        self._reader = reader
+
+    def __missing__(self, text: str) -> object:
+        if len(self) > _REMEMBERED:
+            self.clear()
+        stripped = text.strip()
+        read = self[text] = None if stripped in values.ABSENT else self._reader(stripped)
+        return read
+
+
 class _Builder:
     """Checks the lines of one file."""
 
@@ -65,21 +98,7 @@ class _Builder:
         self._plan_id = plan_id
         self._source = source
         self._given_ids: set[str] = set()
-        self._readers: dict[str, Callable[[str], object]] = {
-            "request_id": values.reference,
-            "modifiers": values.modifiers,
-            "description": values.description,
-            "units": values.units,
-            "service_date": partial(dates.service_date, day_first=day_first),
-            "birth_date": partial(dates.birth_date, day_first=day_first),
-            "written_on": str,
-            "place_of_service": values.place_of_service,
-            "network": values.network,
-            "diagnoses": values.diagnoses,
-            "age": values.age,
-            "urgency": values.urgency,
-            "claim_line": values.reference,
-        }
+        self._readers = {name: _Memo(reader) for name, reader in _readers(day_first).items()}
 
     def build(self, line: Line) -> Request | BadRow:
         try:
@@ -96,9 +115,9 @@ class _Builder:
             fields["modifiers"] = tuple(dict.fromkeys(modifiers))
             if len(fields["modifiers"]) > MAX_LIST:
                 raise InputError(f"there are more than {MAX_LIST} modifiers")
-        born, written_on = fields.pop("birth_date", None), fields.pop("written_on", "")
+        born, written_on = fields.pop("birth_date", None), fields.pop("written_on", None)
         if born and "age" not in fields:
-            fields["age"] = self._age(line, born, fields.get("service_date") or _day_or_today(written_on))
+            fields["age"] = self._age(line, born, fields.get("service_date") or written_on or date.today())
         if given_id := fields.pop("request_id", None):
             request_id = self._unused(given_id)
         else:
@@ -109,13 +128,14 @@ class _Builder:
         fields: dict[str, Any] = {}
         for name, value in line.values.items():
             try:
-                if not isinstance(value, str):
-                    if name == "units" and isinstance(value, int | float):
-                        fields[name] = values.quantity(value)
-                        continue
-                    value = values.as_text(value)
-                if (text := value.strip()) not in values.ABSENT:
-                    fields[name] = self._readers[name](text)
+                if type(value) is str:
+                    read = self._readers[name][value]
+                elif name == "units" and isinstance(value, (int, float)):
+                    read = values.quantity(value)
+                else:
+                    read = self._readers[name][values.as_text(value)]
+                if read is not None:
+                    fields[name] = read
             except InputError as error:
                 message = f"{name.replace('_', ' ')} {error}"
                 if name in _ESSENTIAL:
@@ -137,7 +157,7 @@ class _Builder:
         return request_id
 
 
-def _day_or_today(text: str) -> date:
+def _day_or_none(text: str) -> date | None:
     with suppress(InputError):
         return dates.service_date(text, False)
-    return date.today()
+    return None

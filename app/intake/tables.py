@@ -43,6 +43,11 @@ def _is_code(text: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=1 << 15)
+def _is_total(text: str) -> bool:
+    return bool(_TOTAL.fullmatch(text))
+
+
 def _count_codes(rows: Iterable[Sequence[str]], columns: Sequence[int]) -> int:
     return sum(any(at < len(row) and _is_code(row[at]) for at in columns) for row in rows)
 
@@ -97,7 +102,7 @@ def read_table(rows: Iterable[tuple[str, list[str]] | BadRow], layout: Layout) -
             if (again := _as_headings(row)) and (again.fields or row == headings):
                 columns, headings = again, row
                 continue
-        if _TOTAL.fullmatch(next(filter(None, row), "")):
+        if _is_total(row[0] or next(filter(None, row))):
             yield Notice(where, "a row of totals was passed over")
         elif headings and len(row) > width and any(cell.strip() for cell in row[width:]):
             yield _overflowing(where, row, columns, width)
@@ -108,5 +113,5 @@ def read_table(rows: Iterable[tuple[str, list[str]] | BadRow], layout: Layout) -
 def _overflowing(where: str, row: list[str], columns: Columns, width: int) -> Item:
     """A row with more cells than headings. A description in the last column takes them: its commas lacked quotes."""
     if columns.fields.get("description") == [width - 1] and not any(map(_is_code, row[width:])):
-        return columns.read(where, [*row[: width - 1], ", ".join(filter(None, row[width - 1 :]))])
+        return columns.read(where, [*row[: width - 1], ",".join(row[width - 1 :]).rstrip(",")])
     return BadRow(where, f"it has {len(row)} cells under {width} headings: put quotes around a value with a separator")

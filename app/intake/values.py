@@ -7,7 +7,6 @@ might be a name or a member number in the wrong column.
 import re
 import unicodedata
 from datetime import date
-from functools import lru_cache
 
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Network, Urgency
@@ -92,7 +91,6 @@ def reference(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=4096)
 def modifiers(text: str) -> tuple[str, ...]:
     words = [bare_code(word).rstrip(".") for word in _SEPARATORS.split(_plain(text).upper()) if word]
     if not all(map(_MODIFIER.fullmatch, words)):
@@ -100,7 +98,6 @@ def modifiers(text: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-@lru_cache(maxsize=4096)
 def diagnoses(text: str) -> tuple[str, ...]:
     """ICD codes. Among other words, only what cannot be mistaken counts: the M17.11 of "M17.11 knee, B12 low"."""
     text = _plain(text).upper()
@@ -113,7 +110,6 @@ def diagnoses(text: str) -> tuple[str, ...]:
     return codes
 
 
-@lru_cache(maxsize=4096)
 def units(text: str) -> float:
     text = _plain(text)
     if _POINT_OR_THOUSANDS.fullmatch(text):
@@ -131,7 +127,6 @@ def quantity(number: float) -> float:
     return float(number)
 
 
-@lru_cache(maxsize=1024)
 def age(text: str) -> int:
     found = _AGE.fullmatch(_plain(text))
     if not found or int(found[1]) > MAX_AGE:
@@ -139,7 +134,6 @@ def age(text: str) -> int:
     return int(found[1])
 
 
-@lru_cache(maxsize=1024)
 def place_of_service(text: str) -> str:
     found = _PLACE.fullmatch(bare_code(text))
     if not found:
@@ -147,14 +141,12 @@ def place_of_service(text: str) -> str:
     return f"{int(found[1]):02}"
 
 
-@lru_cache(maxsize=64)
 def network(text: str) -> Network:
     if found := _NETWORKS.get(keyword(text)):
         return found
     raise InputError("must be in or out")
 
 
-@lru_cache(maxsize=64)
 def urgency(text: str) -> Urgency:
     if found := _URGENCIES.get(keyword(text)):
         return found

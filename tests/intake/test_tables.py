@@ -114,7 +114,7 @@ def test_unquoted_commas_stay_in_a_last_description_and_are_refused_elsewhere():
 def test_an_endless_line_and_a_missing_code_cost_only_themselves():
     found = read(f"code,description\n27447,{'x' * 400_000}\n,Hip\nJ0585,Toxin\n")
     assert found.codes == ["J0585"]
-    assert found.bad == ["line 2: it is longer than 131,072 characters", "line 3: the code is missing"]
+    assert found.bad == ["line 2: it is longer than 100,000 characters", "line 3: the code is missing"]
 
 
 def test_a_windows_code_page_does_not_stop_the_file():
