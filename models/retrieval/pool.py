@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.retrieval.postings import Places
 from covertrace.models.retrieval.query import Query
-from covertrace.models.retrieval.shortlist import Index, Places, best_windows
+from covertrace.models.retrieval.shortlist import Index, best_windows
 from covertrace.models.retrieval.tokens import Floats, Pair, Tokens
 from covertrace.schemas.plans import Plan, Provision
 

@@ -20,6 +20,9 @@ class Hits(NamedTuple):
     strengths: NDArray[np.float64]
 
 
+NO_HITS = Hits(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
+
+
 def postings(windows: Sequence[Sequence[Iterable[str]]]) -> dict[str, Hits]:
     """`windows[w][f]` holds the terms in field `f` of window `w`."""
     found: defaultdict[str, list[tuple[int, int, float]]] = defaultdict(list)

@@ -6,14 +6,15 @@ the window, such as an exclusion's heading, and is the BM25 score of the one in 
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.retrieval.postings import Hits, Places, postings
+from covertrace.models.retrieval.postings import NO_HITS, Hits, Places, postings
 from covertrace.models.retrieval.query import TIERS, Query
 from covertrace.models.retrieval.tokens import Floats, Window
 from covertrace.schemas.plans import Provision
@@ -32,69 +33,89 @@ FEATURES = tuple(
     for field in fields
 )
 _FIRST = {name.partition(".")[0]: at for at, name in reversed(list(enumerate(FEATURES)))}
-OPENING = 60
+OPENING = 60  # The characters at the start of a provision in which it tends to name its subject.
+Value = TypeVar("Value")
+
+
+class Fields(NamedTuple):
+    """What one window holds, in the order of WORD_FIELDS, MENTION_FIELDS and TRAITS."""
+
+    words: list[list[str]]
+    mentions: list[list[str]]
+    traits: list[float]
 
 
 class Index:
     def __init__(self, cut: Sequence[tuple[Provision, Sequence[Window]]], vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
-        mentions = cache(vocabulary.mentions)
-        words, named, traits = [], [], []
-        for number, (provision, windows) in enumerate(cut):
-            title = provision.heading[-1] if provision.heading else ""
-            path = ". ".join((*provision.heading[:-1], provision.within, provision.scope.replace("_", " ")))
-            in_path, in_title = ([mention.attribute for mention in mentions(text)] for text in (path, title))
-            for window in windows:
-                inside = [m for m in mentions(provision.text) if window.start <= m.start < window.end]
-                opening, body = [m.attribute for m in inside if m.start < OPENING], [m.attribute for m in inside]
-                fields = [in_path, in_title, opening, body, self._above(in_title + opening), self._above(body)]
-                words.append(_by_kind(provision, [stems(title), stems(provision.text[window.start : window.end])], []))
-                named.append(_by_kind(provision, fields, []))
-                specific = any(vocabulary.attributes[name].kind == "service" for name in in_title + opening)
-                values = [
-                    1,
-                    provision.scope != "plan",
-                    bool(provision.within),
-                    math.log1p(len(provision.text) / 100),
-                    window is not windows[0],
-                    math.log1p(len(body)),
-                    bool(in_title),
-                    specific,
-                    number / len(cut),
-                ]
-                traits.append(_by_kind(provision, values, 0))
-        self._size = len(words)
-        self._words, self._mentions = postings(words), postings(named)
-        table = np.array(traits, np.float64).reshape(self._size, len(KINDS) * len(TRAITS))
-        self._traits = Hits(*table.nonzero(), table[table.nonzero()])
-
-    def _above(self, names):
-        return [above for name in names for above, steps in self._vocabulary.ancestors(name).items() if steps]
+        rows = [
+            Fields(_by_kind(provision, words, []), _by_kind(provision, mentions, []), _by_kind(provision, traits, 0))
+            for number, (provision, windows) in enumerate(cut)
+            for words, mentions, traits in _fields(provision, windows, number / len(cut), vocabulary)
+        ]
+        self._size = len(rows)
+        self._words, self._mentions = postings([row.words for row in rows]), postings([row.mentions for row in rows])
+        self._traits = np.array([row.traits for row in rows], np.float64).reshape(-1, len(KINDS) * len(TRAITS))
 
     def features(self, query: Query) -> Floats:
         """A row for each window, and a column for each of FEATURES."""
         windows, features, strengths = self._hits(query)
         cells = np.bincount(windows * len(FEATURES) + features, strengths, self._size * len(FEATURES))
-        return cells.reshape(self._size, -1).astype(np.float32)
+        table = cells.reshape(self._size, -1).astype(np.float32)
+        table[:, self._trait_columns(query)] = self._traits
+        return table
 
     def scores(self, query: Query, weights: Floats) -> Floats:
+        """The features times their weights. No BLAS call is made, since its sums may depend on its threads."""
         windows, features, strengths = self._hits(query)
-        return np.bincount(windows, strengths * weights[features], self._size).astype(np.float32)
+        scores = np.einsum("wt,t->w", self._traits, weights[self._trait_columns(query)].astype(np.float64))
+        return (np.bincount(windows, strengths * weights[features], self._size) + scores).astype(np.float32)
+
+    def _trait_columns(self, query: Query) -> slice:
+        first = _FIRST[TRAIT_PARTS[query.unusual]]
+        return slice(first, first + self._traits.shape[1])
 
     def _hits(self, query: Query) -> Hits:
-        parts, found = zip(*self._found(query), strict=True)
-        windows, fields, strengths = map(np.concatenate, zip(*found, strict=True))
-        return Hits(windows, fields + np.repeat(parts, [len(hits.windows) for hits in found]), strengths)
-
-    def _found(self, query: Query) -> Iterator[tuple[int, Hits]]:
-        yield _FIRST[TRAIT_PARTS[query.unusual]], self._traits
-        for part, text in zip(WORD_PARTS, (query.code, query.description, query.attributes), strict=True):
-            yield from ((_FIRST[part], self._words[word]) for word in dict.fromkeys(stems(text)) if word in self._words)
-        for tier, names in query.tiers.items():
-            yield from ((_FIRST[tier], self._mentions[name]) for name in names if name in self._mentions)
+        """Every hit of the query's terms, with its feature in place of its field."""
+        texts = zip(WORD_PARTS, (query.code, query.description, query.attributes), strict=True)
+        found = [(part, self._words.get(word)) for part, text in texts for word in dict.fromkeys(stems(text))]
+        found += [(tier, self._mentions.get(name)) for tier, names in query.tiers.items() for name in names]
+        firsts, hits = zip((0, NO_HITS), *((_FIRST[part], hit) for part, hit in found if hit), strict=True)
+        windows, fields, strengths = map(np.concatenate, zip(*hits, strict=True))
+        return Hits(windows, fields + np.repeat(firsts, [len(hit.windows) for hit in hits]), strengths)
 
 
-def _by_kind(provision, values, empty):
+def _fields(provision: Provision, windows: Sequence[Window], place: float, vocabulary: Vocabulary) -> Iterator[Fields]:
+    """`place` is how far through the plan the provision is. A "narrower" field holds the ancestors of what is named."""
+    title = provision.heading[-1] if provision.heading else ""
+    path = ". ".join((*provision.heading[:-1], provision.within, provision.scope.replace("_", " ")))
+    in_path, in_title = ([mention.attribute for mention in vocabulary.mentions(text)] for text in (path, title))
+    mentions = vocabulary.mentions(provision.text)
+    starts = [mention.start for mention in mentions]
+    for window in windows:
+        inside = mentions[bisect_left(starts, window.start) : bisect_left(starts, window.end)]
+        body = [mention.attribute for mention in inside]
+        opening = [mention.attribute for mention in inside if mention.start < OPENING]
+        above = (
+            [above for name in names for above, steps in vocabulary.ancestors(name).items() if steps]
+            for names in (in_title + opening, body)
+        )
+        traits = {
+            "any": 1,
+            "scoped": provision.scope != "plan",
+            "within": bool(provision.within),
+            "length": math.log1p(len(provision.text) / 100),
+            "later": window is not windows[0],
+            "mentions": math.log1p(len(body)),
+            "titled": bool(in_title),
+            "specific": any(vocabulary.attributes[name].kind == "service" for name in in_title + opening),
+            "late": place,
+        }
+        words = [stems(title), stems(provision.text[window.start : window.end])]
+        yield Fields(words, [in_path, in_title, opening, body, *above], [traits[name] for name in TRAITS])
+
+
+def _by_kind(provision: Provision, values: Sequence[Value], empty: Value) -> list[Value]:
+    """Benefits and exclusions have fields of their own, so that each kind gets its own weights."""
     return [value if provision.kind == kind else empty for kind in KINDS for value in values]
 
 
@@ -108,5 +129,9 @@ def weight_vector(weights: Mapping[str, float]) -> Floats:
 
 def best_windows(owners: Places, scores: NDArray[np.floating], limit: int | None = None) -> Places:
     """The place of each provision's best score, best first. Of equals, the earlier wins."""
-    order = np.argsort(-scores, kind="stable")
-    return order[np.sort(np.unique(owners[order], return_index=True)[1])][:limit]
+    best: dict[int, int] = {}
+    for at in np.argsort(-scores, kind="stable"):
+        if len(best) == limit:
+            break
+        best.setdefault(owners[at], at)
+    return np.fromiter(best.values(), np.intp)

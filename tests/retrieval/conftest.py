@@ -26,9 +26,10 @@ def tiny(tmp_path_factory):
 
     def make(family):
         sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+        sizes["initializer_range"] = 0.2  # Large enough for so small a model to learn in a few steps.
         extra = {"attention_window": 16, "max_position_embeddings": 1600, "type_vocab_size": 1}
         config = transformers.AutoConfig.for_model(
-            family, vocab_size=30522, pad_token_id=0, initializer_range=0.2, **sizes, **(extra if family == "longformer" else {})
+            family, vocab_size=30522, pad_token_id=0, **sizes, **(extra if family == "longformer" else {})
         )
         folder = tmp_path_factory.mktemp(family)
         torch.manual_seed(0)

@@ -1,6 +1,7 @@
 """Tokens and windows, and each way of running the encoder against transformers' own."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -64,7 +65,7 @@ def test_windows_fit_and_hold_every_character(tokens, words, heading):
     text = " ".join(words)
     windows = tokens.windows("heading " * heading, text)
     assert (windows[0].start, windows[-1].end) == (0, len(text))
-    assert all(later.start < earlier.end for earlier, later in zip(windows, windows[1:], strict=False))
+    assert all(later.start < earlier.end for earlier, later in pairwise(windows))
     assert max(len(window.ids) for window in windows) <= Model.open().manifest.window_tokens + 1
 
 

@@ -34,9 +34,9 @@ def test_any_right_passage_satisfies_the_loss():
 
 def test_plans_are_never_on_both_sides_of_the_split():
     plans = [PLANS[0]._replace(name=f"plan{number % 20}") for number in range(40)]
-    taught, aside = ({plan.name for plan in part} for part in split_by_plan(plans, 0.1, seed=0))
+    taught, aside = ({plan.name for plan in part} for part in split_by_plan(plans, Recipe()))
     assert (len(taught), len(aside), taught & aside) == (18, 2, set())
-    assert split_by_plan(plans[:1], 0.1, seed=0) == (plans[:1], [])
+    assert split_by_plan(plans[:1], Recipe()) == (plans[:1], [])
 
 
 def test_drawn_negatives_are_hard_and_stand_for_the_rest():

@@ -1,7 +1,7 @@
 """Labelled rows as tokenised choices, and the hard negatives among them."""
 
-import random
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from covertrace.models.retrieval.query import Query, make_query
 from covertrace.models.retrieval.shortlist import best_windows
 from covertrace.models.retrieval.tokens import Floats, Pair, Tokens
 from covertrace.models.retrieval.training.recipe import Recipe
+from covertrace.schemas.base import InputError
 
 Mask = NDArray[np.bool_]
 
@@ -35,25 +36,29 @@ class Choices(NamedTuple):
     boost: Floats
 
 
-def split_by_plan(
-    plans: Sequence[LabelledPlan], share: float, seed: int
-) -> tuple[list[LabelledPlan], list[LabelledPlan]]:
-    """Training and validation plans. The second has the share of the plans, and one at least if there are two."""
+def split_by_plan(plans: Sequence[LabelledPlan], recipe: Recipe) -> tuple[list[LabelledPlan], list[LabelledPlan]]:
+    """Training and validation plans. Unless they are named, the second are drawn: one at least, but never all."""
     names = sorted({plan.name for plan in plans})
-    count = min(max(1, round(share * len(names))), len(names) - 1) if share else 0
-    aside = random.Random(seed).sample(names, count)
+    count = min(max(1, round(recipe.validation * len(names))), len(names) - 1) if recipe.validation else 0
+    aside = recipe.validation_plans.split(",") if recipe.validation_plans else Random(recipe.seed).sample(names, count)
+    if unknown := set(aside) - set(names):
+        raise InputError(f"no label is for the validation plan {min(unknown)!r}")
     return [plan for plan in plans if plan.name not in aside], [plan for plan in plans if plan.name in aside]
 
 
-def questions(plans: Sequence[LabelledPlan], tokens: Tokens, vocabulary: Vocabulary, silent: bool) -> list[Question]:
-    """The rows that a benefit or an exclusion decides and, if `silent`, those on which the plan is silent."""
-    found = []
+def questions(plans: Sequence[LabelledPlan], tokens: Tokens, vocabulary: Vocabulary, recipe: Recipe) -> list[Question]:
+    """The rows that a benefit or an exclusion decides and, for a blend, those on which the plan is silent.
+
+    Some lose their description, as claims come without one.
+    """
+    found, chance = [], Random(recipe.seed)
     for _, plan, rows in plans:
         pool = Pool(plan, tokens, vocabulary)
         for row in rows if pool.windows else ():
             right = np.array([provision.id in row.deciding for provision in pool.provisions])[pool.owners]
-            if right.any() or (silent and row.silent):
-                found.append(Question(pool, make_query(vocabulary, row.label.code, row.label.description), right))
+            description = None if chance.random() < recipe.bare else row.label.description
+            if right.any() or (recipe.blend and row.silent):
+                found.append(Question(pool, make_query(vocabulary, row.label.code, description), right))
     return found
 
 

@@ -35,7 +35,7 @@ class Blend(nn.Module):
             pad_sequence([torch.from_numpy(getattr(row, name)) for row in batch], True, fill).to(outputs.device)
             for name, fill in (("scores", 0), ("right", 0), ("boost", NEVER))
         )
-        logits = encoder * pad_sequence(list(outputs.split([len(row.pairs) for row in batch])), True) + boost
+        logits = encoder * pad_sequence(list(torch.split(outputs, [len(row.pairs) for row in batch])), True) + boost
         if self.plain:
             return choice_loss(logits, right)
         return choice_loss(logits + shortlist * scores - silence, right, silence=True)

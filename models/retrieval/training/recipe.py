@@ -20,6 +20,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     candidates: Positive = 24
     positives: Positive = 2
     negatives: Positive = 4
+    bare: Annotated[float, Meta(ge=0, le=1)] = 0.15
     epochs: Annotated[float, Meta(ge=0)] = 2.0
     learning_rate: Annotated[float, Meta(gt=0)] = 5e-4
     weight_decay: Annotated[float, Meta(ge=0)] = 0.01
@@ -29,6 +30,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     dropout: bool = False
     gradient_checkpointing: bool = False
     validation: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    validation_plans: str = ""
     checkpoint_every: Positive = 100
     seed: Count = 0
 
@@ -43,6 +45,7 @@ RECIPES = {
         blend=False,
         candidates=59,
         negatives=59,
+        bare=0,
         epochs=2.5,
         learning_rate=2e-5,
         micro_batch=1,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs  # type: ignore[import-untyped]
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
@@ -59,8 +59,8 @@ def train(
     )
     torch.manual_seed(recipe.seed)
     student = Student(_network(start, recipe), _starting_calibration(start.manifest.calibration, recipe))
-    tokens, parts = Tokens(start), split_by_plan(plans, recipe.validation, recipe.seed)
-    taught, aside = (questions(part, tokens, vocabulary, silent=recipe.blend) for part in parts)
+    tokens, parts = Tokens(start), split_by_plan(plans, recipe)
+    taught, aside = (questions(part, tokens, vocabulary, recipe) for part in parts)
     if not any(question.right.any() for question in taught):
         raise InputError("no label of the training plans cites a benefit or an exclusion that its plan holds")
     features = fit_features(taught, start.manifest.features)
