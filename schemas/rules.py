@@ -5,7 +5,7 @@ from typing import Literal
 from covertrace.schemas.base import Record
 from covertrace.schemas.plans import Scope
 
-Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit"]
+Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing"]
 Origin = Literal["local", "llm", "review"]
 
@@ -20,7 +20,8 @@ class CodeRange(Record, frozen=True, kw_only=True):
 class Condition(Record, frozen=True, kw_only=True):
     """Holds for a code that has all of `attributes` and, if `codes` is given, lies in that range.
 
-    `prominence` says whether the provision is about this service, names it, or only mentions it in passing.
+    `prominence` says whether the provision is about this service, names it, or only mentions it in passing. An
+    exclusion that takes in only unusual cases of a service, such as surgery by a relative, is `passing`.
     """
 
     attributes: tuple[str, ...] = ()
@@ -29,13 +30,15 @@ class Condition(Record, frozen=True, kw_only=True):
 
 
 class Proviso(Record, frozen=True, kw_only=True):
-    """A circumstance in the plan's words. It holds when any of `attributes` does, or when the age is in range.
+    """A circumstance, in the plan's words.
 
-    With neither, nothing in a request can settle it, and the reviewer is asked.
+    It holds for a code with any of `services` (for every code, if there are none) when any of `facts` is true or the
+    age is in range. With no services, facts or ages, nothing in a request can settle it, and the reviewer is asked.
     """
 
     text: str
-    attributes: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()
     min_age: int | None = None
     max_age: int | None = None
 
@@ -45,7 +48,8 @@ class Rule(Record, frozen=True, kw_only=True):
 
     It applies if one of `only_if` holds (or there are none) and none of `unless` does. `within` holds the attributes
     of the benefit that a local rule stands in. `yields` marks "except as provided". The quotation is the characters
-    `start` to `end` of the provision's text, or of its note number `note`.
+    `start` to `end` of the provision's text, or of its note number `note`. A rule about prior authorization or a limit
+    with no conditions goes with whatever its provision covers. Only a reviewer's rule escalates; it cites nothing.
     """
 
     id: str

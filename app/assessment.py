@@ -1,0 +1,46 @@
+"""Answering requests with no broker, through the same retriever and assessor that the agents use."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.retrieval.retriever import Retriever
+from covertrace.models.rules.assessor import Assessor
+from covertrace.models.rules.builders import build_rules
+from covertrace.schemas.answers import Answer, Versions, answer
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Request
+
+_BATCH = 1024
+
+
+def assess(
+    plan: Plan, requests: Iterable[Request], *, builder: str = "local", engine: str = "compiled"
+) -> Iterator[Answer]:
+    """One answer for each request, in order, each as soon as it is ready."""
+    vocabulary = load_vocabulary()
+    rule_set = build_rules(plan, vocabulary, builder)
+    assessor, retriever = Assessor(plan, rule_set, vocabulary, engine), Retriever(vocabulary)
+    versions = Versions(
+        plan=plan.version, rule_set=rule_set.version, vocabulary=vocabulary.version, model=retriever.model_version
+    )
+    pending = iter(requests)
+    while batch := list(islice(pending, _BATCH)):
+        rankings = retriever.rank(plan, [(request.code, request.description) for request in batch])
+        for request, ranking in zip(batch, rankings, strict=True):
+            yield answer(request, versions, assessor.assess(request, ranking), datetime.now(UTC))
+
+
+def answer_row(given: Answer) -> dict[str, Any]:
+    """An answer as one flat JSON object: the request's fields, the finding's, and the versions that made it."""
+    return {
+        **msgspec.to_builtins(given.request),
+        **msgspec.to_builtins(given.finding),
+        "answer_id": given.answer_id,
+        "answered_at": given.answered_at.isoformat(),
+        "versions": msgspec.to_builtins(given.versions),
+    }

@@ -1,0 +1,91 @@
+"""Answers as a table that a reviewer can read at a glance, or as JSON lines or CSV."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from textwrap import shorten
+from typing import TYPE_CHECKING
+
+from covertrace.cli.output import Columns, Format, Row, print_records, say
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from covertrace.schemas.answers import Answer
+
+_COLOURS = {"covered": "green", "excluded": "red", "conditional": "yellow", "escalated": "magenta"}
+_AUTH = {True: "yes", False: "no", None: ""}
+
+
+def print_answers(answers: Iterable["Answer"], form: Format) -> None:
+    """Print the answers, then count them by indication on standard error."""
+    from covertrace.assessment import answer_row
+
+    counts: Counter[str] = Counter()
+
+    def rows() -> Iterator[Row]:
+        for answer in answers:
+            counts[answer.finding.indication] += 1
+            yield answer_row(answer)
+
+    print_records(rows(), form, _TABLE, _SHEET)
+    parts = ", ".join(f"{counts[indication]} {indication}" for indication in _COLOURS)
+    say(f"{counts.total()} answered: {parts}. These support a reviewer; they decide no claim.")
+
+
+def _code(row: Row) -> str:
+    return "-".join([row["code"], *row["modifiers"]])
+
+
+def _service(row: Row) -> "Text":
+    from rich.text import Text
+
+    return Text.assemble((_code(row), "bold"), "\n", (shorten(row["description"] or "", 60, placeholder="…"), "dim"))
+
+
+def _indication(row: Row) -> "Text":
+    from rich.text import Text
+
+    colour = _COLOURS[row["indication"]]
+    return Text.assemble((row["indication"], f"bold {colour}"), "\nprior auth" if row["prior_auth"] else "")
+
+
+def _why(row: Row) -> "Text":
+    from rich.text import Text
+
+    return Text.assemble(
+        row["summary"], *(f"\n{question}" for question in row["questions"]), (f"\n{row['rule'] or ''}".rstrip(), "dim")
+    )
+
+
+def _quotation(row: Row) -> "Text":
+    from rich.text import Text
+
+    if not row["citations"]:
+        return Text()
+    first = row["citations"][0]
+    place = " › ".join([f"p. {first['page']}", *first["heading"][-2:]])
+    if row["indication"] == "escalated":
+        return Text(f"Nearest: {place}", "dim")
+    return Text.assemble(f"“{shorten(first['text'], 260, placeholder=' …')}”\n", (place, "dim"))
+
+
+def _first(row: Row, field: str) -> str:
+    return str(row["citations"][0][field]) if row["citations"] else ""
+
+
+_TABLE: Columns = {"Service": _service, "Indication": _indication, "Why": _why, "The plan says": _quotation}
+_SHEET: Columns = {
+    "request_id": lambda row: row["request_id"],
+    "claim_line": lambda row: row["claim_line"] or "",
+    "code": lambda row: row["code"],
+    "modifiers": lambda row: " ".join(row["modifiers"]),
+    "description": lambda row: row["description"] or "",
+    "indication": lambda row: row["indication"],
+    "reason": lambda row: row["reason"] or "",
+    "prior_auth": lambda row: _AUTH[row["prior_auth"]],
+    "rule": lambda row: row["rule"] or "",
+    "summary": lambda row: row["summary"],
+    "questions": lambda row: " ".join(row["questions"]),
+    "quotation": lambda row: _first(row, "text"),
+    "page": lambda row: _first(row, "page"),
+}

@@ -1,0 +1,92 @@
+"""A request and its retrieved passages in, a finding out."""
+
+from collections.abc import Hashable
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules import explain
+from covertrace.models.rules.citations import Citer
+from covertrace.models.rules.engine import load_engine
+from covertrace.models.rules.precedence import Verdict, decide
+from covertrace.models.rules.subject import Match, Subject
+from covertrace.models.rules.terms import Terms
+from covertrace.schemas.answers import Finding, Reason
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranking, Request
+from covertrace.schemas.rules import RuleSet
+
+_NEAREST = 3
+
+
+def facts_key(request: Request) -> Hashable:
+    """Everything of a request that can change its finding."""
+    return (
+        request.code,
+        request.description,
+        request.modifiers,
+        request.diagnoses,
+        request.age,
+        request.place_of_service,
+    )
+
+
+class Assessor:
+    """Applies one rule set to requests."""
+
+    def __init__(self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, engine: str = "compiled") -> None:
+        self._rules, self._vocabulary = rule_set.rules, vocabulary
+        self._engine = load_engine(engine, rule_set.rules)
+        self._citer = Citer(plan)
+        self._terms = Terms(rule_set.rules)
+
+    def assess(self, request: Request, ranking: Ranking) -> Finding:
+        """The indication for one request, with its reasons."""
+        profile = self._vocabulary.profile(request.code, request.description)
+        subject = Subject(profile, self._vocabulary.facts(request), request.age, self._vocabulary)
+        if profile.contradiction:
+            return self._escalation("description_mismatch", profile.contradiction, subject, ranking)
+        matches = self.matches(subject)
+        best = ranking.nearest[0].logit if ranking.nearest else 0.0
+        verdict = decide(matches, subject, {found.provision_id: found.logit - best for found in ranking.nearest})
+        if verdict.reason:
+            reason = verdict.reason if profile.true else "unknown_code"
+            return self._escalation(reason, explain.escalation(reason, subject), subject, ranking, verdict)
+        return self._rationale(verdict, matches, subject)
+
+    def matches(self, subject: Subject) -> list[Match]:
+        """Every rule that fires for a subject."""
+        return [
+            Match.of(self._rules[position], self._rules[position].when[index], subject)
+            for position, index in self._engine.fire(subject.code, subject.steps)
+        ]
+
+    def _rationale(self, verdict: Verdict, matches: list[Match], subject: Subject) -> Finding:
+        first = verdict.matches[0]
+        authorization = self._terms.authorization(verdict, matches, subject)
+        citations = tuple(dict.fromkeys(self._citer.rule(match.rule) for match in verdict.matches))
+        return Finding(
+            indication=verdict.indication,
+            summary=explain.summary(verdict, subject),
+            rule=first.rule.name,
+            rule_id=first.rule.id,
+            attributes=explain.attributes(verdict, subject),
+            citations=citations + self._citer.conditions(first.rule),
+            questions=explain.questions(verdict, subject),
+            overrode=tuple(dict.fromkeys(match.rule.name for match in verdict.overrode)),
+            prior_auth=authorization.effect == "require_auth" if authorization else None,
+            prior_auth_citation=self._citer.rule(authorization) if authorization else None,
+            limits=tuple(map(self._citer.rule, self._terms.limits(verdict, subject))),
+        )
+
+    def _escalation(
+        self, reason: Reason, summary: str, subject: Subject, ranking: Ranking, verdict: Verdict | None = None
+    ) -> Finding:
+        disputed = [self._citer.rule(match.rule) for match in verdict.matches] if verdict else []
+        shown = {citation.provision_id for citation in disputed}
+        nearest = [found.provision_id for found in ranking.nearest if found.provision_id not in shown]
+        return Finding(
+            indication="escalated",
+            reason=reason,
+            summary=summary,
+            attributes={name: subject.value(name) for name, steps in subject.steps.items() if steps == 0},
+            citations=(*disputed, *map(self._citer.opening, nearest[:_NEAREST])),
+        )

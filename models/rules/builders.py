@@ -1,0 +1,34 @@
+"""Choosing a rule builder, and sealing what it wrote as a versioned rule set."""
+
+from collections.abc import Iterable
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.schemas.base import InputError, digest
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.rules import Rule, RuleSet
+
+
+def seal(plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: str) -> RuleSet:
+    """A rule set whose version is a digest of everything in it."""
+    written = tuple(rules)
+    return RuleSet(
+        plan_id=plan.plan_id,
+        plan_version=plan.version,
+        version=digest(plan.version, vocabulary_version, builder, written),
+        vocabulary_version=vocabulary_version,
+        builder=builder,
+        rules=written,
+    )
+
+
+def build_rules(plan: Plan, vocabulary: Vocabulary, builder: str = "local") -> RuleSet:
+    """Write the rules of one plan version with the local or the LLM builder."""
+    if builder == "local":
+        from covertrace.models.rules.local.builder import write_rules
+
+        return seal(plan, write_rules(plan, vocabulary), vocabulary.version, builder)
+    if builder == "llm":
+        from covertrace.models.llm.builder import build_rules as build_with_llm
+
+        return build_with_llm(plan, vocabulary)
+    raise InputError(f"there is no builder called {builder!r}; choose local or llm")

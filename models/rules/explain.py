@@ -1,0 +1,93 @@
+"""A verdict in plain words: one sentence, the attributes that mattered, and the questions left open."""
+
+from covertrace.models.rules.precedence import Verdict
+from covertrace.models.rules.reach import is_foreign
+from covertrace.models.rules.subject import Match, Subject, requirements
+from covertrace.schemas.answers import Reason
+from covertrace.schemas.rules import Proviso
+
+_ESCALATIONS: dict[Reason, str] = {
+    "plan_silent": "No benefit or exclusion was found that takes in {label}.",
+    "rules_conflict": "The plan both grants and excludes {label}, and neither passage yields to the other.",
+    "retriever_disagrees": "The rules give a benefit for {label} only by class, but the closest passage is an exclusion.",
+    "unknown_code": "The code {code} does not say what service it is; give a description, or add it to the vocabulary.",
+    "reviewer_escalated": "A reviewer found that a person must look at {code} under this plan.",
+}
+_MOST_QUESTIONS = 4
+
+
+def escalation(reason: Reason, subject: Subject) -> str:
+    """Why a person must look."""
+    return _ESCALATIONS[reason].format(label=subject.profile.label, code=subject.code)
+
+
+def summary(verdict: Verdict, subject: Subject) -> str:
+    """One sentence on how the deciding rule reaches the code."""
+    first = verdict.matches[0]
+    if first.rule.origin == "review":
+        return f"A reviewer linked {subject.code} to this provision."
+    if verdict.indication == "covered" and first.rule.effect == "exclude":
+        return f"An exception to the exclusion of {_label(first, subject)} takes in {subject.profile.label}."
+    if verdict.indication == "excluded" and first.rule.effect == "cover":
+        return f"The benefit for {_label(first, subject)} has a condition that this request does not meet."
+    noun, verb = ("a benefit", "covers") if first.rule.effect == "cover" else ("an exclusion", "excludes")
+    if first.kind == "code":
+        reach = f"The plan lists {subject.code} in {noun}"
+    elif not first.sure:
+        reach = f"The plan {verb} {_label(first, subject)}, which may take in {subject.profile.label}"
+    elif first.steps == 0:
+        reach = f"The plan names {_label(first, subject)} in {noun}"
+    else:
+        reach = f"The plan {verb} {_label(first, subject)}, which takes in {subject.profile.label}"
+    return reach + ("; a fact that the request does not give decides." if verdict.indication == "conditional" else ".")
+
+
+def _label(match: Match, subject: Subject) -> str:
+    return subject.vocabulary.attributes[match.attribute].label if match.attribute else subject.code
+
+
+def attributes(verdict: Verdict, subject: Subject) -> dict[str, bool | None]:
+    """The code's own attributes, and those that the rules behind the verdict tested."""
+    own = [name for name, steps in subject.profile.true.items() if steps == 0]
+    tested = [name for match in verdict.matches for name in match.condition.attributes]
+    rule = verdict.matches[0].rule if verdict.matches else None
+    provisos = (*rule.only_if, *rule.unless) if rule else ()
+    facts = [fact for proviso in provisos if subject.meets(proviso) is not False for fact in proviso.facts]
+    shown = facts if verdict.indication == "conditional" else [fact for fact in facts if subject.value(fact)]
+    return {name: subject.value(name) for name in [*own, *tested, *shown]}
+
+
+def questions(verdict: Verdict, subject: Subject) -> tuple[str, ...]:
+    """What the reviewer must find out to settle a conditional answer."""
+    if verdict.indication != "conditional":
+        return ()
+    asked = [question for match in verdict.matches for question in _open(match, subject)]
+    fallback = ["Which of the two passages describes this service?"]
+    return tuple(dict.fromkeys(asked or fallback))[:_MOST_QUESTIONS]
+
+
+def _open(match: Match, subject: Subject) -> list[str]:
+    known = subject.vocabulary.attributes
+    asked = [known[name].question for name in match.condition.attributes if subject.value(name) is None]
+    provisos = (*(requirements(match.rule) if match.required is None else ()), *match.rule.unless)
+    asked += [question for proviso in provisos if subject.meets(proviso) is None for question in _ask(proviso, subject)]
+    if not asked and match.rule.effect == "cover" and is_foreign(match, subject):
+        asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")
+    return asked
+
+
+def _ask(proviso: Proviso, subject: Subject) -> list[str]:
+    known = subject.vocabulary.attributes
+    unknown = [name for name in (*proviso.services, *proviso.facts) if name in known and subject.value(name) is None]
+    asked = [known[name].question for name in unknown]
+    if ages := age_range(proviso):
+        asked.append(f"Is the member {ages}?")
+    return asked or [f"Does this hold: “{proviso.text}”?"]
+
+
+def age_range(proviso: Proviso) -> str:
+    """A proviso's ages in words, or nothing."""
+    youngest, oldest = proviso.min_age, proviso.max_age
+    if oldest is None:
+        return "" if youngest is None else f"{youngest} or older"
+    return f"under {oldest + 1}" if youngest is None else f"aged {youngest} to {oldest}"

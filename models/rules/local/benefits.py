@@ -1,0 +1,121 @@
+"""Rules from a benefit: what it is about, what it names, and what it grants only in some circumstances."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from covertrace.models.attributes.vocabulary import Mention
+from covertrace.models.rules.local.clauses import Clause
+from covertrace.models.rules.local.provisos import is_testable, proviso
+from covertrace.models.rules.local.source import Source, code_conditions
+from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
+
+_REFERS = re.compile(
+    r"^\W*(?:note:\s*)?(?:please |also )?(?:see|refer)\b|\b(?:see|refer to) (?:also |the )?(?:section|part|page|chapter|[“\"])"
+    r"|\b(?:is|are) (?:described|explained|listed|covered|provided|payable|paid) (?:under|in the|in section|elsewhere)"
+    r"|\bfor (?:more )?(?:information|details)\b|\bcall\b|\bcontact\b(?! lens)",
+    re.I,
+)
+_ABOUT_COST = re.compile(
+    r"\byou (?:will |may )?(?:pay|owe)\b|\bco-?pay|\bcoinsurance|\bdeductible|\bcost[- ]shar", re.I
+)
+_NEGATIVE = re.compile(
+    r"\b(?:except|excluding|other than|but not|not including|instead of|rather than|in lieu of)\b[^;()]*"
+    r"|\b(?:not|n[’']t|never|no longer) (?:cover|include|pay for|apply to|provide)\b.*|\bno (?:benefits?|coverage)\b.*"
+    r"|[^;()]*(?:\bnot|n[’']t) (?:be )?(?:a )?(?:covered|included|eligible|payable|considered)\b[^;()]*",
+    re.I,
+)
+_INCIDENTAL = re.compile(
+    r"\b(?:by|from|at|after|following|before|during|prior to|due to|caused by|result(?:s|ing)? (?:of|from)|related to"
+    r"|in connection with|associated with|under|through|with|without|receiving|undergoing|need|requires?|part of)"
+    r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
+    re.I,
+)
+_ONLY = re.compile(r"\bonly (?:when|if|for|as part|in connection|following|after|to)\b|\bcovered only\b", re.I)
+_OPENS_LIST = re.compile(r":\W*$")
+
+
+def benefit_rules(source: Source) -> Iterator[Rule]:
+    """One rule for the benefit's title, and one for each clause that names something."""
+    within = _host(source)
+    titled = _titled(source)
+    opening = _opening(source)
+    for only_if, subjects in _by_proviso(source, titled, [source.title, *opening]).items():
+        when = [Condition(attributes=(name,), prominence="title") for name in subjects]
+        yield source.rule("cover", 0, when, only_if=only_if, within=within)
+    lead_in: list[Clause] = []
+    for index, clause in enumerate(source.clauses):
+        if not clause.is_item:
+            lead_in = []
+        prominence = _prominences(source, clause)
+        context = [clause, *lead_in, *([source.title] if index else [source.title, *opening])]
+        groups = _by_proviso(source, tuple(prominence), context)
+        codes = list(code_conditions(clause))
+        for only_if in {*groups, *([()] if codes else [])}:
+            when = [Condition(attributes=(name,), prominence=prominence[name]) for name in groups.get(only_if, ())]
+            yield source.rule("cover", index, when + ([] if only_if else codes), only_if=only_if, within=within)
+        if not clause.is_item and clause.search(_OPENS_LIST):
+            lead_in = [clause]
+
+
+def _titled(source: Source) -> tuple[str, ...]:
+    """What the benefit is about: its heading's subjects, or those of a bare bullet."""
+    if source.is_bare and (own := tuple(_prominences(source, source.body))):
+        return own
+    return source.subjects(_affirmed(source.title))
+
+
+def _host(source: Source) -> tuple[str, ...]:
+    """The subjects of the nearest heading that has any: the benefit in which these words stand."""
+    return next((subjects for heading in reversed(source.headings) if (subjects := source.subjects(heading))), ())
+
+
+def _opening(source: Source) -> list[Clause]:
+    """The words that qualify the benefit as a whole: its first sentence, and any condition beside it."""
+    notes = zip(source.notes, source.provision.notes, strict=True)
+    return [*source.clauses[:1], *(clause for clause, note in notes if note.role == "condition")]
+
+
+def _affirmed(clause: Clause) -> Clause:
+    """The clause without what it sets aside."""
+    aside = [found.span() for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end)]
+    kept = [found for found in clause.mentions if not any(start <= found.start < end for start, end in aside)]
+    return clause._replace(mentions=kept)
+
+
+def _prominences(source: Source, clause: Clause) -> dict[str, Prominence]:
+    if not clause.mentions:
+        return {}
+    aside = bool(clause.search(_REFERS) or clause.search(_ABOUT_COST))
+    found: dict[str, Prominence] = {}
+    for mention in _affirmed(clause).mentions:
+        if source.kind(mention.attribute) != "fact" and found.get(mention.attribute) != "named":
+            found[mention.attribute] = "passing" if aside or _is_incidental(clause, mention) else "named"
+    return found
+
+
+def _is_incidental(clause: Clause, mention: Mention) -> bool:
+    return bool(_INCIDENTAL.search(clause.source, max(clause.start, mention.start - 50), mention.start))
+
+
+def _by_proviso(
+    source: Source, subjects: tuple[str, ...], context: list[Clause]
+) -> dict[tuple[Proviso, ...], list[str]]:
+    """Group subjects by what the context requires of them.
+
+    A fact beside ordinary care says who usually needs it. Beside something that plans seldom cover, it is a condition.
+    """
+    unusual = [name for name in subjects if not source.is_ordinary(name)]
+    required = _requirements(source, context) if unusual else ()
+    groups: dict[tuple[Proviso, ...], list[str]] = defaultdict(list)
+    for name in subjects:
+        groups[required if name in unusual else ()].append(name)
+    return groups
+
+
+def _requirements(source: Source, context: list[Clause]) -> tuple[Proviso, ...]:
+    for clause in context:
+        circumstance = proviso(_affirmed(clause), source.vocabulary)
+        if is_testable(circumstance) or clause.search(_ONLY):
+            return (circumstance,)
+    return ()

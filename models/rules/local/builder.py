@@ -1,0 +1,30 @@
+"""Writing a plan's rules from its provisions."""
+
+from collections.abc import Iterator
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.local.benefits import benefit_rules
+from covertrace.models.rules.local.exclusions import exclusion_rules
+from covertrace.models.rules.local.source import Source
+from covertrace.models.rules.local.terms import authorization_rules, term_rules
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.rules import Rule
+
+_WRITERS = {
+    "benefit": (benefit_rules, term_rules),
+    "exclusion": (exclusion_rules,),
+    "prior_auth": (authorization_rules,),
+}
+
+
+def write_rules(plan: Plan, vocabulary: Vocabulary) -> list[Rule]:
+    """The rules of every provision, in the plan's order."""
+    return list({rule.id: rule for rule in _rules(plan, vocabulary)}.values())
+
+
+def _rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
+    for provision in plan.provisions:
+        if provision.kind in _WRITERS and provision.text.strip():
+            source = Source(provision, vocabulary)
+            for write in _WRITERS[provision.kind]:
+                yield from write(source)

@@ -1,0 +1,73 @@
+"""A provision's text as sentences and list items, each with the attributes that it mentions."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from covertrace.models.attributes.vocabulary import Mention, Vocabulary
+
+_BREAK = re.compile(
+    r"(?<![A-Z]\.[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)(?<!\bvs)(?<!^\d)(?<!^\d\d)[.!?][”\")]?\s+(?=[A-Z“\"(])"
+    r"|\s(?=•\s|[-−–]\s[A-Z]|Note:)"
+)
+_WORD = re.compile(r"\S+")
+_LONGEST_WHOLE, _SHORTEST_QUOTE, _LONGEST_QUOTE = 80, 30, 110
+
+
+class Clause(NamedTuple):
+    """A sentence or list item. Its offsets, and those of its mentions, count from the start of `source`."""
+
+    source: str
+    start: int
+    end: int
+    mentions: Sequence[Mention]
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    @property
+    def is_item(self) -> bool:
+        return self.source.startswith(("•", "-", "−", "–"), self.start)
+
+    def part(self, start: int, end: int) -> "Clause":
+        """The stretch between two offsets."""
+        return Clause(self.source, start, end, [found for found in self.mentions if start <= found.start < end])
+
+    def search(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.search(self.source, self.start, self.end)
+
+
+def whole(text: str, vocabulary: Vocabulary) -> Clause:
+    """A text as one clause."""
+    return Clause(text, 0, len(text), vocabulary.mentions(text))
+
+
+def split(passage: Clause) -> list[Clause]:
+    """The sentences and list items of a passage."""
+    cuts = [found.end() for found in _BREAK.finditer(passage.source, passage.start, passage.end)]
+    starts = [found.start for found in passage.mentions]
+    return [
+        Clause(passage.source, start, end, passage.mentions[bisect_left(starts, start) : bisect_left(starts, end)])
+        for start, end in pairwise([passage.start, *cuts, passage.end])
+        if end > start
+    ]
+
+
+def quotation(clauses: Sequence[Clause], index: int) -> tuple[int, int]:
+    """The span to quote for one clause: all of a short provision, or the clause with enough around it to read."""
+    sizes = [len(clause.text.split()) for clause in clauses]
+    first, last = (0, len(clauses) - 1) if sum(sizes) <= _LONGEST_WHOLE else (index, index)
+    while (size := sum(sizes[first : last + 1])) < _SHORTEST_QUOTE:
+        grow_back = first > 0 and size + sizes[first - 1] <= _LONGEST_QUOTE
+        grow_on = last + 1 < len(clauses) and size + sizes[last + 1] <= _LONGEST_QUOTE
+        if grow_back and (not grow_on or (clauses[index].is_item and index - first <= last - index)):
+            first -= 1
+        elif grow_on:
+            last += 1
+        else:
+            break
+    source, start = clauses[0].source, clauses[first].start
+    return start, start + len(source[start : clauses[last].end].rstrip())

@@ -1,0 +1,67 @@
+"""A provision made ready for writing rules."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from covertrace.models.attributes.codes import CODE, shape
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.local.clauses import Clause, quotation, split, whole
+from covertrace.models.rules.local.provisos import names
+from covertrace.models.rules.naming import new_rule
+from covertrace.schemas.plans import Provision
+from covertrace.schemas.rules import CodeRange, Condition, Effect, Rule
+
+SUBJECTS = ("service", "class", "purpose")
+_CODES = re.compile(rf"(?<![\w$.,/-])({CODE})(?:\s?(?:[-–]|through|to)\s?({CODE}))?(?![\w%/]|[.,-]\d)")
+_SAYS_CODE = re.compile(r"\b(?:codes?|CPT|HCPCS|CDT|procedures?)\b", re.I)
+_ADDRESS = re.compile(r"(?:\b[A-Z]{2},?|Box|Suite|Form|Section|ICD\S*(?: \w+)?)\s*$")
+_LONGEST_BARE_NAME = 12
+
+
+class Source:
+    """A provision with its clauses, its title, and the attributes of the headings above it."""
+
+    def __init__(self, provision: Provision, vocabulary: Vocabulary) -> None:
+        self.provision, self.vocabulary = provision, vocabulary
+        self.body = whole(provision.text, vocabulary)
+        self.clauses = split(self.body)
+        self.is_bare = len(provision.text.split()) <= _LONGEST_BARE_NAME
+
+    @cached_property
+    def headings(self) -> list[Clause]:
+        return [whole(heading, self.vocabulary) for heading in self.provision.heading]
+
+    @cached_property
+    def title(self) -> Clause:
+        return self.headings[-1] if self.headings else whole("", self.vocabulary)
+
+    @cached_property
+    def notes(self) -> list[Clause]:
+        return [whole(note.text, self.vocabulary) for note in self.provision.notes]
+
+    def subjects(self, clause: Clause) -> tuple[str, ...]:
+        """The services, classes and purposes that a clause mentions."""
+        return names(clause.mentions, self.vocabulary, *SUBJECTS)
+
+    def kind(self, attribute: str) -> str:
+        return self.vocabulary.attributes[attribute].kind
+
+    def is_ordinary(self, attribute: str) -> bool:
+        """Whether this is everyday medical care, which a plan is unlikely to exclude outright."""
+        return self.vocabulary.attributes[attribute].default
+
+    def rule(self, effect: Effect, index: int, when: Sequence[Condition], **fields: Any) -> Rule:
+        """A rule that quotes clause number `index`."""
+        return new_rule(self.provision, effect, quotation(self.clauses, index), when, **fields)
+
+
+def code_conditions(clause: Clause) -> Iterator[Condition]:
+    """The codes and ranges that a clause lists. Five digits after a state or a box number are no code."""
+    for found in _CODES.finditer(clause.source, clause.start, clause.end):
+        first, last = found[1], found[2] or found[1]
+        before = clause.source[max(0, found.start() - 16) : found.start()]
+        is_address = _ADDRESS.search(before) and not _SAYS_CODE.search(before)
+        if first <= last and shape(first)[1] == shape(last)[1] and not is_address:
+            yield Condition(codes=CodeRange(first=first, last=last), prominence="title")

@@ -1,0 +1,43 @@
+"""Giving a rule its stable id and a name that reads like the plan."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from covertrace.schemas.base import digest
+from covertrace.schemas.plans import Provision
+from covertrace.schemas.rules import Condition, Effect, Rule
+
+_WORD = re.compile(r"[^\W\d_][^\W_]+")
+_FILLER = frozenset(
+    {"and", "or", "the", "of", "for", "to", "in", "any", "all", "your", "you", "we", "that", "are", "is"}
+)
+_GENERIC = re.compile(
+    r"exclu|not cover|n[o’']t cover|^\W*(?:(?:part|section) \S+ )?(?:covered |other )?(?:services|benefits)$", re.I
+)
+_NAME_WORDS = 4
+
+
+def new_rule(
+    provision: Provision, effect: Effect, span: tuple[int, int], when: Iterable[Condition], **fields: Any
+) -> Rule:
+    """A rule that quotes a span of a provision. `fields` are the rule's optional ones."""
+    conditions = tuple(dict.fromkeys(when))
+    return Rule(
+        id=digest(provision.id, effect, span, conditions, fields)[:12],
+        name=_name(provision),
+        effect=effect,
+        provision_id=provision.id,
+        start=span[0],
+        end=span[1],
+        when=conditions,
+        **{"scope": provision.scope, **fields},
+    )
+
+
+def _name(provision: Provision) -> str:
+    """The provision's own heading, or its first words where the heading is only that of a list."""
+    heading = provision.heading[-1] if provision.heading else ""
+    is_own = heading and not _GENERIC.search(heading) and not provision.within
+    words = [word for word in _WORD.findall((heading if is_own else provision.text).lower()) if word not in _FILLER]
+    return "_".join(words[:_NAME_WORDS]) or provision.kind

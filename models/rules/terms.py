@@ -1,0 +1,59 @@
+"""The prior authorization and the limits that go with a verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from covertrace.models.rules.precedence import Verdict
+from covertrace.models.rules.reach import in_scope
+from covertrace.models.rules.subject import Match, Subject
+from covertrace.schemas.rules import Rule
+
+_AUTHORIZATION = ("require_auth", "waive_auth")
+_MOST_LIMITS = 3
+
+
+class Terms:
+    """A rule set's rules about authorization and limits."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._attached: dict[str, list[Rule]] = defaultdict(list)
+        self._benefits = {rule.provision_id for rule in rules if rule.effect == "cover"}
+        for rule in rules:
+            if rule.effect in (*_AUTHORIZATION, "limit"):
+                self._attached[rule.provision_id].append(rule)
+
+    def authorization(self, verdict: Verdict, matches: Sequence[Match], subject: Subject) -> Rule | None:
+        """The most specific statement on whether the service needs authorization."""
+        if verdict.indication == "excluded":
+            return None
+        own = self._own(verdict)
+        stated = [
+            match
+            for match in matches
+            if match.rule.effect in _AUTHORIZATION
+            and match.sure
+            and in_scope(match, subject)
+            and (
+                match.by_name
+                or match.kind == "purpose"
+                or match.rule in own
+                or (match.steps <= 1 and match.rule.provision_id not in self._benefits)
+            )
+        ]
+        stated.sort(key=lambda match: (match.steps, match.rule.effect != "require_auth"))
+        general = [rule for rule in own if rule.effect in _AUTHORIZATION and not rule.when]
+        general.sort(key=lambda rule: rule.effect != "require_auth")
+        return next(iter([*(match.rule for match in stated), *general]), None)
+
+    def limits(self, verdict: Verdict, subject: Subject) -> list[Rule]:
+        """The limits that the deciding benefit sets, on the whole of it or on this service."""
+        limits = [
+            rule
+            for rule in self._own(verdict)
+            if rule.effect == "limit" and (not rule.when or any(subject.has_any(c.attributes) for c in rule.when))
+        ]
+        return limits[:_MOST_LIMITS]
+
+    def _own(self, verdict: Verdict) -> list[Rule]:
+        benefits = dict.fromkeys(match.rule.provision_id for match in verdict.matches if match.rule.effect == "cover")
+        return [rule for provision_id in benefits for rule in self._attached.get(provision_id, ())]
