@@ -11,13 +11,18 @@ NoteRole = Literal["cost", "condition", "footnote", "column"]
 
 
 class Box(Record, frozen=True, kw_only=True):
-    """A rectangle to highlight, in fractions of the page from its top left corner."""
+    """A rectangle to highlight, in fractions of the page from its top left corner.
+
+    It holds the characters `start` to `end` of the text that it belongs to.
+    """
 
     page: int
     left: float
     top: float
     right: float
     bottom: float
+    start: int = 0
+    end: int = 0
 
 
 class Note(Record, frozen=True, kw_only=True):

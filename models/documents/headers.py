@@ -1,0 +1,133 @@
+"""What each column of a table holds, from its header or, failing that, its cells."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from covertrace.models.documents.blocks import Cell, Row
+from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.titles import role_of
+from covertrace.models.documents.wording import AUTHORIZATION, COST, NOT_COVERED_CELL, pattern, words
+
+Holds = Literal["name", "code", "description", "cost", "outside", "condition", "auth", "covered", "excluded", "rest"]
+
+_NAME = pattern(
+    r"(?:(?:covered|common|medical|health|care|plan|eligible|types? of|description of|your|the|specific|other|and|or|&|dental|vision)[ /])*"
+    r"(?:(?:services?|benefits?|descriptions?|events?|items?|procedures?|features?|expenses?|category|treatments?|supplies|highlights|type|name|coverage)[ /]?(?:(?:and|or) )?)+"
+    r"(?:you may need|that are covered(?: for you)?|covered|we cover)?\W*"
+)
+_HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
+    (
+        "outside",
+        pattern(
+            r"^(?!.*\bin~network).*\b(?:out~of~(?:network|plan|area)|non~(?:network|participating|preferred|plan|par\b|ppo|contract))"
+        ),
+    ),
+    ("excluded", pattern(r"^\W*(?:services |what is |what's )?(?:not|never) covered")),
+    (
+        "condition",
+        words(
+            r"covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions|need to know|criteria"
+        ),
+    ),
+    ("auth", AUTHORIZATION),
+    ("excluded", words(r"not covered|non~covered|exclu(?:ded|sions)|(?:is|are)n't covered|(?:not|n't) cover")),
+    ("covered", pattern(r"^(?:is it )?covered\W*$")),
+    (
+        "cost",
+        words(
+            r"pays?\b|costs?\b|co~pay|co~insurance|network|tier|preferred|participating|option\b|ppo|hmo|amount|benefit level|charge|plan [A-Z1-9]\b"
+        ),
+    ),
+    ("code", words(r"codes?\b|cpt|hcpcs")),
+    (
+        "description",
+        words(r"description|details|what(?:'s| is) covered|coverage|covered services|benefits?\b|explanation"),
+    ),
+)
+_OPTION = re.compile(
+    r"\b((?!Your|The|This|Health|Medical|And)[A-Z][\w-]+(?: Plus)?) (?i:option|plan(?! (?:pay|prov|allow|year)))\b|\b((?i:option|plan) (?:[A-Z]|\d+|I+))\b"
+)
+_VALUE = pattern(
+    r"\$\s?\d|\d\s?%|^(?:no charge|nothing|all charges|see\b|there is no|covered (?:according|if|when|only when|in full))"
+)
+
+
+class Column(Struct, kw_only=True):
+    holds: Holds
+    left: float
+    right: float
+    header: Text = Text()
+    option: str = ""
+
+
+def is_generic(name: str) -> bool:
+    """Whether a header, such as "Covered service", names no service in particular."""
+    return not name or (len(name) < 80 and bool(_NAME.fullmatch(name)))
+
+
+def read_header(row: Row) -> list[Column] | None:
+    """The columns that a row heads, or nothing if it is not a header."""
+    first, *others = row.cells
+    if any(len(cell.value) > 160 or _VALUE.search(cell.value) for cell in others) or len(first.value) > 160:
+        return None
+    columns = [_column(cell, index == 0) for index, cell in enumerate(row.cells)]
+    known = [column for column in columns[1:] if column.holds != "rest"]
+    bold = all(block.all_bold for cell in others for block in cell.blocks[:1])
+    generic = is_generic(first.value) or columns[0].holds == "code" or role_of(first.value) == "exclusion"
+    refusals = any(NOT_COVERED_CELL.match(cell.value) for cell in others)
+    short = all(len(cell.value.split()) <= 8 and not cell.value.endswith(".") for cell in others)
+    if not (
+        row.header or (known and ((generic and first.value and (bold or short)) or (bold and short and not refusals)))
+    ):
+        return None
+    if len({column.option for column in columns if column.option}) < 2:
+        for column in columns:
+            column.option = ""
+    return columns
+
+
+def _column(cell: Cell, first: bool) -> Column:
+    name = cell.value
+    holds = next((holds for holds, header in _HOLDS if header.search(name)), "rest")
+    if (first and holds != "code") or (
+        name and is_generic(name) and re.search(r"(?i)service|procedure|item", name) and "overed" not in name
+    ):
+        holds = "name"
+    option = _OPTION.search(name) if holds in ("cost", "outside", "rest") else None
+    return Column(
+        holds="cost" if option and holds == "rest" else holds,
+        left=cell.left,
+        right=cell.right,
+        header=join(block.text for block in cell.blocks),
+        option=option[1] or option[2] if option else "",
+    )
+
+
+def columns_of(row: Row, header: list[Column]) -> list[Column] | None:
+    """The header's column for each cell, or nothing if the row belongs to another table."""
+    if not header:
+        return None
+    if len(header) == len(row.cells):
+        shifts = [cell.left - column.left for cell, column in zip(row.cells[1:], header[1:], strict=True)]
+        if all(abs(shift) < 70 for shift in shifts):
+            return header
+    edges = [cell.left for cell in row.cells[1:]]
+    shared = sum(any(abs(column.left - edge) < 12 for edge in edges) for column in header[1:])
+    if shared < min(len(edges), len(header) - 1):
+        return None
+    return [
+        max(header, key=lambda column: min(column.right, cell.right) - max(column.left, cell.left))
+        for cell in row.cells
+    ]
+
+
+def guess_columns(row: Row) -> list[Column]:
+    """With no header, a short cell that speaks of money is a cost, and what stands before the first is the name."""
+    costs = [bool(COST.search(cell.value[:80])) and len(cell.value) < 300 for cell in row.cells]
+    first = costs.index(True, 1) if any(costs[1:]) else 1
+    return [
+        Column(holds="name" if index < first else "cost" if costs[index] else "rest", left=cell.left, right=cell.right)
+        for index, cell in enumerate(row.cells)
+    ]

@@ -1,0 +1,124 @@
+"""Paragraphs and list items, nested by their markers and indents."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+
+from covertrace.models.documents.blocks import Block
+from covertrace.models.documents.text import Text, join
+
+DEEPEST = 12
+_ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv"]
+_STYLE = re.compile(r"(\(?)([0-9A-Za-z]+)([.)])")
+
+
+class Item(Struct):
+    """A paragraph with the list that it leads into, or a list item with what stands under it."""
+
+    block: Block
+    children: list["Item"] = field(default_factory=list)
+
+    @property
+    def is_listed(self) -> bool:
+        return (
+            bool(self.block.marker)
+            and not self.block.marker.strip(".").replace(".", "", 1).isdecimal()
+            or bool(_STYLE.fullmatch(self.block.marker))
+        )
+
+    @property
+    def text(self) -> Text:
+        return join(block.text for block in self.blocks())
+
+    @property
+    def words(self) -> int:
+        return sum(block.text.words for block in self.blocks())
+
+    def blocks(self) -> Iterator[Block]:
+        yield self.block
+        for child in self.children:
+            yield from child.blocks()
+
+
+def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
+    """What the markers of one list share, and this one's place in it: 0 for a bullet."""
+    found = _STYLE.fullmatch(marker)
+    if not found:
+        return marker, 0
+    opening, label, closing = found.groups()
+    if label.isdecimal():
+        return f"{opening}1{closing}", int(label)
+    lower = label.lower()
+    if lower in _ROMAN and (roman or len(label) > 1):
+        return f"{opening}{'i' if label.islower() else 'I'}{closing}", _ROMAN.index(lower) + 1
+    return f"{opening}{'a' if label.islower() else 'A'}{closing}", ord(lower[0]) - 96 + 26 * (len(label) - 1)
+
+
+class _Level(Struct):
+    item: Item
+    style: str
+    ordinal: int
+
+
+def nest(blocks: list[Block]) -> list[Item]:
+    roots: list[Item] = []
+    levels: list[_Level] = []
+    for index, block in enumerate(blocks):
+        item = Item(block)
+        if item.is_listed:
+            style, ordinal = _style_in(levels, block.marker)
+            del levels[min(_depth_of_item(levels, block, style, ordinal), DEEPEST) :]
+        else:
+            style, ordinal = "", 0
+            del levels[_depth_of_paragraph(levels, block, blocks[index + 1 : index + 60]) :]
+        (levels[-1].item.children if levels else roots).append(item)
+        levels.append(_Level(item, style, ordinal))
+    return roots
+
+
+def _style_in(levels: list[_Level], marker: str) -> tuple[str, int]:
+    """A lone i, v or x is a letter if it follows the letter before it, and otherwise a numeral."""
+    style, ordinal = marker_style(marker)
+    if any(level.style == style and level.ordinal == ordinal - 1 for level in levels):
+        return style, ordinal
+    return marker_style(marker, roman=True)
+
+
+def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int) -> int:
+    """How many of the open levels enclose a list item."""
+    peers = [depth for depth, level in enumerate(levels) if level.style == style]
+    if ordinal:
+        following = [depth for depth in peers if 0 < ordinal - levels[depth].ordinal <= 2]
+        if following or (peers and ordinal > 1):
+            return (following or peers)[-1]
+    for depth in reversed(peers):
+        last = levels[depth].item.block
+        turned = last.page != block.page and depth == peers[-1] and len(peers) == 1 and not last.value.endswith(":")
+        if abs(last.indent - block.indent) < 7 or (turned and block.indent < last.indent + 14):
+            return depth
+    depth = len(levels)
+    while depth and levels[depth - 1].style and _is_outside(block, ordinal, levels[depth - 1]):
+        depth -= 1
+    return depth
+
+
+def _is_outside(block: Block, ordinal: int, level: _Level) -> bool:
+    last = level.item.block
+    if level.ordinal:
+        return block.indent < last.indent - 25
+    return block.indent < last.indent + 3 and not last.value.endswith(":")
+
+
+def _depth_of_paragraph(levels: list[_Level], block: Block, ahead: list[Block]) -> int:
+    """A paragraph stands in an item if it hangs under it, or if that item's list goes on afterwards."""
+    for depth in reversed(range(len(levels))):
+        level = levels[depth]
+        if level.style and (block.indent > level.item.block.indent + 4 or _goes_on(level, ahead)):
+            return depth + 1
+    return 0
+
+
+def _goes_on(level: _Level, ahead: list[Block]) -> bool:
+    ordinals = (ordinal for style, ordinal in (marker_style(block.marker) for block in ahead) if style == level.style)
+    return bool(level.ordinal) and next(ordinals, 0) == level.ordinal + 1

@@ -1,0 +1,79 @@
+"""A flow of blocks and chart entries, as a tree of sections."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec import Struct, field
+
+from covertrace.models.documents.blocks import Block, unmarked
+from covertrace.models.documents.charts import Entry
+from covertrace.models.documents.headings import RUN_IN_RANK, is_clause, rank_headings, run_in_title
+from covertrace.models.documents.lists import Item, nest
+from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.tidy import mended
+from covertrace.models.documents.titles import DIVISION, bare
+from covertrace.models.documents.wording import CONTINUED
+
+
+class Section(Struct, kw_only=True):
+    """A heading with what stands under it. `opening` is the heading as printed, unless it runs into the body."""
+
+    title: str = ""
+    opening: Text = Text()
+    rank: float = float("inf")
+    parts: list[Block | Entry] = field(default_factory=list)
+    sections: list["Section"] = field(default_factory=list)
+
+    def body(self) -> Iterator[list[Item] | Entry]:
+        """The section's own text: stretches of paragraphs and lists, and chart entries."""
+        for is_entry, parts in groupby(self.parts, key=lambda part: isinstance(part, Entry)):
+            if is_entry:
+                yield from (part for part in parts if isinstance(part, Entry))
+            else:
+                yield nest([part for part in parts if isinstance(part, Block)])
+
+
+def outline(flow: list[Block | Entry]) -> Section:
+    parts = list(_mended(flow))
+    rank_headings([part for part in parts if isinstance(part, Block)])
+    open_sections = [Section()]
+    for part in parts:
+        if isinstance(part, Block) and part.rank is not None:
+            _open_heading(part, part.rank, open_sections)
+            continue
+        if isinstance(part, Block) and (is_clause(part) or (not part.marker and run_in_title(part))):
+            rank = part.size + 0.25 if is_clause(part) else RUN_IN_RANK
+            _open(Section(title=run_in_title(part), rank=rank), open_sections)
+        elif isinstance(part, Entry) and open_sections[-1].rank == RUN_IN_RANK:
+            open_sections.pop()
+        open_sections[-1].parts.append(part)
+    return open_sections[0]
+
+
+def _mended(flow: list[Block | Entry]) -> Iterator[Block | Entry]:
+    for _, group in groupby(flow, key=lambda part: isinstance(part, Entry)):
+        parts = list(group)
+        yield from (part for part in parts if isinstance(part, Entry))
+        yield from mended(part for part in parts if isinstance(part, Block))
+
+
+def _open_heading(block: Block, rank: float, open_sections: list[Section]) -> None:
+    name, last = bare(block.value).lower(), open_sections[-1]
+    repeats = [section for section in open_sections if name and bare(section.title).lower() == name]
+    if repeats and (CONTINUED.search(block.value) or block.text.boxes[0].top < 0.15 < block.text.boxes[0].right):
+        return
+    if DIVISION.fullmatch(last.title) and not last.parts and not DIVISION.match(block.value):
+        last.title, last.opening = f"{last.title} {block.value}", join((last.opening, block.text))
+        last.rank = max(last.rank, rank + 0.6)
+        return
+    title = CONTINUED.sub(
+        "", block.value if block.marker[:1].isalnum() and not block.value.startswith("•") else unmarked(block.value)
+    )
+    _open(Section(title=title.strip(" :"), opening=block.text, rank=rank), open_sections)
+
+
+def _open(section: Section, open_sections: list[Section]) -> None:
+    while open_sections[-1].rank <= section.rank + 0.001:
+        open_sections.pop()
+    open_sections[-1].sections.append(section)
+    open_sections.append(section)

@@ -1,0 +1,68 @@
+"""Running headers and footers, and page numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from covertrace.models.documents import wording
+from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
+
+_PAGE_NUMBER = re.compile(r"[-–\s]*(?:page\s*)?(?:\d{1,4}|[ivx]{1,5})(?:\s*(?:of|/)\s*\d+)?[-–\s]*", re.IGNORECASE)
+_TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+MARGIN = 0.25
+
+Place = tuple[str, int]
+
+
+def strip_furniture(sheets: list[Sheet], body_size: float) -> list[list[Run]]:
+    """Take from each sheet, and return, the lines at its head and foot that nearby pages repeat.
+
+    A running header in heading type stays on the first page that has it: it may be the section's only title.
+    """
+    edges = [_edges(sheet) for sheet in sheets]
+    places = [{_place(run) for edge in pair for line in edge for run in line} for pair in edges]
+    totals = Counter(words for page in places for words in {words for words, _ in page})
+    stripped = []
+    for index, (sheet, (head, foot)) in enumerate(zip(sheets, edges, strict=True)):
+        before = set().union(*places[max(index - 2, 0) : index])
+        near = before.union(*places[index + 1 : index + 3])
+        least = min(3, len(sheets))
+        repeated = {(words, y + step) for words, y in near if totals[words] >= least for step in (-1, 0, 1)}
+        seen = {words for words, _ in before}
+        removed = [
+            run for run in _peel(head, repeated, sheet) if _place(run)[0] in seen or not _is_title(run, body_size)
+        ]
+        removed += _peel(foot, repeated, sheet)
+        removed += [run for run in sheet.runs if _TURN_OVER.search(run.text[-50:]) and run not in removed]
+        gone = set(map(id, removed))
+        sheet.runs = [run for run in sheet.runs if id(run) not in gone]
+        stripped.append(removed)
+    return stripped
+
+
+def _edges(sheet: Sheet) -> tuple[list[list[Run]], list[list[Run]]]:
+    """The lines in the top and bottom margins, each from the edge inwards."""
+    head = by_line(run for run in sheet.runs if run.base < MARGIN * sheet.height)
+    foot = by_line(run for run in sheet.runs if run.base > (1 - MARGIN) * sheet.height)
+    return head, foot[::-1]
+
+
+def _place(run: Run) -> Place:
+    return _NOT_LETTERS.sub("", wording.CONTINUED.sub("", run.text)).lower(), round(run.base / 4)
+
+
+def _peel(lines: list[list[Run]], repeated: set[Place], sheet: Sheet) -> Iterator[Run]:
+    for line in lines:
+        outermost = min(line[0].base, sheet.height - line[0].base) < 0.1 * sheet.height
+        numbered = outermost and any(_PAGE_NUMBER.fullmatch(run.text) for run in line)
+        known = [run for run in line if _place(run) in repeated and not run.glyph]
+        if numbered or len(known) == len(line) or (known and outermost):
+            yield from line
+        elif not outermost:
+            return
+
+
+def _is_title(run: Run, body_size: float) -> bool:
+    stands_out = run.size > body_size + 0.5 or (run.all_bold and run.size > body_size - 0.5)
+    return stands_out and not _PAGE_NUMBER.fullmatch(run.text) and not wording.CONTINUED.search(run.text)

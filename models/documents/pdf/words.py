@@ -1,0 +1,156 @@
+"""A page's text layer, as runs of words with their place and type."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import PdfMatrix, raw
+
+from covertrace.models.documents.blocks import BULLET, BULLETS
+from covertrace.models.documents.pdf.geometry import add_drawings, upright
+from covertrace.models.documents.pdf.sheet import Rule, Run, Sheet, by_line
+from covertrace.models.documents.text import DAMAGED, plain
+
+_GLYPHS = f"{BULLETS}\ue000-\uf8ff"
+_BROKEN = "\x02\ufffe"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
+_WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
+_GLYPH = re.compile(f"[{_GLYPHS}]")
+_BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd|-medi", re.IGNORECASE)
+_ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
+_SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
+
+
+def _unchecked(function: Any, result: Any) -> Callable[..., Any]:
+    """The same C function without ctypes' argument conversions, which cost more than the call."""
+    bare = ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    bare.argtypes = None  # type: ignore[assignment]
+    return bare
+
+
+_origin_of = _unchecked(raw.FPDFText_GetCharOrigin, ctypes.c_int)
+_box_of = _unchecked(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
+_object_of = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_font_of = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
+
+
+class Face(NamedTuple):
+    bold: bool
+    italic: bool
+    symbols: bool
+
+
+def read_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
+    with closing(page.get_textpage()) as layer:
+        characters = _characters(layer)
+        turns = _turns(layer, characters, upright(page, 0)[0])
+        matrix, width, height = upright(page, turns)
+        sheet = Sheet(number=number, width=width, height=height, turns=turns)
+        add_drawings(page, matrix, sheet)
+        add_words(_words(layer.raw, characters, matrix), sheet)
+    return sheet
+
+
+def add_words(words: Iterable[Run], sheet: Sheet) -> None:
+    """Join words into runs, which end at a wide gap or a rule, and give each detached marker to its words."""
+    runs = sheet.runs
+    last = None
+    for word in words:
+        if last and abs(word.base - last.base) < 0.5 * last.size and _follows(last, word, 0.9, sheet.down):
+            last.extend(word)
+        else:
+            runs.append(last := word)
+    sheet.runs = []
+    for line in by_line(run for run in runs if -2 < run.left < sheet.width and 0 < run.base < sheet.height + 2):
+        last = None
+        for run in line:
+            if last and _follows(last, run, 4.5 if last.is_marker else 0.5, sheet.down):
+                last.extend(run)
+            elif not last or run.text != last.text or run.left > last.left + 2:  # Not a shadow or an overprint.
+                sheet.runs.append(last := run)
+    sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
+
+
+def _follows(run: Run, word: Run, ems: float, down: list[Rule]) -> bool:
+    if not -0.5 * run.size < word.left - run.right < ems * max(run.size, word.size):
+        return False
+    if word.glyph and word.left - run.right > 0.6 * run.size and run.text != BULLET:
+        return False
+    for rule in down:
+        if run.right - 2 <= rule.at <= word.left + 1 and rule.start < word.base - 2 < rule.end:
+            return False
+    return True
+
+
+def _characters(layer: pdfium.PdfTextPage) -> str:
+    """One character for each of PDFium's indexes. Its bulk call leaves some out, and then each is asked for."""
+    count = layer.count_chars()
+    text: str = layer.get_text_range(errors="replace") if count else ""
+    if len(text) == count:
+        return text
+    codes = (raw.FPDFText_GetUnicode(layer.raw, index) for index in range(count))
+    return "".join(DAMAGED if 0xD800 <= code < 0xE000 or code > 0x10FFFF else chr(code) for code in codes)
+
+
+def _turns(layer: pdfium.PdfTextPage, characters: str, page: PdfMatrix) -> int:
+    votes = Counter({0: 0})
+    matrix = raw.FS_MATRIX()
+    for index in range(0, len(characters), len(characters) // 12 + 1):
+        if not characters[index].isspace() and raw.FPDFText_GetMatrix(layer.raw, index, matrix):
+            angle = math.atan2(matrix.a * page.b + matrix.b * page.d, matrix.a * page.a + matrix.b * page.c)
+            flipped = raw.FPDFText_GetFontSize(layer.raw, index) < 0
+            votes[(round(-2 * angle / math.pi) + 2 * flipped) % 4] += 1
+    return votes.most_common(1)[0][0]
+
+
+def _words(layer: Any, characters: str, page: PdfMatrix) -> Iterator[Run]:
+    a, b, c, d, e, f = page.get()
+    x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+    at_x, at_y, at_box = ctypes.byref(x), ctypes.byref(y), ctypes.byref(box)
+    faces: dict[int, Face] = {}
+    drawn, size, face = None, 0.0, Face(False, False, False)
+    for found in _WORD.finditer(characters):
+        start, end = found.span()
+        if (current := _object_of(layer, start)) != drawn and current:
+            drawn = current
+            size, face = _size(layer, start, page), _face(drawn, faces)
+        if size < 2:
+            continue
+        _origin_of(layer, start, at_x, at_y)
+        _box_of(layer, end - 1, at_box)
+        left, base = a * x.value + c * y.value + e, b * x.value + d * y.value + f
+        right = a * (box.right if a > 0 else box.left) + c * (box.top if c > 0 else box.bottom) + e
+        text, glyph = found.group(), ""
+        if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable()):
+            text, glyph = BULLET, text
+        elif not (text.isascii() and text.isprintable()):
+            text = plain(text[:-1] + "-" if text[-1] in _BROKEN or text[-1] == "\xad" else text)
+        if right <= left:
+            right = left + 0.5 * size * len(text)
+        if text:
+            yield Run(text, left, right, base, size, len(text) * face.bold, face.italic, right - left, glyph)
+
+
+def _size(layer: Any, index: int, page: PdfMatrix) -> float:
+    """The height of the type, or 0 for text at an angle, such as a watermark."""
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(layer, index, matrix)
+    along, across = matrix.a * page.a + matrix.b * page.c, matrix.a * page.b + matrix.b * page.d
+    if abs(across) > 0.1 * abs(along):
+        return 0
+    return float(round(abs(raw.FPDFText_GetFontSize(layer, index) * (matrix.c * page.b + matrix.d * page.d)), 1))
+
+
+def _face(drawn: int, faces: dict[int, Face]) -> Face:
+    address = _font_of(ctypes.c_void_p(drawn))
+    if address not in faces:
+        font, buffer = ctypes.cast(address, raw.FPDF_FONT), ctypes.create_string_buffer(256)
+        raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
+        name = buffer.value
+        bold = bool(_BOLD.search(name)) or (raw.FPDFFont_GetWeight(font) >= 600 and b"regular" not in name.lower())
+        faces[address] = Face(bold, bool(_ITALIC.search(name)), bool(_SYMBOLS.search(name)))
+    return faces[address]

@@ -1,0 +1,132 @@
+"""A plan's files in, a Plan out."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from covertrace.models.documents.cache import remembered
+from covertrace.models.documents.charts import names_option
+from covertrace.models.documents.document import Contents, decoded, read_document
+from covertrace.schemas.base import InputError, digest
+from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
+
+LARGEST_PDF = 200 * 2**20
+LARGEST_OTHER = 30 * 2**20
+
+
+def read_plan(
+    path: Path,
+    *,
+    plan_id: str | None = None,
+    pages: str | None = None,
+    option: str | None = None,
+    riders: Sequence[Path] = (),
+    overrides: Path | None = None,
+    effective_from: date | None = None,
+    effective_to: date | None = None,
+    on_page: Callable[[int, int], None] | None = None,
+) -> Plan:
+    """Read a plan and its riders. `pages` and `overrides` apply to the plan's own file.
+
+    `on_page` is told how many of a PDF's pages are done, and how many there are.
+    """
+    if effective_from and effective_to and effective_to < effective_from:
+        raise InputError(f"the plan would end on {effective_to}, before it starts on {effective_from}")
+    path = Path(path)
+    read = [_read(path, pages, option, _corrections(overrides), on_page)]
+    read += [_read(Path(rider), None, option, "", on_page) for rider in riders]
+    provisions = tuple(each for index, (_, contents) in enumerate(read) for each in _numbered(contents, index))
+    options = tuple(dict.fromkeys(name for _, contents in read for name in contents.options))
+    chosen = _chosen(option, options)
+    return Plan(
+        plan_id=plan_id or path.stem,
+        version=digest(provisions, [document.sha256 for document, _ in read], chosen, effective_from, effective_to),
+        title=read[0][1].title or path.stem,
+        provisions=provisions,
+        documents=tuple(document for document, _ in read),
+        options=options,
+        option=chosen,
+        effective_from=effective_from,
+        effective_to=effective_to,
+        diagnostics=(*_diagnostics(read), *_missing(provisions)),
+    )
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """Name the file in whatever is wrong with it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _bytes(path: Path) -> bytes:
+    limit = LARGEST_PDF if path.suffix.lower() in (".pdf", ".docx") else LARGEST_OTHER
+    size = path.stat().st_size
+    if not path.is_file():
+        raise InputError("not a file")
+    if size > limit:
+        raise InputError(f"the file is larger than {limit // 2**20} MB")
+    if not size:
+        raise InputError("the file is empty")
+    return path.read_bytes()
+
+
+def _corrections(path: Path | None) -> str:
+    if path is None:
+        return ""
+    with _about(path):
+        return decoded(_bytes(Path(path)))
+
+
+def _read(
+    path: Path, pages: str | None, option: str | None, corrections: str, on_page: Callable[[int, int], None] | None
+) -> tuple[Document, Contents]:
+    with _about(path):
+        data = _bytes(path)
+        sha256 = hashlib.sha256(data).hexdigest()
+        contents = remembered(
+            (sha256, path.suffix, pages, option, corrections),
+            Contents,
+            lambda: read_document(path.name, data, pages, option, corrections, on_page),
+        )
+        if not any(provision.kind in ("benefit", "exclusion", "prior_auth") for provision in contents.provisions):
+            raise InputError("no benefits or exclusions were found; if it is a health plan, mark them with --overrides")
+    return Document(name=path.name, sha256=sha256, pages=contents.pages), contents
+
+
+def _numbered(contents: Contents, document: int) -> list[Provision]:
+    if not document:
+        return contents.provisions
+    return [replace(each, id=f"r{document}-{each.id}", document=document) for each in contents.provisions]
+
+
+def _chosen(option: str | None, options: tuple[str, ...]) -> str | None:
+    if option is None:
+        return None
+    for name in options:
+        if names_option(option, name):
+            return name
+    found = f"its options are {', '.join(options)}" if options else "it describes only one"
+    raise InputError(f"the plan has no option {option!r}: {found}")
+
+
+def _diagnostics(read: list[tuple[Document, Contents]]) -> Iterator[Diagnostic]:
+    for index, (document, contents) in enumerate(read):
+        for each in contents.diagnostics:
+            yield replace(each, message=f"{document.name}: {each.message}") if index else each
+
+
+def _missing(provisions: Sequence[Provision]) -> Iterator[Diagnostic]:
+    for kind, code in (("benefit", "NO_BENEFITS"), ("exclusion", "NO_EXCLUSIONS")):
+        if not any(provision.kind == kind for provision in provisions):
+            yield Diagnostic(
+                code=code, message=f"The document seems to have no {kind}s. If it has, mark them with --overrides."
+            )

@@ -1,0 +1,19 @@
+"""A page as a picture."""
+
+import io
+
+from covertrace.models.documents.pdf.opening import open_pdf
+from covertrace.schemas.base import InputError
+
+LONGEST_SIDE = 1600
+
+
+def render_page(pdf: bytes, page: int) -> bytes:
+    """A PNG of a page, counted from 1, on which a Box's fractions hold. Any thread may call this."""
+    with open_pdf(pdf) as document:
+        if not 1 <= page <= len(document):
+            raise InputError(f"there is no page {page}: the document has {len(document)}")
+        sheet = document[page - 1]
+        picture = io.BytesIO()
+        sheet.render(scale=LONGEST_SIDE / max(sheet.get_size())).to_pil().save(picture, "PNG", compress_level=2)
+    return picture.getvalue()

@@ -1,0 +1,87 @@
+"""Words that remember where they stand on the page, however they are cut and joined."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covertrace.schemas.plans import Box
+
+DAMAGED = "\ufffd"
+
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_INVISIBLE = dict.fromkeys((0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFEFF), "")
+_CONTROLS = {code: DAMAGED for code in (*range(32), *range(127, 160)) if not chr(code).isspace()}
+_PLAIN = _LIGATURES | _INVISIBLE | _CONTROLS | {0x2010: "-", 0x2011: "-"}
+_SENTENCE_END = re.compile(r"[.!?][)”\"’]*\s+(?=[(“\"]?[A-Z†*])")
+_ABBREVIATION = re.compile(r"(?:\b(?:[A-Za-z]|Dr|Mr|Mrs|Ms|No|St|vs|Inc|Sec|approx)|^\W*[\d.]+|^\W*[ivx]+)$")
+
+
+def plain(words: str) -> str:
+    """Spell out ligatures, drop invisible characters and mark unreadable ones."""
+    return words if words.isascii() and words.isprintable() else words.translate(_PLAIN)
+
+
+class Text(Struct, frozen=True, gc=False):
+    """Some of a document's words. Where a format has no geometry, the boxes have no area and only give the page."""
+
+    value: str = ""
+    boxes: tuple[Box, ...] = ()
+
+    @property
+    def words(self) -> int:
+        return len(self.value.split())
+
+    def cut(self, start: int, end: int | None = None) -> "Text":
+        """The characters `start` to `end`, less the space around them."""
+        part = self.value[start:end]
+        start += len(part) - len(part.lstrip())
+        part = part.strip()
+        return Text(part, clip(self.boxes, start, start + len(part)))
+
+    def sentences(self) -> list["Text"]:
+        return [self.cut(start, end) for start, end in sentence_spans(self.value)]
+
+
+def unplaced(words: str, page: int = 1) -> Text:
+    """Words from a format that has no geometry."""
+    value = " ".join(plain(words).split())
+    return Text(value, (Box(page=page, left=0, top=0, right=0, bottom=0, end=len(value)),) if value else ())
+
+
+def join(texts: Iterable[Text], separator: str = " ") -> Text:
+    """Texts that follow one another, as one."""
+    parts = [text for text in texts if text.value]
+    if len(parts) == 1:
+        return parts[0]
+    boxes: list[Box] = []
+    offset = 0
+    for text in parts:
+        boxes += [replace(box, start=box.start + offset, end=box.end + offset) for box in text.boxes]
+        offset += len(text.value) + len(separator)
+    return Text(separator.join(text.value for text in parts), tuple(boxes))
+
+
+def clip(boxes: Iterable[Box], start: int, end: int) -> tuple[Box, ...]:
+    """The boxes of a span, counted from its start. Part of a line gets a share of its width."""
+    clipped = []
+    for box in boxes:
+        first, last = max(box.start, start), min(box.end, end)
+        if first < last:
+            step = (box.right - box.left) / (box.end - box.start)
+            left, right = box.left + step * (first - box.start), box.right - step * (box.end - last)
+            clipped.append(
+                replace(box, left=round(left, 4), right=round(right, 4), start=first - start, end=last - start)
+            )
+    return tuple(clipped)
+
+
+def sentence_spans(value: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for stop in _SENTENCE_END.finditer(value):
+        if not _ABBREVIATION.search(value[max(start, stop.start() - 12) : stop.start()]):
+            yield start, stop.end()
+            start = stop.end()
+    yield start, len(value)

@@ -1,0 +1,75 @@
+"""Mending the flow: contents pages go, footnotes step aside, and paragraphs cut by a page are joined."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import BULLET, Block, Row
+from covertrace.models.documents.text import join
+
+_LEADER = re.compile(r"(?:\.{4}|(?:\. ){4}|…{2}|_{4})[. …_]{0,3}\s*(?:\d{1,3}|[ivx]+)(?:[-,\s]|$)")
+_PAGE_REFERENCE = re.compile(r"[a-zA-Z)?] \d{1,3}$|^\d{1,3}$")
+_FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
+_DANGLING = re.compile(r"(?:,|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|that))$")
+
+
+def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
+    """Drop the entries of contents pages and indexes: lines with leaders, and pages of lines that end in numbers."""
+    listed = [_is_entry(part) for part in flow]
+    entries, parts = (
+        Counter(part.page for part, entry in zip(flow, listed, strict=True) if entry),
+        Counter(part.page for part in flow),
+    )
+    pages = {page for page, count in entries.items() if count >= max(6, 0.6 * parts[page])}
+    return [
+        part
+        for part in flow
+        if not (isinstance(part, Block) and _LEADER.search(part.value)) and (part.page not in pages or len(parts) == 1)
+    ]
+
+
+def _is_entry(part: Block | Row) -> bool:
+    if isinstance(part, Row):
+        return len(part.cells) == 2 and part.cells[1].value.isdecimal()
+    return bool(_PAGE_REFERENCE.search(part.value[-8:]) or _LEADER.search(part.value))
+
+
+def mended(blocks: Iterable[Block]) -> list[Block]:
+    """Join paragraphs that a page or column cut in two, and part bullets that run together on a line."""
+    whole: list[Block] = []
+    for block in blocks:
+        if whole and continues(whole[-1], block):
+            last = whole[-1]
+            bold = len(last.value) + 1 + block.bold if last.all_bold and block.bold else last.bold
+            whole[-1] = replace(last, text=join((last.text, block.text)), bold=bold, full=block.full)
+        else:
+            whole.append(block)
+    return [item for block in whole for item in _items(block)]
+
+
+def continues(last: Block, block: Block) -> bool:
+    """Whether a block is the rest of the paragraph before it, on a new page or in a new column."""
+    end, start = last.text.boxes[-1], block.text.boxes[0]
+    if (end.page == start.page and start.top >= end.top) or block.marker or block.aside or last.aside or last.rank:
+        return False
+    if abs(last.size - block.size) > 0.6 or block.rank:
+        return False
+    if _FINISHED.search(last.value[-4:]):
+        return block.value[0].islower() and last.full
+    unfinished = last.full or bool(_DANGLING.search(last.value[-8:]))
+    return block.value[0].islower() or (unfinished and block.all_bold == last.all_bold)
+
+
+def _items(block: Block) -> Iterator[Block]:
+    starts = [found.start() for found in re.finditer(f"(?<= ){BULLET}(?= \\w)", block.value)]
+    if not starts or block.rank:
+        yield block
+        return
+    is_item = not block.value[: starts[0]].rstrip().endswith(":")
+    for start, end in pairwise([0, *starts, len(block.value)]):
+        text, is_first = block.text.cut(start, end), start == 0
+        marker = (block.marker or BULLET) if is_item else block.marker if is_first else "inline"
+        yield replace(block, text=text, marker=marker, bold=max(0, min(block.bold - start, len(text.value))))

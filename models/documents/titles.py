@@ -1,0 +1,124 @@
+"""What a heading says about the text under it."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from covertrace.models.documents.blocks import unmarked
+from covertrace.models.documents.wording import AUTHORIZATION, CLINICAL, CONTINUED, pattern, words
+from covertrace.schemas.plans import Scope
+
+Role = Literal["benefit", "exclusion", "prior_auth", "definition", "other", "unknown"]
+
+DIVISION = re.compile(
+    r"((?i:chapter|part|article|section|appendix|attachment|exhibit))\s+"
+    r"(\d+(?:\.\d+)*(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
+)
+_NEGATIVE = words(
+    r"exclusions?\b|excluded|non~covered|not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
+    r"(?:do|does|will)(?: not|n't) (?:cover|pay)|ineligible (?:expenses|services|charges)|what(?:'s| is) not\b",
+)
+_POSITIVE = words(
+    r"covered (?:[\w/-]+ (?:and )?){0,3}(?:services|benefits?|expenses?|charges|care|items|drugs|medications|supplies)",
+    r"what(?:'s| is| are)? (?:\w+ )?covered|what (?:\w+ ){1,3}(?:covers?|pays? for)\b|(?:services|benefits|expenses) (?:that are |we )?cover(?:ed)?\b",
+    r"eligible (?:\w+ ){0,2}(?:services|expenses|charges)|benefits? (?:chart|details|descriptions?|highlights|summary|schedule|grid|provisions|provided|at a glance)",
+    r"(?:schedule|summary|description|table|list|outline) of (?:\w+ ){0,2}(?:benefits|coverage|services|copayments)",
+    r"coverage (?:details|descriptions?)|details (?:- )?covered|^benefits (?:and|&) |^coverages? (?:and|&) ",
+    r"^(?:(?:your|the|our|my|plan|medical|health|care|major|comprehensive|expense|basic|other|additional|extra|added|value~added|supplemental|special|specific|member|medicaid|\w+ options?|and) )*benefits$",
+    r"^(?:your |medical |health )+(?:coverage|services)$",
+)
+_DEFINITIONS = words(
+    r"definitions\b|glossary|defined terms|(?:terms|words) (?:to know|you|we use|used)|meaning of|explanation of terms"
+)
+_ADMINISTRATIVE = words(
+    r"eligibility|who (?:is|can|may)|enroll|claims?\b|appeal|grievance|complaint|disput|arbitrat|external review|subrogat",
+    r"(?:coordinat\w+|extension|assignment|explanation|payment|continu\w+|conversion|recovery|order) (?:of )?(?:\w+ )?(?:benefits?|coverage)",
+    r"terminat|cancel|cobra|erisa|hipaa|privacy|confidential|rights?\b|responsibilit|premium|rate information|legal|notices?\b",
+    r"fraud|(?:general|other|miscellaneous|administrative|contract) (?:\w+ )?(?:provisions|information)|introduction|welcome",
+    r"contact (?:us|info)|phone numbers|(?:id|identification|membership) cards?|deductibles?|out~of~pocket|co~pay|co~insurance",
+    r"cost~shar|(?:your|share of the) costs?|maximums?\b|how (?:\w+ ){1,3}works?|coverage (?:begins|ends|starts)|ending your|advance directive",
+    r"index$|contents|keep in mind|changes? (?:for|to|in)|third~party|other (?:coverage|insurance)|(?:and|with|have) medicare",
+    r"(?:choos|chang|find|select)ing|service area|(?:network|participating|plan|covered|facility|professional) providers|reductions",
+    r"allow(?:ed|able) (?:amount|charge)|billing|overpay|discriminat|language (?:assist|serv)|interpreter|member services|customer service",
+    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|coverage examples",
+)
+_PROCEDURAL = pattern(
+    r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our)|asking|filing|using|step \d|when (?:you|we|will))\b",
+    r".*\b(?:appeals?|claims?|complaints?|formulary|drug list|coverage decisions?|costs? for|payment stages?)\b",
+)
+_SUBORDINATE = pattern(
+    r"(?:what(?:'s| is| are| we) )?(?:not )?cover(?:ed)?(?: services| benefits| expenses)?",
+    r"(?:benefits? |coverage |other |additional |special )?(?:limit(?:s|ations?)|exclusions?|conditions|requirements|notes?|exceptions?|restrictions)"
+    r"(?:(?: and | & |/)(?:limit(?:s|ations?)|exclusions?))?",
+    r"non~covered services|services not covered|(?:please |important )note|important|warning|remember|benefits?|coverage|description|overview",
+)
+_SCOPES: dict[Scope, re.Pattern[str]] = {
+    "pharmacy": words(
+        r"(?:outpatient )?prescription (?:drugs?|medications?|benefits?)|pharmacy|part d\b(?: drugs?)?|outpatient drugs?|drugs? (?:benefit|coverage|plan)"
+    ),
+    "dental": words(r"dental|orthodonti\w+"),
+    "vision": words(r"vision"),
+    "hospice": words(r"hospice"),
+}
+_CHILD = words(r"pediatric|child(?:ren)?(?:'s)?\b|under (?:the )?age|kids")
+_ANY_SERVICE = words(
+    r"supplies|exam\w*|test\w*|preventive|outpatient|inpatient|drugs?|medications?|prescription|diagnostic"
+)
+_MEDICAL = words(
+    r"accident|injur|medical (?:and|benefit|plan)|(?:and|or) medical|part b\b|administered|other than|except|non~(?:dental|presc)"
+)
+_OTHER_PLAN = words(
+    r"life insurance|accidental death|(?:short|long)~term disability|disability (?:income|benefits|insurance)|death benefits?",
+    r"flexible spending|(?:accident|sickness) (?:and|&) (?:accident|sickness)|non~fehb|(?:are )?not part of (?:this|the|your)",
+    r"(?:dental|vision) (?:\w+ ){0,2}(?:certificate|booklet|policy|evidence of coverage|summary plan description)",
+)
+
+
+def bare(title: str) -> str:
+    """A heading without its numbering, footnote marks and closing punctuation."""
+    division = DIVISION.match(title)
+    return CONTINUED.sub("", title[division.end() :] if division else unmarked(title)).strip(" .:–—-*†‡")
+
+
+def is_subordinate(title: str) -> bool:
+    """Whether a heading, such as "Limitations", only labels a part of whatever it stands in."""
+    return bool(_SUBORDINATE.fullmatch(bare(title)))
+
+
+def is_clinical(text: str) -> bool:
+    return bool(CLINICAL.search(text))
+
+
+@lru_cache(maxsize=4096)
+def role_of(title: str) -> Role:
+    name = bare(title)
+    if _DEFINITIONS.search(name) and not is_clinical(name):
+        return "definition"
+    if AUTHORIZATION.search(name) and not _POSITIVE.match(name):
+        return "prior_auth"
+    if _PROCEDURAL.match(name):
+        return "other"
+    if _NEGATIVE.search(name) and not re.search("pre-?existing", name, re.IGNORECASE):
+        positive, negative = _POSITIVE.search(name), _NEGATIVE.search(name)
+        rest = _NEGATIVE.sub("#", name)
+        return (
+            "benefit"
+            if positive and negative and _POSITIVE.search(rest) and re.search(r"\band\b|&|,|/", name)
+            else "exclusion"
+        )
+    if _ADMINISTRATIVE.search(name) and not is_clinical(name) and not _POSITIVE.match(name):
+        return "other"
+    return "benefit" if _POSITIVE.search(name) else "unknown"
+
+
+def scope_of(text: str) -> Scope | None:
+    """The one part of a plan that some words are about, if they are about nothing else."""
+    if _OTHER_PLAN.search(text):
+        return "other_plan"
+    found = [scope for scope, named in _SCOPES.items() if named.search(text)]
+    if len(found) != 1 or _MEDICAL.search(text):
+        return None
+    if is_clinical(_ANY_SERVICE.sub("", _CHILD.sub("", _SCOPES[found[0]].sub("", text)))):
+        return None
+    for_children: dict[Scope, Scope] = {"dental": "child_dental", "vision": "child_vision"}
+    return for_children.get(found[0], found[0]) if _CHILD.search(text) else found[0]
