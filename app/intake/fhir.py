@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from covertrace.intake import fhir_codes as codes
 from covertrace.intake.fhir_resources import Resource, Resources, each, extensions, text, unpack
 from covertrace.intake.lines import Item, Notice
 from covertrace.intake.values import tidy
+from covertrace.streams.validation import MAX_LIST
 
 _CLAIMS = frozenset({"Claim", "ExplanationOfBenefit", "CoverageEligibilityRequest"})
 # For each kind of order, where its code stands, and where a reference to a device or drug may stand instead.
@@ -19,6 +21,7 @@ ORDERS = {
     "NutritionOrder": ("enteralFormula.baseFormulaType supplement.type", ""),
     "VisionPrescription": ("lensSpecification.product", ""),
 }
+_READ = _CLAIMS | ORDERS.keys()
 _SERVICED = "servicedDate servicedPeriod.start"
 _OCCURRENCE = "occurrenceDateTime occurrencePeriod.start occurrenceTiming.repeat.boundsPeriod.start start"
 _URGENT = frozenset({"urgent", "asap", "stat", "U", "03"})
@@ -31,7 +34,7 @@ def read_fhir(message: Resource, within: str = "") -> Iterator[Item]:
         resources, subjects = Resources([message]), [resource for _, resource in unpack([message])]
     else:
         resources, subjects = hook_resources(message)
-    wanted = [resource for resource in subjects if text(resource, "resourceType") in _CLAIMS | ORDERS.keys()]
+    wanted = [resource for resource in subjects if text(resource, "resourceType") in _READ]
     for number, resource in enumerate(wanted, 1):
         kind = text(resource, "resourceType")
         position = f"({within}, number {number})" if within else f"(number {number})"
@@ -74,7 +77,7 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
     about = {**_about(claim, resources), "service_date": _day(claim, f"{_SERVICED} billablePeriod.start")}
     diagnoses = {
         text(entry, "sequence") or f"#{at}": _diagnoses(entry, claim, resources)
-        for at, entry in enumerate(each(claim, "diagnosis"))
+        for at, entry in enumerate(each(claim, "diagnosis")[:MAX_LIST])
     }
     items = each(claim, "item") or each(claim, "procedure")
     for number, item in enumerate(items, 1):
@@ -84,33 +87,23 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
             **about,
             "service_date": _day(item, f"{_SERVICED} date") or about["service_date"],
             "place_of_service": codes.place_of_service(each(item, "locationCodeableConcept")),
-            "diagnoses": own or [code for pointer in pointers for code in diagnoses.get(pointer, ())],
+            "diagnoses": list(islice(own or (code for at in pointers for code in diagnoses.get(at, ())), MAX_LIST)),
         }
         yield from _item_lines(item, f"{name}/{text(item, 'sequence') or number}", values)
     if not items:
         yield Notice(tidy(name[:100]), "it has no items")
 
 
-def _item_lines(item: Resource, name: str, values: dict[str, object]) -> Iterator[Item]:
+def _item_lines(item: Resource, name: str, values: dict[str, object]) -> list[Item]:
     """The codes of an item and of its details. An item that only groups others needs no code itself."""
-    parts = [(name, item)] + [
-        (f"{name}.{at}", part) for at, part in enumerate(each(item, "detail detail.subDetail"), 1)
-    ]
-    found = [
-        line
-        for reference, part in parts
-        for line in codes.procedure_lines(
-            tidy(reference[:100]),
-            each(part, "productOrService service procedureCodeableConcept"),
-            {
-                **values,
-                "claim_line": reference,
-                "modifiers": codes.claim_modifiers(each(part, "modifier")),
-                "units": _quantity(part),
-            },
-        )
-    ]
-    yield from [line for line in found if not isinstance(line, Notice)] or found[:1]
+    found: list[Item] = []
+    for at, part in enumerate([item, *each(item, "detail detail.subDetail")]):
+        reference = f"{name}.{at}" if at else name
+        modifiers = codes.claim_modifiers(each(part, "modifier"))
+        own = {**values, "claim_line": reference, "modifiers": modifiers, "units": _quantity(part)}
+        concepts = each(part, "productOrService service procedureCodeableConcept")
+        found += codes.procedure_lines(tidy(reference[:100]), concepts, own)
+    return [line for line in found if not isinstance(line, Notice)] or found[:1]
 
 
 def _about(resource: Resource, resources: Resources) -> dict[str, object]:

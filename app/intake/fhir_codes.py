@@ -13,8 +13,8 @@ HCPCS = "http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets"
 _OID = r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\."
 # The AMA, ADA, CMS and HL7 have each published several addresses for these. Senders put one's codes under the other.
 _PROCEDURES = re.compile(
-    rf"https?://(?:[\w-]+\.)*(?:ama-assn\.org|ada\.org|cms\.gov|hl7\.org)/.*(?:cpt|hcpcs|cdt).*|{_OID}(?:12|13|14|285)"
-    r"|cpt|hcpcs",
+    rf"(?:https?://)?(?:[\w-]+\.)*(?:ama-assn\.org|ada\.org|cms\.gov|hl7\.org)/.*(?:cpt|hcpcs|cdt).*"
+    rf"|{_OID}(?:12|13|14|285)|cpt|hcpcs",
     re.IGNORECASE,
 )
 _OTHER_TERMINOLOGIES = re.compile(rf"snomed|loinc|rxnorm|icd|ndc|nubc\.org|x12\.org|{_OID}(?:1|88|96)$", re.IGNORECASE)

@@ -65,6 +65,8 @@ class Resources:
 
     def __init__(self, roots: Iterable[object]) -> None:
         self._by_reference: dict[str, Resource] = {}
+        self._owner: Resource | None = None
+        self._contained: dict[str, Resource] = {}
         for url, resource in unpack(roots):
             if url:
                 self._by_reference.setdefault(url, resource)
@@ -78,7 +80,9 @@ class Resources:
     def resolve(self, reference: str, owner: Resource) -> Resource | None:
         """What a reference in `owner` points to, if it is contained there or came in the same message."""
         if reference.startswith("#"):
-            return next((inner for inner in each(owner, "contained") if text(inner, "id") == reference[1:]), None)
+            if owner is not self._owner:
+                self._owner, self._contained = owner, {f"#{text(one, 'id')}": one for one in each(owner, "contained")}
+            return self._contained.get(reference)
         relative = "/".join(reference.partition("/_history/")[0].split("/")[-2:])
         return self._by_reference.get(reference) or self._by_reference.get(relative)
 

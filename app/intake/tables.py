@@ -43,11 +43,6 @@ def _is_code(text: str) -> bool:
     return True
 
 
-@lru_cache(maxsize=1 << 15)
-def _is_total(text: str) -> bool:
-    return bool(_TOTAL.fullmatch(text))
-
-
 def _count_codes(rows: Iterable[Sequence[str]], columns: Sequence[int]) -> int:
     return sum(any(at < len(row) and _is_code(row[at]) for at in columns) for row in rows)
 
@@ -102,7 +97,7 @@ def read_table(rows: Iterable[tuple[str, list[str]] | BadRow], layout: Layout) -
             if (again := _as_headings(row)) and (again.fields or row == headings):
                 columns, headings = again, row
                 continue
-        if _is_total(row[0] or next(filter(None, row))):
+        if _TOTAL.fullmatch(row[0] or next(filter(None, row))):
             yield Notice(where, "a row of totals was passed over")
         elif headings and len(row) > width and any(cell.strip() for cell in row[width:]):
             yield _overflowing(where, row, columns, width)

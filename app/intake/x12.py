@@ -6,6 +6,7 @@ from typing import TextIO
 from covertrace.intake.lines import BadRow, Item, Line, Notice
 from covertrace.intake.values import tidy
 from covertrace.intake.x12_segments import components, segments
+from covertrace.streams.validation import MAX_LIST
 
 _PROCEDURE_CODES = frozenset({"HC", "AD", "CJ"})
 _DIAGNOSES = frozenset({"ABK", "ABF", "ABJ", "ABN", "APR", "BK", "BF", "BJ", "BN", "PR"})
@@ -145,6 +146,7 @@ class _Transaction:
         codes = [components(element) for element in segment[1:]]
         if any(parts[0] in _DIAGNOSES for parts in codes):  # A pointer counts positions, so a gap is kept.
             self._scope.diagnoses += [_at(parts, 1) if parts[0] in _DIAGNOSES else "" for parts in codes]
+            del self._scope.diagnoses[MAX_LIST:]
         if self._is_review:  # Version 4010 of the 278 has its procedures here.
             for parts in (parts for parts in codes if parts[0] == "BO"):
                 self._scope.services.append(["SV1", f"HC:{_at(parts, 1)}", "", "", _at(parts, 5)])

@@ -12,7 +12,7 @@ _LONGEST_HEADER = 1000
 # ISA has sixteen elements, the last of one character, and then the terminator. Senders do not always pad them to size.
 HEADER = re.compile(
     r"ISA(?<![A-Za-z0-9]ISA)(?P<element>[^A-Za-z0-9 \n])\d\d(?P=element)(?:(?:(?!(?P=element)).){0,50}(?P=element)){14}"
-    r"\n?.[ \n]*?(?P<terminator>[^A-Za-z0-9 \n]|\n(?=[ \t\n]*[A-Z]))",
+    r"\n?.[ \n]{0,99}?(?P<terminator>[^A-Za-z0-9 \n]|\n(?=[ \t\n]{0,99}[A-Z]))",
     re.DOTALL,
 )
 _COMPONENT = re.compile(r"[^A-Za-z0-9. -]")
