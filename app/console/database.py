@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Table, create_engine, event, insert, inspect, make_url, select, update
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from covertrace.console.settings import ConsoleSettings
@@ -79,6 +80,7 @@ def _engine(address: str) -> Engine:
         raise InputError("the database URL is not of the form postgresql://USER@HOST/NAME or sqlite:///FILE") from None
     if url.get_backend_name() == "sqlite":
         engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+        engine.dialect.statement_compiler = _WithHints
         event.listen(engine, "connect", _tune_sqlite)
         return engine
     if url.get_backend_name() not in ("postgresql", "postgres"):
@@ -90,6 +92,13 @@ def _engine(address: str) -> Engine:
         return create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
     except ImportError:
         raise InputError("PostgreSQL needs the `postgres` extra: pip install 'covertrace[postgres]'") from None
+
+
+class _WithHints(SQLiteCompiler):
+    """Writes a query's hint, such as INDEXED BY, after its table. SQLAlchemy leaves it out for SQLite."""
+
+    def get_from_hint_text(self, table: object, text: str | None) -> str | None:
+        return text
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:

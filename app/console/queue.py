@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, false, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, tuple_
 
 from covertrace.console import tables
 from covertrace.console.arbitration import Status, case_standing
@@ -17,7 +17,8 @@ from covertrace.schemas.reviews import Review
 
 PAGE = 50
 MANY = 1_000
-MAX_SUBJECTS = 500
+SORTABLE = 10_000
+MAX_SUBJECTS = 2_000
 MAX_WORDS = 8
 
 Condition = ColumnElement[bool]
@@ -56,25 +57,31 @@ class Entry:
 
 
 class Queue:
-    """The cases that pass some filters."""
+    """The cases that pass some filters.
+
+    `narrow` is the index that holds just the matches, and `ordered` one that has the queue's order. SQLite is told
+    which to use, since it does not know how common a value is. PostgreSQL does, and chooses for itself.
+    """
 
     def __init__(self, connection: Connection, filters: Filters) -> None:
         self.connection, self.status = connection, filters.status
         self.conditions: list[Condition] = []
+        self.narrow: str | None
+        self.narrow = self.ordered = "cases_by_plan" if filters.plan else "cases_in_order"
         if filters.plan:
             self.conditions.append(cases.c.plan_id == key(filters.plan))
         if filters.indication:
             self.conditions.append(cases.c.indication == filters.indication)
+            self.narrow = "cases_by_indication"
         if filters.search.strip():
-            self.conditions.append(_search(connection, filters.search.strip()))
-        self._counts: dict[Status, int] = {}
+            condition, self.narrow = _search(connection, filters.search.strip(), self.ordered)
+            self.conditions.append(condition)
+        self.sorts = self.narrow != self.ordered and self.count(self.status, SORTABLE) < SORTABLE
 
-    def count(self, status: Status) -> int:
-        """How many have this status, counted no further than MANY."""
-        if status not in self._counts:
-            some = select(cases.c.status).where(cases.c.status == status.value, *self.conditions).limit(MANY)
-            self._counts[status] = self.connection.scalar(select(func.count()).select_from(some.subquery())) or 0
-        return self._counts[status]
+    def count(self, status: Status, most: int = MANY) -> int:
+        """How many have this status, counted no further than `most`."""
+        some = _using(self.narrow, cases.c.status).where(cases.c.status == status.value, *self.conditions).limit(most)
+        return self.connection.scalar(select(func.count()).select_from(some.subquery())) or 0
 
     def page(self, after: Place | None = None, size: int = PAGE) -> list[Entry]:
         """The next cases in order."""
@@ -100,30 +107,33 @@ class Queue:
         return found
 
     def _in_order(self, after: Place | None) -> Select[Any]:
-        # Among many matches, walking the queue's index soon fills a page. A few are better found by their own index
-        # and then sorted: adding zero keeps the planner from the walk.
-        position = cases.c.position + 0 if self.conditions and self.count(self.status) < MANY else cases.c.position
-        query = select(cases.c.case_id).where(cases.c.status == self.status.value, *self.conditions)
+        """Among many matches, a walk down the queue soon fills a page. A few are better fetched and sorted."""
+        # Adding zero keeps a planner from the walk.
+        index, position = (self.narrow, cases.c.position + 0) if self.sorts else (self.ordered, cases.c.position)
+        query = _using(index, cases.c.case_id).where(cases.c.status == self.status.value, *self.conditions)
         if after:
             query = query.where(tuple_(position, cases.c.case_id) > after)
         return query.order_by(position, cases.c.case_id)
 
 
-def _search(connection: Connection, text: str) -> Condition:
-    """A whole request id, the start of a claim line, or words of the code, description, rule or reason."""
+def _using(index: str | None, column: ColumnElement[Any]) -> Select[Any]:
+    return select(column).with_hint(cases, f"INDEXED BY {index}", "sqlite") if index else select(column)
+
+
+def _search(connection: Connection, text: str, ordered: str) -> tuple[Condition, str | None]:
+    """The first of these that any case has, and its index: the request id, the words, or a claim line's start."""
+    by_id = cases.c.case_id == tables.case_id(text)
+    if connection.scalar(select(exists().where(by_id))):
+        return by_id, None
     start = key(text.lower())
-    by_name = (
-        cases.c.case_id == tables.case_id(text),
-        (cases.c.claim_line >= start) & (cases.c.claim_line < start + "\U0010ffff"),
-    )
-    found = [way for way in by_name if connection.scalar(select(exists().where(way)))]
     words = [subjects.c.content.contains(word, autoescape=True) for word in start.replace("_", " ").split()[:MAX_WORDS]]
-    matching = connection.scalars(select(subjects.c.id).where(*words).limit(MAX_SUBJECTS + 1)).all()
+    having = select(subjects.c.id).where(*words)
+    matching = connection.scalars(having.limit(MAX_SUBJECTS + 1)).all()
     if len(matching) > MAX_SUBJECTS:
-        found.append(exists().where(subjects.c.id == cases.c.subject_id, *words))
-    elif matching:
-        found.append(cases.c.subject_id.in_(matching))
-    return or_(false(), *found)
+        return exists(having.where(subjects.c.id == cases.c.subject_id)), ordered
+    if matching:
+        return cases.c.subject_id.in_(matching), "cases_by_subject"
+    return (cases.c.claim_line >= start) & (cases.c.claim_line < start + "\U0010ffff"), "cases_by_claim"
 
 
 def plan_ids(connection: Connection) -> list[str]:

@@ -64,13 +64,16 @@ cases = Table(
     Column("indication", Key),
     Column("statement", Key),
     Column("subject_id", BigInteger),
-    Column("claim_line", Key, index=True),
+    Column("claim_line", Key),
     Column("viewer", Text),
     Column("viewed_at", BigInteger),
-    Index("cases_in_order", "status", "position", "case_id", "plan_id", "indication", "subject_id"),
-    Index("cases_by_plan", "plan_id", "status", "indication", "code"),
-    Index("cases_by_indication", "indication", "status"),
+    Index("cases_in_order", "status", "position", "case_id", "indication", "subject_id", "claim_line"),
+    Index(
+        "cases_by_plan", "plan_id", "status", "position", "case_id", "indication", "subject_id", "claim_line", "code"
+    ),
+    Index("cases_by_indication", "indication", "status", "plan_id"),
     Index("cases_by_subject", "subject_id", "status", "plan_id", "indication"),
+    Index("cases_by_claim", "status", "claim_line", "plan_id", "indication"),
 )
 
 # How many requests got each indication. It holds nothing of a request, and outlives them.

@@ -30,7 +30,7 @@ def test_urgent_first_then_by_deadline(filled):
 @pytest.mark.parametrize("many", [False, True])
 def test_filters_and_search(filled, many, monkeypatch):
     if many:  # The queries for a large database give the same answers.
-        monkeypatch.setattr(queue, "MANY", 1)
+        monkeypatch.setattr(queue, "SORTABLE", 1)
         monkeypatch.setattr(queue, "MAX_SUBJECTS", 0)
     assert queued(filled, plan="silver") == ["urgent"]
     assert queued(filled, plan="gold", indication="covered") == ["older", "new"]
