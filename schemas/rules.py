@@ -6,7 +6,7 @@ from covertrace.schemas.base import Record
 from covertrace.schemas.plans import Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
-Prominence = Literal["title", "named", "passing"]
+Prominence = Literal["title", "named", "passing", "deciding"]
 Origin = Literal["local", "llm", "review"]
 
 
@@ -21,7 +21,8 @@ class Condition(Record, frozen=True, kw_only=True):
     """Holds for a code that has all of `attributes` and, if `codes` is given, lies in that range.
 
     `prominence` says whether the provision is about this service, names it, or only mentions it in passing. An
-    exclusion that takes in only unusual cases of a service, such as surgery by a relative, is `passing`.
+    exclusion that takes in only unusual cases of a service, such as surgery by a relative, is `passing`. A `deciding`
+    condition is the LLM builder's ruling on the codes whose own attributes are exactly these.
     """
 
     attributes: tuple[str, ...] = ()
@@ -49,7 +50,8 @@ class Rule(Record, frozen=True, kw_only=True):
     It applies if one of `only_if` holds (or there are none) and none of `unless` does. `within` holds the attributes
     of the benefit that a local rule stands in. `yields` marks "except as provided". The quotation is the characters
     `start` to `end` of the provision's text, or of its note number `note`. A rule about prior authorization or a limit
-    with no conditions goes with whatever its provision covers. Only a reviewer's rule escalates; it cites nothing.
+    with no conditions goes with whatever its provision covers. A rule that escalates cites nothing. `options` and
+    `document` are the provision's.
     """
 
     id: str
@@ -65,6 +67,8 @@ class Rule(Record, frozen=True, kw_only=True):
     scope: Scope = "plan"
     within: tuple[str, ...] = ()
     yields: bool = False
+    options: tuple[str, ...] = ()
+    document: int = 0
     origin: Origin = "local"
 
 

@@ -29,8 +29,8 @@ def assess(
     from covertrace import assessment
     from covertrace.cli.intake import Lines
 
-    read = load_plan(plan, pages=pages, option=option, riders=rider, overrides=overrides)
-    lines = Lines(codes, read.plan_id)
+    lines = Lines(codes, plan.stem)
+    read = load_plan(plan, plan_id=plan.stem, pages=pages, option=option, riders=rider, overrides=overrides)
     with progress() as bars:
         answers = assessment.assess(read, lines, builder=builder, engine=engine)
         answers = iter(list(bars.track(answers, description="Assessing"))) if form is Format.table else answers

@@ -20,7 +20,9 @@ class Attribute(msgspec.Struct, frozen=True, kw_only=True):
     """A yes/no question about a service.
 
     A plan's sentence about a parent plainly takes this attribute in, and the first parent is the best fallback. One
-    about any of `maybe` might. `default` is false for what plans usually exclude or leave out. `terms` are patterns.
+    about any of `maybe` might. `default` is false for what plans usually exclude or leave out, and for a fact that
+    narrows a benefit. A `staple` is care so basic that an exclusion which mentions it means only some special case.
+    `terms` are patterns.
     """
 
     name: str
@@ -31,6 +33,7 @@ class Attribute(msgspec.Struct, frozen=True, kw_only=True):
     maybe: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
     default: bool = True
+    staple: bool = False
 
 
 def build_attributes(definitions: Iterable[Definition]) -> dict[str, Attribute]:
@@ -76,12 +79,14 @@ def _merge(old: Definition, new: Definition) -> Definition:
         parents=tuple(dict.fromkeys(old.parents + new.parents)),
         maybe=tuple(dict.fromkeys(old.maybe + new.maybe)),
         terms=old.terms + new.terms,
+        staple=old.staple if new.default is None else new.staple,
     )
 
 
 def _attribute(line: Definition, earlier: Mapping[str, Attribute]) -> Attribute:
     assert line.kind is not None
     inherited = earlier[line.parents[0]].default if line.parents else True
+    default = inherited if line.default is None else line.default
     return Attribute(
         name=line.name,
         kind=line.kind,
@@ -90,5 +95,6 @@ def _attribute(line: Definition, earlier: Mapping[str, Attribute]) -> Attribute:
         parents=line.parents,
         maybe=line.maybe,
         terms=(line.label, *line.terms),
-        default=inherited if line.default is None else line.default,
+        default=default,
+        staple=line.staple or (default and line.kind == "class"),
     )

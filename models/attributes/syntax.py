@@ -11,10 +11,10 @@ from covertrace.schemas.base import InputError
 Kind = Literal["service", "class", "purpose", "fact"]
 
 _SECTION = re.compile(r"\[(service|class|purpose|fact|stop)\]")
-_DEFINITION = re.compile(r'([a-z][a-z0-9_]*)([!*]?)(?: +"([^"]+)")?(?: *<([a-z0-9_? ]+))? *(?::(.*))?')
+_DEFINITION = re.compile(r'([a-z][a-z0-9_]*)([!*+]?)(?: +"([^"]+)")?(?: *<([a-z0-9_? ]+))? *(?::(.*))?')
 _RANGE = re.compile(rf"({CODE})(?:-({CODE}))?")
 _SOURCES = ("age", "diagnosis", "modifier", "place")
-_DEFAULTS = {"": None, "*": True, "!": False}
+_DEFAULTS = {"": None, "*": True, "+": True, "!": False}
 
 
 class Source(NamedTuple):
@@ -36,6 +36,7 @@ class Definition(NamedTuple):
     parents: tuple[str, ...] = ()
     maybe: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
+    staple: bool = False
 
 
 class Entry(NamedTuple):
@@ -80,9 +81,8 @@ def _definition(where: str, kind: Kind, line: str) -> Definition:
     _terms(where, label)
     label = label or name.replace("_", " ")
     sure, maybe = _names(parents.split())
-    return Definition(
-        where, kind, f"is_{name}", label, question.strip(), _DEFAULTS[flag], sure, maybe, _terms(where, terms)
-    )
+    default, worded = _DEFAULTS[flag], _terms(where, terms)
+    return Definition(where, kind, f"is_{name}", label, question.strip(), default, sure, maybe, worded, flag == "+")
 
 
 def entries(source: Source) -> Iterator[Entry]:

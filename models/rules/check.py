@@ -74,7 +74,8 @@ def _dead(plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary) -> Iterator[Dia
     profiles = map(vocabulary.profile, vocabulary.sample_codes())
     fired = {position for one in profiles for position, _ in engine.fire(one.code, [*one.true, *one.unknown])}
     for position, rule in enumerate(rule_set.rules):
-        if rule.when and position not in fired and not any(condition.codes for condition in rule.when):
+        exact = any(condition.codes or condition.prominence == "deciding" for condition in rule.when)
+        if rule.when and position not in fired and not exact:
             message = f"{rule.name} ({rule.id}) fires for no code"
             yield Diagnostic(code="DEAD_RULE", message=message, page=pages[rule.provision_id])
 

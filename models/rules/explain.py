@@ -2,7 +2,7 @@
 
 from covertrace.models.rules.precedence import Verdict
 from covertrace.models.rules.reach import is_foreign
-from covertrace.models.rules.subject import Match, Subject, requirements
+from covertrace.models.rules.subject import Match, Subject
 from covertrace.schemas.answers import Reason
 from covertrace.schemas.rules import Proviso
 
@@ -31,7 +31,9 @@ def summary(verdict: Verdict, subject: Subject) -> str:
     if verdict.indication == "excluded" and first.rule.effect == "cover":
         return f"The benefit for {_label(first, subject)} has a condition that this request does not meet."
     noun, verb = ("a benefit", "covers") if first.rule.effect == "cover" else ("an exclusion", "excludes")
-    if first.kind == "code":
+    if first.condition.prominence == "deciding":
+        reach = f"The LLM builder read this passage as {noun} that takes in {subject.profile.label}"
+    elif first.kind == "code":
         reach = f"The plan lists {subject.code} in {noun}"
     elif not first.sure:
         reach = f"The plan {verb} {_label(first, subject)}, which may take in {subject.profile.label}"
@@ -69,7 +71,7 @@ def questions(verdict: Verdict, subject: Subject) -> tuple[str, ...]:
 def _open(match: Match, subject: Subject) -> list[str]:
     known = subject.vocabulary.attributes
     asked = [known[name].question for name in match.condition.attributes if subject.value(name) is None]
-    provisos = (*(requirements(match.rule) if match.required is None else ()), *match.rule.unless)
+    provisos = (*(match.requirements if match.required is None else ()), *match.rule.unless)
     asked += [question for proviso in provisos if subject.meets(proviso) is None for question in _ask(proviso, subject)]
     if not asked and match.rule.effect == "cover" and is_foreign(match, subject):
         asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")

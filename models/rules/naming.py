@@ -31,7 +31,7 @@ def new_rule(
         start=span[0],
         end=span[1],
         when=conditions,
-        **{"scope": provision.scope, **fields},
+        **{"scope": provision.scope, "options": provision.options, "document": provision.document, **fields},
     )
 
 

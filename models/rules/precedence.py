@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from covertrace.models.rules.reach import directness, in_scope, is_foreign
+from covertrace.models.rules.reach import bites, grants, in_scope, is_foreign, most_direct_first
+from covertrace.models.rules.rulings import ruling
 from covertrace.models.rules.subject import Match, Subject
 from covertrace.schemas.answers import Indication, Reason
 
@@ -22,23 +23,27 @@ def decide(matches: Sequence[Match], subject: Subject, relevance: Mapping[str, f
     """Weigh the benefits against the exclusions. `relevance` is each provision's logit less the best one's."""
     if reviewed := [match for match in matches if match.rule.origin == "review"]:
         return _reviewed(reviewed[-1])
-    benefits = [match for match in matches if match.rule.effect == "cover" and _grants(match, subject)]
-    benefits.sort(key=lambda match: -directness(match, subject, relevance))
-    exclusions = [match for match in matches if match.rule.effect == "exclude" and _bites(match, subject)]
+    if ruled := ruling(matches, subject):
+        indication, match = ruled
+        return Verdict(indication, reason="plan_silent") if indication == "escalated" else Verdict(indication, (match,))
+    matches = [match for match in matches if match.condition.prominence != "deciding"]
+    offered = most_direct_first([m for m in matches if m.rule.effect == "cover" and grants(m, subject)], subject, relevance)
+    benefits = [match for match in offered if match.required is not False]
+    exclusions = [match for match in matches if match.rule.effect == "exclude" and bites(match, subject)]
     exclusions.sort(key=lambda match: _exclusion_order(match, subject, relevance))
     lifted = [match for match in exclusions if match.excepted]
-    live = [match for match in exclusions if not match.excepted]
-    granted = [match for match in benefits if match.required is not False]
-    standing = [match for match in live if not any(_overrides(benefit, match, subject) for benefit in granted)]
+    live = [match for match in exclusions if not any(match.rule.provision_id == m.rule.provision_id for m in lifted)]
+    standing = [match for match in live if not any(_overrides(benefit, match, subject) for benefit in benefits)]
     overrode = tuple(match for match in live if match not in standing)
     if standing:
-        return _excluded(standing, granted, subject)
-    if lifted and not any(match.by_name and not match.is_passing for match in granted):
-        return Verdict("covered", (lifted[0], *granted[:1]), overrode)
-    if granted:
-        return _covered(granted, benefits, overrode, subject)
+        return _excluded(standing, benefits, subject)
+    named = [match for match in offered if match.by_name and _is_firm(match, subject)]
+    if named and all(match.required is False for match in named):
+        return Verdict("excluded", (named[0],))
+    if lifted and lifted[0].sure and not named:
+        return Verdict("covered", (lifted[0], *benefits[:1]), overrode)
     if benefits:
-        return Verdict("excluded", (benefits[0],))
+        return _covered(benefits, overrode, subject)
     return Verdict("escalated", reason="plan_silent")
 
 
@@ -50,107 +55,81 @@ def _reviewed(match: Match) -> Verdict:
     return Verdict("covered" if match.rule.effect == "cover" else "excluded", (match,))
 
 
-def _grants(match: Match, subject: Subject) -> bool:
-    """Whether a benefit can be relied on for this code at all."""
-    if match.rule.scope == "other_plan" or (not in_scope(match, subject) and not match.by_name):
-        return False
-    if match.kind == "purpose" and (not match.sure or match.is_passing):
-        return False
-    if not subject.is_ordinary and not match.by_name and (is_foreign(match, subject) or match.is_passing):
-        return False
-    return True
-
-
-def _bites(match: Match, subject: Subject) -> bool:
-    """Whether an exclusion can take this code in."""
-    if not in_scope(match, subject) or match.required is False:
-        return False
-    if match.is_passing:
-        return bool(match.rule.only_if) and match.required is True and match.sure
-    if is_foreign(match, subject) and match.kind == "class" and subject.vocabulary.attributes[match.attribute].default:
-        return False
-    return match.sure or match.attribute not in _CATCH_ALLS
-
-
-_CATCH_ALLS = {"is_experimental", "is_work_related", "is_maintenance_care", "is_court_ordered"}
-
-
 def _exclusion_order(match: Match, subject: Subject, relevance: Mapping[str, float]) -> tuple[object, ...]:
     return (
         not match.sure,
-        not match.by_name,
-        match.steps,
         match.required is not True,
-        is_foreign(match, subject),
+        match.steps + (not match.by_name) + is_foreign(match, subject) / 2,
         -relevance.get(match.rule.provision_id, -99.0),
         match.condition.prominence != "title",
     )
 
 
+def _is_firm(benefit: Match, subject: Subject) -> bool:
+    """Whether a benefit really sets out to grant this code, and not as part of something else."""
+    return benefit.sure and not benefit.is_passing and not is_foreign(benefit, subject)
+
+
 def _overrides(benefit: Match, exclusion: Match, subject: Subject) -> bool:
     """Whether a benefit beats an exclusion."""
-    if benefit.is_passing or not benefit.sure or not in_scope(benefit, subject):
-        return False
     local = is_foreign(exclusion, subject)
-    if is_foreign(benefit, subject) and not (benefit.by_name and (exclusion.rule.yields or not exclusion.by_name)):
+    if benefit.is_passing or not benefit.sure:
+        return False
+    if benefit.rule.document != exclusion.rule.document and benefit.steps <= exclusion.steps:
+        return benefit.rule.document > exclusion.rule.document or benefit.steps < exclusion.steps
+    if is_foreign(benefit, subject) and not (benefit.by_name and (exclusion.rule.yields or not exclusion.by_name or local)):
+        return False
+    if not in_scope(benefit, subject) and not (exclusion.rule.yields or local):
         return False
     if not exclusion.sure:
         return benefit.by_name and benefit.steps <= exclusion.steps and exclusion.attribute != "is_cosmetic"
-    if benefit.attribute == exclusion.attribute or benefit.steps == exclusion.steps and benefit.by_name:
-        return (
-            local
-            or exclusion.rule.yields
-            or exclusion.condition.prominence == "named"
-            or not exclusion.by_name
-            and benefit.by_name
-            or exclusion.required is None
-        )
-    if benefit.steps < exclusion.steps:
-        return benefit.by_name or exclusion.kind == "class" or local
-    return local and benefit.by_name or (exclusion.rule.yields and benefit.by_name)
+    if benefit.required is None and not benefit.by_name:
+        return False
+    if benefit.attribute == exclusion.attribute:
+        same_provision = benefit.rule.provision_id == exclusion.rule.provision_id
+        narrower = exclusion.condition.prominence == "named" or exclusion.required is None
+        return local or subject.is_staple(exclusion.attribute) or (not same_provision and (exclusion.rule.yields or narrower))
+    if subject.is_within(exclusion.attribute, benefit.attribute):
+        return local and benefit.by_name and subject.is_ordinary
+    if subject.is_within(benefit.attribute, exclusion.attribute):
+        return True
+    if benefit.by_name and not subject.is_staple(benefit.attribute):
+        return local or exclusion.rule.yields or benefit.steps < exclusion.steps
+    return subject.is_staple(exclusion.attribute) or (subject.is_ordinary and benefit.steps < exclusion.steps)
 
 
-def _excluded(standing: Sequence[Match], granted: Sequence[Match], subject: Subject) -> Verdict:
+def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Subject) -> Verdict:
     first = standing[0]
-    rival = next(
-        (
-            match
-            for match in granted
-            if match.attribute == first.attribute and not match.is_passing and not is_foreign(match, subject)
-        ),
-        None,
-    )
+    rivals = [m for m in benefits if m.attribute == first.attribute and _is_firm(m, subject) and m.rule.provision_id != first.rule.provision_id and m.rule.document == first.rule.document]
+    rival = next((m for m in rivals if m.by_name or m.required or m.rule.scope.startswith("child")), None)
     if rival and first.sure:
-        if (
-            rival.required is True
-            and first.excepted is False
-            and first.required
-            and rival.rule.options == first.rule.options
-            if hasattr(rival.rule, "options")
-            else False
-        ):
-            return Verdict("escalated", (first, rival), reason="rules_conflict")
-        return Verdict("conditional", (rival, first) if rival.required is None else (first, rival))
-    if not first.sure or first.required is None or (first.excepted is None and first.by_name):
-        return Verdict("conditional", (first, *granted[:1]))
-    return Verdict("excluded", (first,), tuple(granted[:1]))
+        if rival.required is None:
+            return Verdict("conditional", (rival, first))
+        if first.excepted is None or first.required is None or rival.rule.options != first.rule.options:
+            return Verdict("conditional", (first, rival))
+        return Verdict("escalated", (first, rival), reason="rules_conflict")
+    possible = next((m for m in benefits if not m.sure and m.by_name and not m.is_passing and m.steps == 0 and not is_foreign(m, subject)), None)
+    if possible and first.sure and not first.by_name:
+        return Verdict("conditional", (possible, first))
+    if not first.sure or first.required is None or (first.excepted is None and first.by_name and not subject.value("is_cosmetic")):
+        return Verdict("conditional", (first, *benefits[:1]))
+    return Verdict("excluded", (first,), tuple(benefits[:1]))
 
 
-def _covered(
-    granted: Sequence[Match], benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Subject
-) -> Verdict:
-    best = granted[0]
-    if best.required is None:
-        same = [
-            match
-            for match in granted
-            if match.attribute == best.attribute and not match.is_passing and not is_foreign(match, subject)
-        ]
-        if any(m.rule.only_if and m.rule.only_if[0].min_age for m in same) and any(
-            m.rule.only_if and m.rule.only_if[0].max_age for m in same
-        ):
-            return Verdict("covered", (best,), overrode)
-        return Verdict("conditional", (best, *overrode[:1]))
-    if not subject.is_ordinary and (is_foreign(best, subject) or not best.sure):
-        return Verdict("conditional", (best, *overrode[:1]))
-    return Verdict("covered", (best,), overrode)
+def _covered(benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Subject) -> Verdict:
+    best = benefits[0]
+    if subject.is_ordinary and best.required:
+        return Verdict("covered", (best,), overrode)
+    peers = [m for m in benefits if _is_firm(m, subject) and (m.attribute == best.attribute or not best.sure)]
+    if best.required and (_is_firm(best, subject) or peers or (best.sure and best.is_passing and not is_foreign(best, subject))):
+        return Verdict("covered", (best,), overrode)
+    if _spans_all_ages(peers):
+        return Verdict("covered", (best,), overrode)
+    return Verdict("conditional", (best, *overrode[:1]))
+
+
+def _spans_all_ages(benefits: Sequence[Match]) -> bool:
+    """Whether one benefit is for children and another for adults."""
+    provisos = [proviso for match in benefits for proviso in match.requirements]
+    young = any("is_child" in p.facts or (p.max_age and not p.min_age and not p.facts) for p in provisos)
+    return young and any("is_adult" in p.facts or (p.min_age and not p.max_age and not p.facts) for p in provisos)

@@ -50,6 +50,13 @@ class Subject:
         own = next(iter(self.profile.true), None)
         return own is not None and self.vocabulary.attributes[own].default
 
+    def is_staple(self, name: str) -> bool:
+        return name in self.vocabulary.attributes and self.vocabulary.attributes[name].staple
+
+    def is_within(self, name: str, broader: str) -> bool:
+        """Whether one attribute is a kind of another. A listed code, which has no name, is within every one."""
+        return not name or broader in self.vocabulary.ancestors(name)
+
     def meets(self, proviso: Proviso) -> Truth:
         """Whether a circumstance holds."""
         concerned = any_of(map(self.value, proviso.services)) if proviso.services else True
@@ -95,6 +102,10 @@ class Match:
             required=any_of(map(subject.meets, only_if)) if (only_if := requirements(rule)) else True,
             excepted=any_of(map(subject.meets, rule.unless)),
         )
+
+    @property
+    def requirements(self) -> tuple[Proviso, ...]:
+        return requirements(self.rule)
 
     @property
     def is_passing(self) -> bool:

@@ -4,8 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from covertrace.models.attributes.vocabulary import Mention
 from covertrace.models.rules.local.clauses import Clause
+from covertrace.models.rules.local.exclusions import read
 from covertrace.models.rules.local.provisos import is_testable, proviso
 from covertrace.models.rules.local.source import Source, code_conditions
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
@@ -20,8 +23,8 @@ _ABOUT_COST = re.compile(
     r"\byou (?:will |may )?(?:pay|owe)\b|\bco-?pay|\bcoinsurance|\bdeductible|\bcost[- ]shar", re.I
 )
 _NEGATIVE = re.compile(
-    r"\b(?:except|excluding|other than|but not|not including|instead of|rather than|in lieu of)\b[^;()]*"
-    r"|\b(?:not|n[’']t|never|no longer) (?:cover|include|pay for|apply to|provide)\b.*|\bno (?:benefits?|coverage)\b.*"
+    r"\b(?:except|excluding|other than|but not(?! (?:\w+ )?limited)|not including|instead of|rather than|in lieu of)\b[^;()]*"
+    r"|\b(?:not|n[’']t|never|no longer) (?:cover|include|pay for|apply to|provide)\b.*|\bno (?:benefits?|coverage|charges? (?:will|is|are)|payment)\b.*"
     r"|[^;()]*(?:\bnot|n[’']t) (?:be )?(?:a )?(?:covered|included|eligible|payable|considered)\b[^;()]*",
     re.I,
 )
@@ -31,7 +34,7 @@ _INCIDENTAL = re.compile(
     r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
     re.I,
 )
-_ONLY = re.compile(r"\bonly (?:when|if|for|as part|in connection|following|after|to)\b|\bcovered only\b", re.I)
+_ONLY = re.compile(r"\bonly (?:when|if|for|as part|in connection|following|after)\b|\bcertain (?:\w+ )?conditions\b", re.I)
 _OPENS_LIST = re.compile(r":\W*$")
 
 
@@ -51,11 +54,26 @@ def benefit_rules(source: Source) -> Iterator[Rule]:
         context = [clause, *lead_in, *([source.title] if index else [source.title, *opening])]
         groups = _by_proviso(source, tuple(prominence), context)
         codes = list(code_conditions(clause))
-        for only_if in {*groups, *([()] if codes else [])}:
+        for only_if in dict.fromkeys([*groups, *([()] if codes else [])]):
             when = [Condition(attributes=(name,), prominence=prominence[name]) for name in groups.get(only_if, ())]
             yield source.rule("cover", index, when + ([] if only_if else codes), only_if=only_if, within=within)
+        yield from _carve_outs(source, index, clause, within)
         if not clause.is_item and clause.search(_OPENS_LIST):
             lead_in = [clause]
+
+
+def _carve_outs(source: Source, index: int, clause: Clause, within: tuple[str, ...]) -> Iterator[Rule]:
+    """Exclusions that a benefit makes as it goes: "equipment other than scooters"."""
+    if not clause.mentions or clause.search(_REFERS) or clause.search(_ABOUT_COST):
+        return
+    for aside in _NEGATIVE.finditer(clause.source, clause.start, clause.end):
+        when = [
+            Condition(attributes=condition.attributes)
+            for condition, only_if in read(source, clause.part(*aside.span()), is_example=True)
+            if condition.prominence != "passing" and not only_if and condition.attributes[0] not in within
+        ]
+        if when:
+            yield source.rule("exclude", index, when, within=within, yields=True)
 
 
 def _titled(source: Source) -> tuple[str, ...]:
@@ -73,7 +91,7 @@ def _host(source: Source) -> tuple[str, ...]:
 def _opening(source: Source) -> list[Clause]:
     """The words that qualify the benefit as a whole: its first sentence, and any condition beside it."""
     notes = zip(source.notes, source.provision.notes, strict=True)
-    return [*source.clauses[:1], *(clause for clause, note in notes if note.role == "condition")]
+    return [*source.clauses[: 1 + source.starts_with_title], *(clause for clause, note in notes if note.role == "condition")]
 
 
 def _affirmed(clause: Clause) -> Clause:
@@ -116,6 +134,8 @@ def _by_proviso(
 def _requirements(source: Source, context: list[Clause]) -> tuple[Proviso, ...]:
     for clause in context:
         circumstance = proviso(_affirmed(clause), source.vocabulary)
+        narrowing = tuple(fact for fact in circumstance.facts if not source.is_ordinary(fact))
+        circumstance = replace(circumstance, facts=narrowing)
         if is_testable(circumstance) or clause.search(_ONLY):
             return (circumstance,)
     return ()

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from covertrace.models.attributes.vocabulary import Mention, Vocabulary
 
 _BREAK = re.compile(
-    r"(?<![A-Z]\.[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)(?<!\bvs)(?<!^\d)(?<!^\d\d)[.!?][”\")]?\s+(?=[A-Z“\"(])"
-    r"|\s(?=•\s|[-−–]\s[A-Z]|Note:)"
+    r"(?<![A-Z]\.[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bNo)(?<!\bvs)(?<!^\w)(?<!^\d\d)(?<![.:;]\s\w)(?<![.:;]\s\d\d)[.!?][”\")]?\s+(?=[A-Z“\"(])"
+    r"|\s(?=•\s|[-−–]\s[A-Z]|Note:)|(?<=[.:;])\s(?=\(?(?:[a-z]|\d\d?)[.)]\s[A-Z])"
 )
+_AFTER_TITLE = re.compile(r"[\s.:†*—–-]*")
+_ITEM = re.compile(r"[•−–-]|\(?(?:[a-z]|\d\d?)[.)]\s")
 _WORD = re.compile(r"\S+")
 _LONGEST_WHOLE, _SHORTEST_QUOTE, _LONGEST_QUOTE = 80, 30, 110
 
@@ -30,7 +32,7 @@ class Clause(NamedTuple):
 
     @property
     def is_item(self) -> bool:
-        return self.source.startswith(("•", "-", "−", "–"), self.start)
+        return self.start > 0 and bool(_ITEM.match(self.source, self.start))
 
     def part(self, start: int, end: int) -> "Clause":
         """The stretch between two offsets."""
@@ -45,9 +47,11 @@ def whole(text: str, vocabulary: Vocabulary) -> Clause:
     return Clause(text, 0, len(text), vocabulary.mentions(text))
 
 
-def split(passage: Clause) -> list[Clause]:
-    """The sentences and list items of a passage."""
-    cuts = [found.end() for found in _BREAK.finditer(passage.source, passage.start, passage.end)]
+def split(passage: Clause, title_end: int = 0) -> list[Clause]:
+    """The sentences and list items of a passage. A title that runs into the text is a clause of its own."""
+    title = _AFTER_TITLE.match(passage.source, title_end) if title_end else None
+    body = title.end() if title else passage.start
+    cuts = [body, *(found.end() for found in _BREAK.finditer(passage.source, body, passage.end))]
     starts = [found.start for found in passage.mentions]
     return [
         Clause(passage.source, start, end, passage.mentions[bisect_left(starts, start) : bisect_left(starts, end)])

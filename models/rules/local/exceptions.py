@@ -10,7 +10,7 @@ from covertrace.models.rules.local.source import Source
 from covertrace.schemas.rules import Proviso
 
 _MARKER = re.compile(
-    r"\b(?:except(?:ing)?|unless|other than|with the exception of|but not|not including|excluding|however"
+    r"\b(?:except(?:ing)?|unless|other than|with the exception of|but not(?! (?:\w+ )?limited)|not including|excluding|however"
     r"|(?:does|do|will|shall) not (?:apply|pertain) to|(?<=\()(?:see|does not include)|but (?:we|the plan|this plan|benefits))\b",
     re.I,
 )
@@ -68,7 +68,7 @@ def statements(source: Source) -> list[Statement]:
         found += parts
         if parts[-1].exceptions and parts[-1].exceptions[-1].text.rstrip().endswith(":"):
             granting = parts[-1].exceptions[-1].start > clause.start and not _YIELDS.search(clause.text)
-        if index == 0 and len(parts) == 1:
+        if index == int(source.starts_with_title) and len(parts) == 1 and not clause.is_item:
             general += parts[0].exceptions
     return [
         part._replace(exceptions=part.exceptions + [e for e in general if e not in part.exceptions]) for part in found

@@ -17,7 +17,9 @@ SUBJECTS = ("service", "class", "purpose")
 _CODES = re.compile(rf"(?<![\w$.,/-])({CODE})(?:\s?(?:[-–]|through|to)\s?({CODE}))?(?![\w%/]|[.,-]\d)")
 _SAYS_CODE = re.compile(r"\b(?:codes?|CPT|HCPCS|CDT|procedures?)\b", re.I)
 _ADDRESS = re.compile(r"(?:\b[A-Z]{2},?|Box|Suite|Form|Section|ICD\S*(?: \w+)?)\s*$")
-_LONGEST_BARE_NAME = 12
+_AFTER_TITLE = re.compile(r"\W*$|\s*[-–—.:]|\W*\s[A-Z•\d(]")
+_YIELDING = re.compile(r"\b(?:except|unless)\b.{0,40}\b(?:provided|described|stated|listed|specified|noted)\b", re.I)
+_LONGEST_BARE_NAME, _LONGEST_NUMBER = 12, 10
 
 
 class Source:
@@ -26,7 +28,11 @@ class Source:
     def __init__(self, provision: Provision, vocabulary: Vocabulary) -> None:
         self.provision, self.vocabulary = provision, vocabulary
         self.body = whole(provision.text, vocabulary)
-        self.clauses = split(self.body)
+        title = provision.heading[-1] if provision.heading else ""
+        at = provision.text.find(title, 0, len(title) + _LONGEST_NUMBER) if title else -1
+        self.starts_with_title = at >= 0 and bool(_AFTER_TITLE.match(provision.text, at + len(title)))
+        cut = at + len(title) if self.starts_with_title else 0
+        self.clauses = split(self.body, cut)
         self.is_bare = len(provision.text.split()) <= _LONGEST_BARE_NAME
 
     @cached_property
@@ -41,6 +47,11 @@ class Source:
     def notes(self) -> list[Clause]:
         return [whole(note.text, self.vocabulary) for note in self.provision.notes]
 
+    @cached_property
+    def lead_in_yields(self) -> bool:
+        """Whether the sentence that opens the list says "except as provided"."""
+        return bool(_YIELDING.search(self.provision.lead_in))
+
     def subjects(self, clause: Clause) -> tuple[str, ...]:
         """The services, classes and purposes that a clause mentions."""
         return names(clause.mentions, self.vocabulary, *SUBJECTS)
@@ -51,6 +62,9 @@ class Source:
     def is_ordinary(self, attribute: str) -> bool:
         """Whether this is everyday medical care, which a plan is unlikely to exclude outright."""
         return self.vocabulary.attributes[attribute].default
+
+    def is_staple(self, attribute: str) -> bool:
+        return self.vocabulary.attributes[attribute].staple
 
     def rule(self, effect: Effect, index: int, when: Sequence[Condition], **fields: Any) -> Rule:
         """A rule that quotes clause number `index`."""
