@@ -39,6 +39,8 @@ class Provision(Record, frozen=True, kw_only=True):
 
     `within` names the benefit inside which the provision stands. `options` are the plan options that it holds for;
     none means all. `document` indexes the plan's documents. Pages count from 1 within that document.
+
+    A short chart row's text runs on into its header and cost cells. `own_start` and `own_end` bound the service's words.
     """
 
     id: str
@@ -54,6 +56,13 @@ class Provision(Record, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     boxes: tuple[Box, ...] = ()
     document: int = 0
+    own_start: int = 0
+    own_end: int | None = None
+
+    @property
+    def own_text(self) -> str:
+        """The text, with any header and cells beside the service's words blanked, so that offsets still hold."""
+        return " " * self.own_start + self.text[self.own_start : self.own_end]
 
 
 class Document(Record, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct, field
 
-from covertrace.models.documents.text import Text
+from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Diagnostic
 
 BULLET = "•"
@@ -59,6 +59,10 @@ class Cell(Struct, kw_only=True):
     @property
     def value(self) -> str:
         return " ".join(block.value for block in self.blocks)
+
+    @property
+    def text(self) -> Text:
+        return join(block.text for block in self.blocks)
 
 
 class Row(Struct, kw_only=True):

@@ -8,7 +8,7 @@ from covertrace.models.documents import wording
 from covertrace.models.documents.blocks import unmarked
 from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.exclusions import denies, leads_exclusions, listed, statement
-from covertrace.models.documents.lists import Item
+from covertrace.models.documents.lists import Item, announces_exclusions
 from covertrace.models.documents.packing import Kept, pack
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
@@ -18,7 +18,7 @@ Pieces = Iterator[Kept | Draft]
 
 def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
     """The words that stay, in order, with a finished draft in place of each part that was taken out."""
-    for item in items:
+    for item in _adopted(items) if context.role == "benefit" else items:
         text = item.block.text
         start = leads_exclusions(item) if _may_exclude(item, context) else None
         if start is not None:
@@ -43,6 +43,23 @@ def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
             yield from _sentences(text, context, item.words, lead_in)
             if item.children:
                 yield from carve(item.children, context, text.sentences()[-1].value)
+
+
+def _adopted(items: list[Item]) -> Iterator[Item]:
+    """A lead-in to exclusions that has no list under it takes the paragraphs after it, up to one that covers."""
+    lead: Item | None = None
+    for item in items:
+        first = item.block.text.sentences()[0].value if lead else ""
+        if lead and (denies(first) or not (wording.GRANTS.search(first) or wording.REFERS.match(first))):
+            lead.children.append(item)
+            continue
+        if lead:
+            yield lead
+        lead = Item(item.block) if not item.children and announces_exclusions(item.block) else None
+        if not lead:
+            yield item
+    if lead:
+        yield lead
 
 
 def _may_exclude(item: Item, context: Context) -> bool:
@@ -79,9 +96,10 @@ def _sentences(text: Text, context: Context, weight: int, lead_in: str) -> Piece
     groups: list[tuple[bool, list[Text]]] = []
     for sentence in text.sentences():
         value = sentence.value
-        follows = wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)
+        bracketed = bool(groups) and sum(each.value.count("(") - each.value.count(")") for each in groups[-1][1]) > 0
+        follows = bracketed or wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)
         taken = _excludes(value) if in_benefit else _asks(value) and is_clinical(value)
-        if groups and ((groups[-1][0] and follows and not taken) or not (groups[-1][0] or taken)):
+        if groups and ((groups[-1][0] and follows and (bracketed or not taken)) or not (groups[-1][0] or taken)):
             groups[-1][1].append(sentence)
         else:
             groups.append((taken, [sentence]))

@@ -1,44 +1,33 @@
 """Table rows, turned into headings and entries: a service's words with what the other cells say of it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Cell, Row
-from covertrace.models.documents.headers import Column, Holds, columns_of, guess_columns, is_generic, read_header
+from covertrace.models.documents.blocks import Block, Row
+from covertrace.models.documents.headers import Column, columns_of, guess_columns, is_generic, read_header
+from covertrace.models.documents.readings import Cells, Reading
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.tidy import continues, mended
 from covertrace.models.documents.titles import is_subordinate, role_of
 from covertrace.models.documents.wording import CONTINUED, DENIES, GRANTS, NOT_COVERED_CELL, pattern
-from covertrace.schemas.plans import NoteRole
-
-Stance = Literal["benefit", "exclusion", "prior_auth", "unknown"]
-Remark = tuple[NoteRole, Text]
 
 CHART_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.0, 2.0
-_TICK = pattern(r"[xy•✓✔√☒■]|yes\b.*|required.*")
-_BLANK = pattern(r"[\s–—-]*(?:n/?a|none|no|not applicable|not required)?[\s.–—-]*")
 _AS_BEFORE = pattern(r"(?:see|continued from) (?:the )?(?:previous|prior|preceding) page")
 
 
-class Reading(Struct, kw_only=True):
-    """What a row says under some of the plan's options; none means all."""
-
-    stance: Stance
-    options: tuple[str, ...] = ()
-    notes: list[Remark] = field(default_factory=list)
-
-
 class Entry(Struct, kw_only=True):
-    """A row's own words. `titled` says that the heading before it was the row's first line."""
+    """A row's own words.
+
+    `titled` says that the heading before it was part of the row. The first row of a table has its `header`.
+    """
 
     blocks: list[Block]
     readings: list[Reading]
     page: int
     titled: bool = False
+    header: Text = Text()
 
 
 class Charts:
@@ -47,54 +36,58 @@ class Charts:
     def __init__(self, option: str | None) -> None:
         self.options: dict[str, None] = {}
         self._option = option
-        self._header: list[Column] = []
+        self._columns: list[Column] = []
+        self._header = Text()
         self._parts: list[Block | Entry] = []
 
     def read(self, flow: list[Block | Row]) -> list[Block | Entry]:
         for part in flow:
             if isinstance(part, Block):
                 self._parts.append(part)
-            elif header := read_header(part):
-                self._add_header(part, header)
+            elif columns := read_header(part):
+                self._add_header(part, columns)
+                continue
             else:
                 self._add_row(part)
+            self._header = Text()
         return self._parts
 
-    def _add_header(self, row: Row, header: list[Column]) -> None:
-        self._header = header
-        self.options |= dict.fromkeys(column.option for column in header if column.option)
-        first = row.cells[0]
-        if not (is_generic(first.value) or first.spanned or header[0].holds == "code" or self._lists_exclusions):
-            self._parts += _heading(first.blocks, CHART_RANK)
-
     @property
-    def _lists_exclusions(self) -> bool:
-        return bool(self._header) and role_of(self._header[0].header.value) == "exclusion"
+    def _excluding(self) -> bool:
+        return bool(self._columns) and role_of(self._columns[0].header.value) == "exclusion"
+
+    def _add_header(self, row: Row, columns: list[Column]) -> None:
+        if self._header.value:
+            columns = [_under(column, self._columns) for column in columns]
+        self._columns = columns
+        self.options |= dict.fromkeys(column.option for column in columns if column.option)
+        cells = [cell for cell in row.cells if not cell.spanned]
+        first = row.cells[0]
+        if not (is_generic(first.value) or first.spanned or columns[0].holds == "code" or self._excluding):
+            self._parts += _heading(cells.pop(0).blocks, CHART_RANK)
+        self._header = join(cell.text for cell in cells)
 
     def _add_row(self, row: Row) -> None:
-        columns = columns_of(row, self._header)
+        columns = columns_of(row, self._columns)
         if columns is None:
-            self._header, columns = [], guess_columns(row)
-        cells: defaultdict[Holds, list[tuple[Cell, Column]]] = defaultdict(list)
-        for cell, column in zip(row.cells, columns, strict=True):
-            cells[column.holds].append((cell, column))
-        if not cells.keys() - {"name", "rest", "code"} and not self._lists_exclusions:
+            self._columns, columns = [], guess_columns(row)
+        cells = Cells(list(zip(row.cells, columns, strict=True)), self._excluding)
+        if len(cells.holding("name", "rest", "code")) == len(columns) and not cells.excluding:
             self._parts += _plain_row(row)
             return
         titles, blocks = _own_words(cells)
-        readings = self._readings(cells)
+        readings = cells.readings(self._option)
         if not titles and self._carries_on(row, blocks, readings):
             return
         if not titles and _opens_with_title(blocks):
             titles, blocks = _heading(blocks[:1], ROW_RANK if readings[0].notes else GROUP_RANK), blocks[1:]
         self._parts += titles
         if blocks or (titles and readings[0].notes):
+            header = Text() if titles else self._header
             self._parts.append(
-                Entry(
-                    blocks=blocks, readings=readings, page=row.page, titled=bool(titles) and titles[-1].rank == ROW_RANK
-                )
+                Entry(blocks=blocks, readings=readings, page=row.page, titled=bool(titles), header=header)
             )
-        for cell, column in cells["excluded"]:
+        for cell, column in cells.holding("excluded"):
             if len(cell.value) > 12 and not NOT_COVERED_CELL.match(cell.value):
                 reading = Reading(stance="exclusion", notes=[("column", column.header)])
                 self._parts.append(Entry(blocks=cell.blocks, readings=[reading], page=row.page))
@@ -107,126 +100,64 @@ class Charts:
             return False
         if blocks and CONTINUED.search(blocks[0].value):
             blocks = blocks[1:]
-        costs = [text.value for role, text in readings[0].notes if role == "cost"]
-        unpriced = all(_AS_BEFORE.match(cost) or cost[0].islower() for cost in costs) and not _opens_with_title(blocks)
-        stances = [[reading.stance for reading in each] for each in (readings, last.readings)]
-        same_list = bool(blocks and blocks[0].marker) and stances[0] == stances[1] == ["exclusion"]
+        said = [text.value for _, text in readings[0].notes]
+        unpriced = all(_AS_BEFORE.match(each) or each[:1].islower() for each in said) and not _opens_with_title(blocks)
+        same_list = bool(blocks and blocks[0].marker) and {each.stance for each in readings + last.readings} == {
+            "exclusion"
+        }
         cut = bool(blocks and last.blocks) and blocks[0].value[0].islower() and continues(last.blocks[-1], blocks[0])
-        if not ((unpriced and (costs or not readings[0].notes)) or same_list or cut or not blocks):
+        if blocks and not (unpriced or same_list or cut):
             return False
         last.blocks, last.page = last.blocks + blocks, row.page
         for reading, more in zip(last.readings, readings, strict=False):
-            reading.notes += [note for note in more.notes if not _AS_BEFORE.match(note[1].value) and not same_list]
+            reading.notes += [note for note in more.notes if not (same_list or _AS_BEFORE.match(note[1].value))]
+            reading.trailing = Text()
         return True
 
-    def _readings(self, cells: defaultdict[Holds, list[tuple[Cell, Column]]]) -> list[Reading]:
-        options = list(dict.fromkeys(column.option for _, column in cells["cost"] if column.option))
-        chosen = [option for option in options if self._option and names_option(self._option, option)]
-        readings = [self._reading(cells, [option]) for option in chosen or options]
-        if len({reading.stance for reading in readings}) > 1:
-            return [replace(reading, options=(option,)) for reading, option in zip(readings, options, strict=True)]
-        return [self._reading(cells, chosen or options)]
 
-    def _reading(self, cells: defaultdict[Holds, list[tuple[Cell, Column]]], options: list[str]) -> Reading:
-        def filled(holds: Holds) -> list[tuple[Cell, Column]]:
-            return [
-                (cell, column)
-                for cell, column in cells[holds]
-                if column.option in ("", *options) and not _BLANK.fullmatch(cell.value)
-            ]
-
-        costs = [cell for cell, _ in filled("cost") + filled("covered") if not _TICK.fullmatch(cell.value)]
-        notes: list[Remark] = [("cost", _text(cell)) for cell in costs]
-        notes += [("cost", _text(cell)) for cell, _ in filled("outside") if not NOT_COVERED_CELL.match(cell.value)]
-        for cell, column in filled("condition") + filled("auth") + filled("rest") * self._lists_exclusions:
-            if _TICK.fullmatch(cell.value) or column.holds == "auth":
-                notes.append(("column", column.header))
-            if not _TICK.fullmatch(cell.value) or len(cell.value) > 10:
-                notes.append(
-                    (
-                        "cost" if NOT_COVERED_CELL.fullmatch(cell.value) and len(cell.value) < 35 else "condition",
-                        _text(cell),
-                    )
-                )
-        ticked = [
-            column
-            for cell, column in filled("excluded")
-            if _TICK.fullmatch(cell.value) or NOT_COVERED_CELL.match(cell.value)
-        ]
-        refused = [column for cell, column in cells["covered"] if cell.value.lower() in ("no", "n")]
-        notes += [("column", column.header) for column in ticked + refused + [c for _, c in filled("covered")]]
-        stated = costs or [cell for cell, _ in filled("condition") + filled("description")]
-        if ticked and filled("covered"):
-            return Reading(stance="unknown", notes=notes)
-        if (
-            self._lists_exclusions
-            or ticked
-            or refused
-            or (stated and all(NOT_COVERED_CELL.match(cell.value) for cell in stated))
-        ):
-            return Reading(stance="exclusion", notes=notes)
-        if cells["excluded"] and filled("condition") and not (costs or cells["covered"] or cells["description"]):
-            return Reading(
-                stance="exclusion",
-                notes=[*notes, *(("column", column.header) for _, column in filled("condition"))][: len(notes) + 1],
-            )
-        if costs or filled("covered") or (self._header and cells["cost"]):
-            return Reading(stance="benefit", notes=notes)
-        return Reading(stance="prior_auth" if filled("auth") and len(cells) and not stated else "unknown", notes=notes)
-
-
-def names_option(asked: str, option: str) -> bool:
-    """Whether what a user typed, such as "basic" or "Basic Option", names an option."""
-    asked_words, option_words = ({*name.lower().split()} - {"option", "plan"} for name in (asked, option))
-    return asked_words == option_words
-
-
-def _text(cell: Cell) -> Text:
-    return join(block.text for block in cell.blocks)
+def _under(column: Column, above: list[Column]) -> Column:
+    """A column of a header's second row takes the option, and failing its own the meaning, of the one over it."""
+    over = next((each for each in above if each.left <= (column.left + column.right) / 2 < each.right), column)
+    return replace(
+        column, option=column.option or over.option, holds=over.holds if column.holds == "rest" else column.holds
+    )
 
 
 def _heading(blocks: list[Block], rank: float) -> list[Block]:
     return [replace(blocks[0], text=join(block.text for block in blocks), rank=rank)] if blocks else []
 
 
-def _own_words(cells: defaultdict[Holds, list[tuple[Cell, Column]]]) -> tuple[list[Block], list[Block]]:
+def _own_words(cells: Cells) -> tuple[list[Block], list[Block]]:
     """A row's headings and its body. Of two name cells the first is a group, and a description is a name's body."""
-    names = [cell for cell, _ in cells["name"] if cell.blocks]
-    described = [block for cell, _ in cells["description"] for block in cell.blocks]
-    if codes := [block for cell, _ in cells["code"] for block in cell.blocks]:
-        parts = sorted(
-            (cell for holds in ("code", "name", "description") for cell, _ in cells[holds]), key=lambda cell: cell.left
-        )
-        return [], [replace(codes[0], text=join(map(_text, parts)), bold=0, marker="")]
+    if codes := [block for cell, _ in cells.holding("code") for block in cell.blocks]:
+        text = join(cell.text for cell, _ in cells.holding("code", "name", "description"))
+        return [], [replace(codes[0], text=text, bold=0, marker="")]
+    names = [cell for cell, _ in cells.holding("name") if cell.blocks]
+    described = [block for cell, _ in cells.holding("description") for block in cell.blocks]
     titles = [title for cell in names[:-1] if not cell.spanned for title in _heading(cell.blocks, GROUP_RANK)]
-    if names and described and len(names[-1].value) < 150:
-        return titles + _heading(names[-1].blocks, ROW_RANK) * (not names[-1].spanned), described
-    return titles, [block for cell in names[-1:] if not cell.spanned for block in cell.blocks] + described
+    own = names[-1].blocks if names and not names[-1].spanned else []
+    if described and sum(len(block.value) for block in own) < 150:
+        return titles + _heading(own, ROW_RANK), described
+    return titles, own + described
 
 
 def _opens_with_title(blocks: list[Block]) -> bool:
     if not blocks or not blocks[0].all_bold or blocks[0].marker or blocks[0].text.words > 25:
         return False
     name = blocks[0].value
-    return not (
-        name.endswith(".")
-        or name[0].islower()
-        or is_subordinate(name)
-        or DENIES.search(name)
-        or (GRANTS.search(name) and name.endswith(":"))
-    )
+    leads_in = DENIES.search(name) or (GRANTS.search(name) and name.endswith(":"))
+    return not (name.endswith(".") or name[0].islower() or is_subordinate(name) or leads_in)
 
 
 def _plain_row(row: Row) -> Iterator[Block]:
     """A row that prices nothing: a term with its text, or just cells to read in order."""
-    first, *others = [cell for cell in row.cells if cell.blocks and not cell.spanned] or row.cells[:1]
-    is_term = (
-        len(others) == 1 and len(first.blocks) == 1 and first.blocks[0].text.words <= 10 and not first.blocks[0].marker
-    )
-    if is_term and len(others[0].value) > max(40, len(first.value)):
-        yield from _heading(first.blocks, ROW_RANK)
-        yield from others[0].blocks
+    cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
+    if len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(cells[0].blocks):
+        yield from _heading(cells[0].blocks, ROW_RANK)
+        yield from cells[1].blocks
     else:
-        yield from (
-            replace(block, bold=0) for block in mended(block for cell in (first, *others) for block in cell.blocks)
-        )
+        yield from (replace(block, bold=0) for block in mended(block for cell in cells for block in cell.blocks))
+
+
+def _is_term(blocks: list[Block]) -> bool:
+    return sum(block.text.words for block in blocks) <= 12 and not blocks[0].marker

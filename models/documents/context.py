@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covertrace.models.documents.charts import Remark
+from covertrace.models.documents.readings import Remark
 from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import DIVISION, Role, bare, is_clinical, is_subordinate, role_of, scope_of
 from covertrace.models.documents.wording import pattern, words
@@ -12,6 +12,7 @@ from covertrace.schemas.plans import Kind, Scope
 _NAMES_A_PART = words(r"benefits?\b|under\b|only\b|appl(?:y|ies)|exclusions|plan\b|program|rider|coverage")
 _GENERAL = words(r"general|all (?:benefits|services)|medical (?:plan )?(?:limitations and )?exclusions")
 _LIMITS = pattern(r"(?:\w+ ){0,2}limit(?:s|ations)")
+_APPLIES = words(r"appl(?:y|ies)(?: only)? (?:to|under)")
 _SETS_SCOPE = pattern(
     r"\b(?:exclusions|limitations|list|section|following|these|below)\b[^.]{0,60}?\bappl(?:y|ies)(?: only)? (?:to|under) ([^.:;,]{3,90})",
     r"\b(?:under|through|as part of) (?:the|this|your|our) ([^.:;,]{3,50}? (?:benefits?|plan|program|rider|coverage))",
@@ -64,10 +65,8 @@ class Context(Struct, frozen=True, kw_only=True):
         if self.role == "exclusion" and not is_division:
             if _LIMITS.fullmatch(bare(title)):
                 return "other"
-            if said in ("prior_auth", "definition") or (said == "benefit" and is_clinical(title)):
+            if said in ("prior_auth", "benefit") and is_clinical(title):
                 return "exclusion"
-        if said == "prior_auth" and self.role == "benefit" and self.name:
-            return "prior_auth"
         if (
             said == "benefit"
             and self.role in ("other", "prior_auth")
@@ -93,9 +92,12 @@ class Draft(Struct, frozen=True):
     kind: Kind
     text: Text
     context: Context
+    own: tuple[int, int | None] = (0, None)
 
 
-def stated_scope(sentence: str) -> Scope | None:
-    """The part of the plan to which a sentence confines what follows it."""
+def stated_scope(sentence: str, firmly: bool = False) -> Scope | None:
+    """The part of the plan to which a sentence confines what follows it. Only "these apply to" does so firmly."""
+    if firmly and not _APPLIES.search(sentence):
+        return None
     scopes = (scope_of(next(filter(None, found.groups()))) for found in _SETS_SCOPE.finditer(sentence[:600]))
     return next(filter(None, scopes), None)

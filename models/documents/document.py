@@ -14,7 +14,7 @@ from covertrace.models.documents.outline import outline
 from covertrace.models.documents.overrides import Overrides
 from covertrace.models.documents.packing import Kept, pack
 from covertrace.models.documents.plain import as_draft, read_subsections, read_text
-from covertrace.models.documents.provisions import read_section
+from covertrace.models.documents.sections import read_section
 from covertrace.models.documents.text import DAMAGED, Text
 from covertrace.models.documents.tidy import without_contents
 from covertrace.schemas.base import InputError, digest
@@ -126,6 +126,8 @@ def _finished(drafts: Iterable[Draft], legends: Legends) -> Iterator[Provision]:
                 if note.value
             ),
             boxes=_drawn(text),
+            own_start=draft.own[0],
+            own_end=draft.own[1],
         )
 
 

@@ -10,13 +10,14 @@ from covertrace.models.documents import wording
 from covertrace.models.documents.blocks import unmarked
 from covertrace.models.documents.context import Context, Draft, stated_scope
 from covertrace.models.documents.headings import run_in_title
-from covertrace.models.documents.lists import Item
+from covertrace.models.documents.lists import Item, texts_of
 from covertrace.models.documents.packing import Kept, pack
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
 LONG_ITEM = 110
 _CLAUSE = wording.words(r"(?:is|are|was|will|shall|must|may|can|means|you|we|apply|applies)\b")
+_RESTRICTS = wording.pattern(wording.NEGATION.pattern, r"\b(?:only|except|unless|other than)\b")
 _OPENS_A_LIST = wording.words(r"(?:including|such as|includes?|examples?|e\.g|for example)\b")
 
 
@@ -43,7 +44,9 @@ def leads_exclusions(item: Item) -> int | None:
 def exclusions(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     """The text under a heading of an exclusions section."""
     if context.name and not _is_category(items):
-        yield from _whole([opening, *(block.text for item in items for block in item.blocks())], context)
+        words = join(texts_of(items)).value
+        strayed = wording.GRANTS.search(words[:200]) and not _RESTRICTS.search(words) and not context.forced
+        yield from pack(map(Kept, [opening, *texts_of(items)]), "other" if strayed else "exclusion", context)
         return
     introduced = bool(context.name) or context.forced
     for group in _with_exceptions(items):
@@ -130,7 +133,7 @@ def _item(group: list[Item], context: Context) -> Iterator[Draft]:
         return
     title = run_in_title(item.block)
     context = replace(context, heading=(*context.heading, title)) if title else context
-    only_leads = leads_exclusions(item) == 0 and not is_clinical(item.block.value)
+    only_leads = _only_leads(item)
     if item.children and (
         only_leads or (item.words > LONG_ITEM and len(item.children) > 1 and not _is_qualified(item))
     ):
@@ -144,9 +147,21 @@ def _item(group: list[Item], context: Context) -> Iterator[Draft]:
         inner = with_conditions(context.after(item.block.text.sentences()[-1].value), own)
         yield from listed([child for child in item.children if all(child is not each for each in shared)], inner)
     elif item.children or exceptions:
-        yield from _whole([block.text for each in group for block in each.blocks()], context)
+        yield from _whole(texts_of(group), context)
     else:
         yield from statement(item.block.text, context)
+
+
+def _only_leads(item: Item) -> bool:
+    """Whether an item excludes nothing itself: it is a label, or a lead-in such as "Services for:"."""
+    words = item.block.value
+    if len(item.children) < 2 or _is_qualified(item):
+        return False
+    if leads_exclusions(item) is not None and wording.POINTS_AHEAD.search(words):
+        return True
+    return (item.block.all_bold and not item.is_listed) or (
+        words.endswith(":") and len(words) < 40 and not is_clinical(words)
+    )
 
 
 def _paragraph(text: Text, context: Context, introduced: bool) -> Iterator[Draft]:

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import Cell, Row
-from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import role_of
 from covertrace.models.documents.wording import AUTHORIZATION, COST, NOT_COVERED_CELL, pattern, words
 
@@ -100,7 +100,7 @@ def _column(cell: Cell, first: bool) -> Column:
         holds="cost" if option and holds == "rest" else holds,
         left=cell.left,
         right=cell.right,
-        header=join(block.text for block in cell.blocks),
+        header=cell.text,
         option=option[1] or option[2] if option else "",
     )
 

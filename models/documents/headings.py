@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from covertrace.models.documents.blocks import BULLET, Block, unmarked
-from covertrace.models.documents.lists import marker_style
+from covertrace.models.documents.lists import announces_exclusions, marker_style
 from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 from covertrace.models.documents.wording import DENIES, GRANTS, POINTS_AHEAD
 
@@ -24,11 +25,14 @@ def rank_headings(blocks: list[Block]) -> None:
         sizes[block.size] += len(block.value)
     body = sizes.most_common(1)[0][0] if sizes else 10
     listed = _numbered_like_items(blocks)
+    listed |= {
+        id(label) for lead, label in pairwise(blocks) if label.size < lead.size + 0.5 and announces_exclusions(lead)
+    }
     for index, block in enumerate(blocks):
         if block.rank is None and id(block) not in listed and _stands_out(block, _local_size(blocks, index, body)):
             block.rank = _rank(block)
     if sum(block.rank is not None for block in blocks) < len(blocks) / 40 + 1:
-        for block, following in zip(blocks, blocks[1:], strict=False):
+        for block, following in pairwise(blocks):
             if block.rank is None and id(block) not in listed and _reads_as_title(block, following):
                 block.rank = (
                     _rank(block)
@@ -65,7 +69,7 @@ def _is_bare(block: Block) -> bool:
 def _stands_out(block: Block, body: float) -> bool:
     name, larger = block.value, block.size > body + 0.9
     if block.aside or block.depth is not None:
-        return True
+        return len(name) > 2
     if len(name) > 220 or block.text.words > MOST_WORDS or name.startswith(BULLET) or sum(map(str.isalpha, name)) < 3:
         return False
     if name[0].islower() and not (larger or block.marker):

@@ -7,8 +7,10 @@ from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import Block
 from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.wording import DENIES, GRANTS
 
 DEEPEST = 12
+FARTHEST_ITEM = 60
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv"]
 _STYLE = re.compile(r"(\(?)([0-9A-Za-z]+)([.)])")
 
@@ -41,6 +43,10 @@ class Item(Struct):
             yield from child.blocks()
 
 
+def texts_of(items: list[Item]) -> list[Text]:
+    return [block.text for item in items for block in item.blocks()]
+
+
 def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
     """What the markers of one list share, and this one's place in it: 0 for a bullet."""
     found = _STYLE.fullmatch(marker)
@@ -53,6 +59,29 @@ def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
     if lower in _ROMAN and (roman or len(label) > 1):
         return f"{opening}{'i' if label.islower() else 'I'}{closing}", _ROMAN.index(lower) + 1
     return f"{opening}{'a' if label.islower() else 'A'}{closing}", ord(lower[0]) - 96 + 26 * (len(label) - 1)
+
+
+def inside_lists(blocks: list[Block]) -> set[int]:
+    """The ids of the blocks that stand between two items of a numbered list, or after a bare "Not covered:"."""
+    inside: set[int] = set()
+    latest: dict[str, tuple[int, int]] = {}
+    dangling = False
+    for index, block in enumerate(blocks):
+        style, ordinal = marker_style(block.marker)
+        if ordinal:
+            before, previous = latest.get(style, (0, 0))
+            if previous == ordinal - 1 > 0 and index - before < FARTHEST_ITEM:
+                inside.update(map(id, blocks[before:index]))
+            latest[style] = index, ordinal
+        dangling = dangling and not (block.rank or block.marker or GRANTS.search(block.value[:60]))
+        if dangling:
+            inside.add(id(block))
+        dangling = dangling or announces_exclusions(block)
+    return inside
+
+
+def announces_exclusions(block: Block) -> bool:
+    return block.value.endswith(":") and bool(DENIES.search(block.text.sentences()[-1].value))
 
 
 class _Level(Struct):
@@ -71,7 +100,7 @@ def nest(blocks: list[Block]) -> list[Item]:
             del levels[min(_depth_of_item(levels, block, style, ordinal), DEEPEST) :]
         else:
             style, ordinal = "", 0
-            del levels[_depth_of_paragraph(levels, block, blocks[index + 1 : index + 60]) :]
+            del levels[_depth_of_paragraph(levels, block, blocks[index + 1 : index + FARTHEST_ITEM]) :]
         (levels[-1].item.children if levels else roots).append(item)
         levels.append(_Level(item, style, ordinal))
     return roots

@@ -5,10 +5,10 @@ from itertools import groupby
 
 from msgspec import Struct, field
 
-from covertrace.models.documents.blocks import Block, unmarked
+from covertrace.models.documents.blocks import Block, number_of, unmarked
 from covertrace.models.documents.charts import Entry
 from covertrace.models.documents.headings import RUN_IN_RANK, is_clause, rank_headings, run_in_title
-from covertrace.models.documents.lists import Item, nest
+from covertrace.models.documents.lists import Item, inside_lists, nest
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.tidy import mended
 from covertrace.models.documents.titles import DIVISION, bare
@@ -16,11 +16,15 @@ from covertrace.models.documents.wording import CONTINUED
 
 
 class Section(Struct, kw_only=True):
-    """A heading with what stands under it. `opening` is the heading as printed, unless it runs into the body."""
+    """A heading with what stands under it. `opening` is the heading as printed, unless it runs into the body.
+
+    Sections of one `series`, such as "Part 4" and "Part 5", follow one another whatever their type.
+    """
 
     title: str = ""
     opening: Text = Text()
     rank: float = float("inf")
+    series: str = ""
     parts: list[Block | Entry] = field(default_factory=list)
     sections: list["Section"] = field(default_factory=list)
 
@@ -37,13 +41,16 @@ def outline(flow: list[Block | Entry]) -> Section:
     parts = list(_mended(flow))
     rank_headings([part for part in parts if isinstance(part, Block)])
     open_sections = [Section()]
+    in_lists = inside_lists([part for part in parts if isinstance(part, Block)])
     for part in parts:
         if isinstance(part, Block) and part.rank is not None:
             _open_heading(part, part.rank, open_sections)
             continue
-        if isinstance(part, Block) and (is_clause(part) or (not part.marker and run_in_title(part))):
+        if isinstance(part, Block) and (
+            is_clause(part) or (not part.marker and id(part) not in in_lists and run_in_title(part))
+        ):
             rank = part.size + 0.25 if is_clause(part) else RUN_IN_RANK
-            _open(Section(title=run_in_title(part), rank=rank), open_sections)
+            _open(Section(title=run_in_title(part), rank=rank, series=_series(part.value)), open_sections)
         elif isinstance(part, Entry) and open_sections[-1].rank == RUN_IN_RANK:
             open_sections.pop()
         open_sections[-1].parts.append(part)
@@ -69,10 +76,22 @@ def _open_heading(block: Block, rank: float, open_sections: list[Section]) -> No
     title = CONTINUED.sub(
         "", block.value if block.marker[:1].isalnum() and not block.value.startswith("•") else unmarked(block.value)
     )
-    _open(Section(title=title.strip(" :"), opening=block.text, rank=rank), open_sections)
+    _open(Section(title=title.strip(" :"), opening=block.text, rank=rank, series=_series(block.value)), open_sections)
+
+
+def _series(title: str) -> str:
+    division = DIVISION.match(title)
+    number = division[2] if division else number_of(title).rstrip(".")
+    depth = number.count(".") + number.count("(")
+    return f"{division[1].lower() if division else ''}{depth}" if division or depth and number[0].isdecimal() else ""
 
 
 def _open(section: Section, open_sections: list[Section]) -> None:
+    for depth, earlier in enumerate(open_sections):
+        if section.series and earlier.series == section.series:
+            section.rank = earlier.rank
+            del open_sections[depth:]
+            break
     while open_sections[-1].rank <= section.rank + 0.001:
         open_sections.pop()
     open_sections[-1].sections.append(section)

@@ -42,13 +42,13 @@ GRANTS = words(
     r"(?:you're|you are|members are) covered|charges (?:made )?(?:for|by)\b|covers (?:the|all|medically)|covered:",
 )
 _REFUSES = r"(?:(?:do|does|will|shall)(?: not|n't)|won't|cannot|can't|never) (?:\w+ly )?(?:cover|pay|reimburse|provide (?:any )?(?:benefits|coverage))"
-_NOT_INCLUDED = r"(?:benefits?|coverage|covered (?:\w+ ){1,3}|eligible (?:\w+ ){1,3}|this (?:service|care)) ?(?:do|does|will|shall)(?: not|n't) (?:include|extend to)"
+_NOT_INCLUDED = r"(?:benefits?|coverage|covered (?:\w+ ){1,6}|eligible (?:\w+ ){1,3}|this (?:service|care)) ?(?:do|does|will|shall)(?: not|n't) (?:include|extend to)"
 DENIES = words(
     rf"{_US} (?:also )?(?:{_REFUSES}|excludes?)",
     rf"^(?!(?:many|most|some|other|original|medicare|if|when)\b)(?:[\w-]+ ){{0,6}}{_REFUSES}",
     _NOT_INCLUDED,
     r"^(?:does not|doesn't) (?:include|cover)",
-    r"(?:(?:is|are|will|shall)(?: also)?(?: not|n't| never)|won't)(?: be)? (?:considered )?(?:an? )?(?:covered|payable|eligible (?:for (?:coverage|benefits|reimb)|health|exp)|(?:plan )?benefits?\b)",
+    r"(?:(?:is|are|will|shall)(?: also)?(?: not|n't| never)|won't)(?: be)? (?:considered )?(?:an? )?[“\"]?(?:covered|payable|eligible (?:for (?:coverage|benefits|reimb)|health|exp)|(?:plan )?benefits?\b)",
     r"(?:is|are|be) (?:also |specifically |expressly )?excluded",
     r"no (?:benefits?|coverage|payment) (?:\w+ ){0,3}?(?:provided|available|payable|paid|made|allowed|for)\b",
     r"(?:benefits?|coverage) (?:is|are|will|shall) not (?:be )?(?:provided|available|paid|allowed)",
@@ -56,6 +56,7 @@ DENIES = words(
     r"excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
 )
 NO_SERVICE_DENIED = words(
+    r"(?:benefits?|coverage) (?:\w+ ){1,3}(?:provided|available|payable|paid),? (?:when|if|unless|after|until)",
     r"out~of~network|non~(?:network|participating|preferred|plan|member) (?:provider|pharmac|facilit|hospital)",
     r"(?:by|under) (?:original )?medicare|to (?:find out|see|learn|ask)|for (?:a list|more information)|whether|appeal",
     r"^\W*(?:note: )?(?:if|when|unless|otherwise|even if|without|see|refer)\b",
@@ -103,3 +104,4 @@ NOT_COVERED_CELL = pattern(
 MONEY = pattern(r"\$\s?\d|\d\s?%|no charge|nothing")
 NEGATION = pattern(r"\b(?:not?|never|cannot|non)\b|n't|exclu|noncov")
 ADDRESSES_READER = words(r"(?:you|your|we|our|if|when|please|call|must|is|are|will|be)\b")
+LIMIT = words(r"limit|maximum|up to|only|per (?:calendar |plan )?year")

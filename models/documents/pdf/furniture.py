@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from covertrace.models.documents import wording
 from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
+from covertrace.models.documents.titles import DIVISION
 
 _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page\s*)?(?:\d{1,4}|[ivx]{1,5})(?:\s*(?:of|/)\s*\d+)?[-–\s]*", re.IGNORECASE)
 _TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
@@ -49,7 +50,10 @@ def _edges(sheet: Sheet) -> tuple[list[list[Run]], list[list[Run]]]:
 
 
 def _place(run: Run) -> Place:
-    return _NOT_LETTERS.sub("", wording.CONTINUED.sub("", run.text)).lower(), round(run.base / 4)
+    """A run's letters and height. Numbers are left out, since they count pages, unless they number a division."""
+    division = DIVISION.match(run.text)
+    letters = _NOT_LETTERS.sub("", wording.CONTINUED.sub("", run.text)).lower()
+    return letters + (division[2] if division else ""), round(run.base / 4)
 
 
 def _peel(lines: list[list[Run]], repeated: set[Place], sheet: Sheet) -> Iterator[Run]:

@@ -49,7 +49,7 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet) -> None:
     left, top, right, bottom = _bounds(path, matrix)
     width, height = right - left, bottom - top
     segments = raw.FPDFPath_CountSegments(path)
-    if 2.2 < width < 7 and abs(width - height) < 0.6 and (segments > 6 or width > THIN):
+    if 2.2 < width < 7 and abs(width - height) < 1 and (segments > 6 or width > THIN):
         sheet.runs.append(Run(BULLET, left, right, bottom + 1, 8, glyph="drawn"))
     elif min(width, height) <= THIN:
         _add_rule(left, top, right, bottom, sheet)

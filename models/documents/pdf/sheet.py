@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from covertrace.models.documents.blocks import BULLET, number_of
 from covertrace.schemas.plans import Box
 
-_DASH = re.compile(r"[-–—o]")
+_DASH = re.compile(r"[-–—−o]")
 
 
 class Run(Struct, gc=False):

@@ -20,7 +20,7 @@ _GLYPHS = f"{BULLETS}\ue000-\uf8ff"
 _BROKEN = "\x02\ufffe"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
 _WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
 _GLYPH = re.compile(f"[{_GLYPHS}]")
-_BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd|-medi", re.IGNORECASE)
+_BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
 _SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
 
@@ -68,9 +68,11 @@ def add_words(words: Iterable[Run], sheet: Sheet) -> None:
     for line in by_line(run for run in runs if -2 < run.left < sheet.width and 0 < run.base < sheet.height + 2):
         last = None
         for run in line:
+            if last and run.text == last.text and run.left < last.left + 2:
+                continue  # A shadow, or an overprint that fakes bold.
             if last and _follows(last, run, 4.5 if last.is_marker else 0.5, sheet.down):
                 last.extend(run)
-            elif not last or run.text != last.text or run.left > last.left + 2:  # Not a shadow or an overprint.
+            else:
                 sheet.runs.append(last := run)
     sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
 

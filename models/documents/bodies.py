@@ -1,50 +1,22 @@
-"""Sections, read into provisions according to their role."""
+"""The text under a heading, read into provisions according to its role."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from msgspec.structs import replace
 
 from covertrace.models.documents import wording
-from covertrace.models.documents.blocks import unmarked
+from covertrace.models.documents.blocks import BULLET, unmarked
 from covertrace.models.documents.carving import authorizations, carve
-from covertrace.models.documents.charts import Entry, Reading
-from covertrace.models.documents.context import Context, Draft, stated_scope
+from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.exclusions import exclusions, leads_exclusions
 from covertrace.models.documents.headings import run_in_title
-from covertrace.models.documents.lists import Item, nest
-from covertrace.models.documents.outline import Section
-from covertrace.models.documents.overrides import Overrides
+from covertrace.models.documents.lists import Item
 from covertrace.models.documents.packing import MOST_WORDS, Kept, pack
-from covertrace.models.documents.text import Text, join
-from covertrace.models.documents.tidy import mended
+from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import Role, is_clinical, role_of
 
-_MANY_EXCLUSIONS = 30
 
-
-def read_section(section: Section, parent: Context, overrides: Overrides) -> Iterator[Draft]:
-    context = overrides.for_heading(section.title, parent.under(section.title))
-    if context.role == "exclusion" != parent.role and len(section.parts) + len(section.sections) > _MANY_EXCLUSIONS:
-        context = replace(context, within="") if context.scope == "plan" else context
-    opening = section.opening
-    if context.role == "exclusion" and context.name and not section.parts and not section.sections:
-        yield Draft("exclusion", opening, context)
-    for part in section.body():
-        if isinstance(part, Entry):
-            yield from _entry(opening if part.titled else Text(), part, overrides.for_page(part.page, context))
-        else:
-            for local, items in groupby(part, key=lambda item: overrides.for_page(item.block.page, context)):
-                yield from _body(opening, list(items), local)
-                opening = Text()
-            if not context.name and context.role in ("benefit", "exclusion") and len(part) <= 3:
-                context = context.scoped(stated_scope(part[-1].block.value) if not part[-1].children else None)
-        opening = Text()
-    for inner in section.sections:
-        yield from read_section(inner, context, overrides)
-
-
-def _body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
+def read_body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     if context.role == "exclusion":
         return exclusions(opening, items, context)
     if context.role == "definition":
@@ -56,13 +28,13 @@ def _body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]
     if context.role == "benefit" and not context.name:
         return _unnamed_benefits(items, context)
     if _is_benefit(items, context):
-        return _benefit(opening, items, replace(context, role="benefit", within=context.name or context.within))
+        return benefit(opening, items, replace(context, role="benefit", within=context.name or context.within))
     if context.role == "unknown" and not context.forced:
         return _unnamed_benefits(items, context)
-    return _other(opening, items, context)
+    return other(opening, items, context)
 
 
-def _other(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
+def other(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     role: Role = "other" if context.role == "benefit" else context.role
     return pack([Kept(opening), *carve(items, replace(context, role=role))], "other", context)
 
@@ -87,7 +59,11 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
         return context.role == "benefit"
     text = " ".join(block.value for item in items for block in item.blocks())
     if context.role == "benefit":
-        return is_clinical(context.name) or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
+        return (
+            is_clinical(context.name)
+            or bool(context.notes)
+            or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
+        )
     names_service = is_clinical(context.name) and role_of(context.name) == "unknown"
     return names_service and context.role != "prior_auth" and _grants(text)
 
@@ -99,16 +75,21 @@ def _grants(text: str) -> bool:
     )
 
 
-def _benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
+def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     """One named benefit. When it is too long to quote, each item with a title of its own is one too."""
     is_long = sum(item.words for item in items) > MOST_WORDS
     pieces = list(_pieces(items, context) if is_long else carve(items, context))
     first = next((piece for piece in pieces if piece.text.value), None)
-    if isinstance(first, Draft) and first.kind == "exclusion":
-        for draft in pack(pieces, "benefit", context):
-            yield replace(draft, kind="other") if draft.kind == "benefit" and not _grants(draft.text.value) else draft
-    else:
-        yield from pack([Kept(opening), *pieces], "benefit", context)
+    is_granted = not (isinstance(first, Draft) and first.kind == "exclusion")
+    is_leftover = False
+    for draft in pack([Kept(opening), *pieces] if is_granted else pieces, "benefit", context):
+        words = draft.text.value
+        says_more = is_granted and (
+            BULLET in words or wording.AUTHORIZATION.search(words) or wording.LIMIT.search(words)
+        )
+        is_aside = is_leftover and draft.kind == "benefit" and draft.context.heading == context.heading
+        yield replace(draft, kind="other") if is_aside and not (says_more or _grants(words)) else draft
+        is_leftover = draft.kind == "exclusion"
 
 
 def _pieces(items: list[Item], context: Context, lead_in: str = "") -> Iterator[Kept | Draft]:
@@ -124,7 +105,7 @@ def _pieces(items: list[Item], context: Context, lead_in: str = "") -> Iterator[
 
 def _titled(item: Item, context: Context) -> Iterator[Draft]:
     """A list item with a title is a small section."""
-    return _body(Text(), [Item(replace(item.block, bold=0, marker=""), item.children)], context)
+    return read_body(Text(), [Item(replace(item.block, bold=0, marker=""), item.children)], context)
 
 
 def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
@@ -136,18 +117,18 @@ def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
         if item.is_listed and (title := run_in_title(item.block)):
             yield from _titled(item, replace(context.under(title), lead_in=context.lead_in))
         elif item.is_listed and among_benefits and (context.forced or _names_service(item)):
-            yield from _benefit(Text(), [item], replace(inside, within=_short_name(item)))
+            yield from benefit(Text(), [item], replace(inside, within=_short_name(item)))
         elif _leads_benefits(item, among_benefits):
             yield from pack([Kept(item.block.text)], "other", context)
             yield from _unnamed_benefits(item.children, inside.after(item.block.text.sentences()[-1].value))
         elif context.forced or any(
             _grants(each.value) and is_clinical(each.value) for each in item.block.text.sentences()
         ):
-            yield from _benefit(Text(), [item], inside)
+            yield from benefit(Text(), [item], inside)
         elif among_benefits and wording.DENIES.search(words) and is_clinical(item.text.value):
             yield from pack(carve([item], inside), "other", context)
         else:
-            yield from _other(Text(), [item], context)
+            yield from other(Text(), [item], context)
 
 
 def _names_service(item: Item) -> bool:
@@ -171,55 +152,3 @@ def _leads_benefits(item: Item, among_benefits: bool) -> bool:
 def _short_name(item: Item) -> str:
     name = unmarked(item.block.text.sentences()[0].value)
     return name.strip(" .;:") if len(name.split()) <= 12 else " ".join(name.split()[:12])
-
-
-def _entry(opening: Text, entry: Entry, context: Context) -> Iterator[Draft]:
-    items = nest(mended(entry.blocks))
-    title = run_in_title(items[0].block) if items else ""
-    if items and not (title or opening.value) and len(items) == 1 and items[0].words <= 15 and not items[0].children:
-        title = "" if wording.DENIES.search(items[0].block.value) else unmarked(items[0].block.value)
-    for reading in entry.readings:
-        drafts = _reading(
-            opening, items, title, reading, replace(context, options=reading.options, notes=tuple(reading.notes))
-        )
-        yield from (draft for draft in drafts if draft.kind == reading.stance or reading is entry.readings[0])
-
-
-def _reading(opening: Text, items: list[Item], title: str, reading: Reading, context: Context) -> Iterator[Draft]:
-    stance = "unknown" if context.forced else reading.stance
-    if context.role == "exclusion" and (
-        stance != "benefit" or not any(wording.MONEY.search(text.value) for _, text in reading.notes)
-    ):
-        stance = "exclusion"
-    name = title or (context.heading[-1] if opening.value else "")
-    if stance == "exclusion":
-        return _excluded_row(opening, items, name, context)
-    if stance == "prior_auth" and context.role != "benefit":
-        return pack([Kept(opening), *(Kept(item.text) for item in items)], "prior_auth", context)
-    if stance != "benefit":
-        return _body(opening, items, context.under(title)) if items else _other(opening, items, context)
-    inner = replace(context, role="benefit").under(title)
-    text = join([opening, *(item.text for item in items)]).value
-    is_about_money = role_of(name or text[:100]) == "other" and not is_clinical(name or text)
-    if is_about_money or (context.role in ("other", "definition") and not is_clinical(text)):
-        return _other(opening, items, context)
-    return _benefit(opening, items, replace(inner, role="benefit", within=inner.within or name or context.name))
-
-
-def _excluded_row(opening: Text, items: list[Item], name: str, context: Context) -> Iterator[Draft]:
-    """A row is one exclusion, unless it is a list of them."""
-    within = (
-        ""
-        if context.within == name
-        else context.within or (context.name if context.role != "exclusion" and not opening.value else "")
-    )
-    context = replace(context, role="exclusion", within=within)
-    first = items[0] if items and not opening.value else None
-    if first and (
-        first.is_listed
-        or wording.DENIES.search(first.block.value)
-        or wording.POINTS_AHEAD.search(first.block.value[:30])
-    ):
-        return exclusions(Text(), items, replace(context, name="", forced=True))
-    texts = [opening, *(block.text for item in items for block in item.blocks())]
-    return pack(map(Kept, texts), "exclusion", context)

@@ -1,0 +1,116 @@
+"""What the cells of a row say about the service that it names."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Cell
+from covertrace.models.documents.headers import Column, Holds
+from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.wording import NOT_COVERED_CELL, pattern
+from covertrace.schemas.plans import NoteRole
+
+Stance = Literal["benefit", "exclusion", "prior_auth", "unknown"]
+Remark = tuple[NoteRole, Text]
+
+MOST_TRAILING_WORDS = 80
+_TICK = pattern(r"[xy•✓✔√☒■]|yes\W*|required\W*")
+_BLANK = pattern(r"[\s–—-]*(?:n/?a|none|no|n|not applicable|not required)?[\s.–—-]*")
+_OWN: tuple[Holds, ...] = ("name", "code", "description")
+
+
+class Reading(Struct, kw_only=True):
+    """What a row says under some of the plan's options; none means all.
+
+    `trailing` holds the cells that come straight after the service's own words and bear on this reading.
+    """
+
+    stance: Stance
+    options: tuple[str, ...] = ()
+    notes: list[Remark] = field(default_factory=list)
+    trailing: Text = Text()
+
+
+class Cells(Struct):
+    """A row's cells, each with its column. `excluding` says that the whole table is one of exclusions."""
+
+    pairs: list[tuple[Cell, Column]]
+    excluding: bool
+
+    def holding(self, *holds: Holds) -> list[tuple[Cell, Column]]:
+        return [(cell, column) for cell, column in self.pairs if column.holds in holds]
+
+    def filled(self, *holds: Holds) -> list[tuple[Cell, Column]]:
+        return [(cell, column) for cell, column in self.holding(*holds) if not _BLANK.fullmatch(cell.value)]
+
+    def readings(self, asked: str | None) -> list[Reading]:
+        """One reading, unless the options that were asked for disagree."""
+        options = list(dict.fromkeys(column.option for _, column in self.holding("cost") if column.option))
+        options = [option for option in options if asked and names_option(asked, option)] or options
+        each = [replace(self._reading([option]), options=(option,)) for option in options]
+        return each if len({reading.stance for reading in each}) > 1 else [self._reading(options)]
+
+    def _reading(self, options: list[str]) -> Reading:
+        cells = Cells([pair for pair in self.pairs if pair[1].option in ("", *options)], self.excluding)
+        start = max((index for index, (_, column) in enumerate(self.pairs) if column.holds in _OWN), default=0) + 1
+        following = takewhile(lambda pair: pair[1].option in ("", *options) and _reads_on(*pair), self.pairs[start:])
+        trailing = join(cell.text for cell, _ in following)
+        return Reading(
+            stance=cells._stance(),
+            notes=list(cells._notes()),
+            trailing=trailing if trailing.words <= MOST_TRAILING_WORDS else Text(),
+        )
+
+    def _refusals(self) -> list[Column]:
+        """The columns that are marked to say "not covered"."""
+        ticked = [column for cell, column in self.filled("excluded") if _is_tick(cell) or _refuses(cell)]
+        return ticked + [column for cell, column in self.holding("covered") if cell.value.lower() in ("no", "n")]
+
+    def _is_conditional_column(self) -> bool:
+        """Whether the row chose "only in some cases" over "never", with no column that covers it outright."""
+        return bool(self.holding("excluded") and self.filled("condition")) and not self.holding(
+            "cost", "covered", "description"
+        )
+
+    def _stance(self) -> Stance:
+        stated = self.filled("cost", "covered") or self.filled("condition", "description")
+        if self._refusals():
+            return "unknown" if self.filled("covered") else "exclusion"
+        if self.excluding or self._is_conditional_column() or (stated and all(_refuses(cell) for cell, _ in stated)):
+            return "exclusion"
+        if self.holding("cost") or self.filled("covered"):
+            return "benefit"
+        return "prior_auth" if self.filled("auth") and not self.filled("description") else "unknown"
+
+    def _notes(self) -> Iterator[Remark]:
+        for cell, column in self.filled("cost", "covered", "outside", "condition", "auth", "rest"):
+            if _is_tick(cell) or column.holds == "auth":
+                yield "column", column.header
+            if _is_tick(cell) or (column.holds == "outside" and _refuses(cell)):
+                continue
+            is_cost = column.holds in ("cost", "covered", "outside") or (_refuses(cell) and len(cell.value) < 35)
+            yield "cost" if is_cost else "condition", cell.text
+        chosen = [column for _, column in self.filled("condition")] if self._is_conditional_column() else []
+        yield from (("column", column.header) for column in self._refusals() + chosen)
+
+
+def names_option(asked: str, option: str) -> bool:
+    """Whether what a user typed, such as "basic" or "Basic Option", names an option."""
+    asked_words, option_words = ({*name.lower().split()} - {"option", "plan"} for name in (asked, option))
+    return asked_words == option_words
+
+
+def _is_tick(cell: Cell) -> bool:
+    return bool(_TICK.fullmatch(cell.value))
+
+
+def _refuses(cell: Cell) -> bool:
+    return bool(NOT_COVERED_CELL.match(cell.value))
+
+
+def _reads_on(cell: Cell, column: Column) -> bool:
+    """Whether a cell makes sense straight after the service's name, without its header."""
+    return column.holds in ("cost", "condition", "rest") and not cell.spanned and not _is_tick(cell)

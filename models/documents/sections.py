@@ -1,0 +1,38 @@
+"""The walk through a document's sections."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from covertrace.models.documents.bodies import read_body
+from covertrace.models.documents.charts import Entry
+from covertrace.models.documents.context import Context, Draft, stated_scope
+from covertrace.models.documents.entries import read_entry
+from covertrace.models.documents.outline import Section
+from covertrace.models.documents.overrides import Overrides
+from covertrace.models.documents.text import Text
+
+MOST_LOCAL_EXCLUSIONS = 30
+
+
+def read_section(section: Section, parent: Context, overrides: Overrides) -> Iterator[Draft]:
+    context = overrides.for_heading(section.title, parent.under(section.title))
+    size = len(section.parts) + len(section.sections)
+    if context.role == "exclusion" != parent.role and size > MOST_LOCAL_EXCLUSIONS and context.scope == "plan":
+        context = replace(context, within="")
+    opening = section.opening
+    if context.role == "exclusion" and context.name and not size:
+        yield Draft("exclusion", opening, context)
+    for part in section.body():
+        if isinstance(part, Entry):
+            yield from read_entry(opening, part, overrides.for_page(part.page, context))
+        else:
+            for local, items in groupby(part, key=lambda item: overrides.for_page(item.block.page, context)):
+                yield from read_body(opening, list(items), local)
+                opening = Text()
+            if not context.name and len(part) <= 3 and not part[-1].children and context.role != "other":
+                context = context.scoped(stated_scope(part[-1].block.value, firmly=True))
+        opening = Text()
+    for inner in section.sections:
+        yield from read_section(inner, context, overrides)
