@@ -61,7 +61,7 @@ class Standing:
         """The standing once this review is heard. A correction needs `quorum` reviewers; agreement needs one."""
         if review.reviewer in self.overruled:
             return self
-        if review.action == "pass_on":
+        if review.action == "pass_on" or review.indication is None:
             return replace(self, status=Status.second) if self.status is Status.open else self
         others = {name: view for name, view in self.views.items() if name != review.reviewer}
         against = {name for name, view in others.items() if held(view) != held(review)}

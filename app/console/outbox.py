@@ -12,6 +12,7 @@ from covertrace.console.database import Database
 from covertrace.console.reviews import decode_review
 from covertrace.console.tables import case_id, cases, corrections, key, reviews
 from covertrace.models.rules.corrections import with_correction
+from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Correction, Review
 from covertrace.streams.client import Client
@@ -82,7 +83,10 @@ class Outbox:
     def _rule_set_holds(self, version: str, correction: Correction) -> bool:
         rule_set = self.client.catalog.rule_set(correction.plan_id, version)
         plan = self.client.catalog.plan(correction.plan_id, correction.plan_version)
-        return with_correction(rule_set, plan, correction).version == version
+        try:
+            return with_correction(rule_set, plan, correction).version == version
+        except InputError:  # The builder refuses it too, and says so on the plan's page.
+            return False
 
     def _answered_before(self, review: Review, rule_set: str) -> list[Request]:
         """The corrected request, and the unsettled ones for its code, where other rules gave the answer."""

@@ -10,7 +10,7 @@ from covertrace.schemas.plans import Plan, Provision
 from covertrace.schemas.rules import RuleSet
 
 MAX_WORDS = 8
-EXCERPT = 190
+EXCERPT = 160
 
 
 def provision(plan: Plan, provision_id: str) -> Provision:

@@ -1,5 +1,6 @@
 """Plans on their way from a browser to the stream. They are read one at a time."""
 
+import logging
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,8 @@ from covertrace.streams.client import Client
 MAX_WAITING = 8
 REMEMBERED = 100
 READING_SECONDS = 900
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -77,6 +80,8 @@ class Uploads:
                     upload.version = plan.version
         except InputError as refusal:
             error = str(refusal)
+        except Exception:
+            log.exception("an upload failed")
         finally:
             upload.error = None if upload.version else error
 
