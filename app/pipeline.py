@@ -57,7 +57,7 @@ def lasting(settings: Settings, services: Sequence[str], broker_port: int) -> It
 def _on(broker: LocalBroker, settings: Settings) -> Settings:
     """The local broker has no security, and takes back a killed worker only under the same name."""
     local = {"bootstrap_servers": broker.address, "partitions": _TRIAL_PARTITIONS, "replication_factor": 1}
-    plain = {"kafka": {}, "schema_registry": {}, "client_properties": None}
+    plain: dict[str, object] = {"kafka": {}, "schema_registry": {}, "client_properties": None}
     return settings.model_copy(update=local | plain | {"instance_id": "local"})
 
 

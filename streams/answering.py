@@ -81,8 +81,10 @@ class Answering:
                 return [self.send(request, body, ending)]
         given = codec.read_whole(scored, Scored)
         rules = self._catalog.active(request.plan_id, given.plan_version)
-        assessor = rules and (self.load(rules) if may_load else self._assessors.get((rules.plan_id, rules.version)))
-        if rules is None or assessor is None:
+        if rules is None:
+            return None
+        assessor = self.load(rules) if may_load else self._assessors.get((rules.plan_id, rules.version))
+        if assessor is None:
             return None
         _MISSES.inc()
         finding = _assess(assessor, request, given.ranking)

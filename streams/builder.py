@@ -132,7 +132,7 @@ class Builder:
             if not expected:
                 log.exception("the builder has a fault", extra={"plan_id": entry.plan_id})
             return None
-        built = rules and self._publish(rules, cause)
+        built = self._publish(rules, cause) if rules else None
         self._report(entry, cause, "built", "" if built else "no rules were proposed", built.version if built else "")
         return built
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from covertrace.schemas.base import InputError
@@ -23,6 +23,8 @@ log.addHandler(logging.NullHandler())
 # One set of properties serves producers and consumers, and each would warn about the other's.
 log.addFilter(lambda record: "CONFWARN" not in record.getMessage())
 
+# Once it has gone back to the bootstrap servers after an outage, librdkafka's admin client finds no group again.
+_ADMIN: Config = {"metadata.recovery.strategy": "none"}
 _PRODUCER: Config = {
     "enable.idempotence": True,
     "partitioner": "murmur2_random",  # Java's hash, so that one key has one partition whoever writes it.
@@ -56,7 +58,7 @@ class Cluster:
             if error.code() != KafkaError._ALL_BROKERS_DOWN:
                 errors[:] = [error.str()]
 
-        self._admin = self._make(AdminClient, {}, {"error_cb": remember})
+        self._admin = self._make(AdminClient, _ADMIN, {"error_cb": remember})
         self._partitions: dict[Topic, list[Partition]] = {}
         with self.asking("list topics"):
             metadata = self._admin.list_topics(timeout=self.timeout)
@@ -102,11 +104,11 @@ class Cluster:
 
     def ends(self, topics: Sequence[Topic]) -> dict[Partition, int]:
         """The offset that each partition's next record will get."""
-        return self._offsets(topics, OffsetSpec.latest())
+        return self._offsets(topics, OffsetSpec.latest)
 
     def beginnings(self, topics: Sequence[Topic]) -> dict[Partition, int]:
         """The offset of each partition's oldest record."""
-        return self._offsets(topics, OffsetSpec.earliest())
+        return self._offsets(topics, OffsetSpec.earliest)
 
     def lag(self, group: str, topic: Topic) -> int:
         """How many of a topic's records a group has yet to commit."""
@@ -131,8 +133,8 @@ class Cluster:
             line = f"{problem} the Kafka broker at {self.settings.bootstrap_servers}: {cause}"
             raise Unavailable(" ".join(line.split())) from error
 
-    def _offsets(self, topics: Sequence[Topic], which: Any) -> dict[Partition, int]:
-        asked = {TopicPartition(*partition): which for topic in topics for partition in self.partitions(topic)}
+    def _offsets(self, topics: Sequence[Topic], which: Callable[[], Any]) -> dict[Partition, int]:
+        asked = {TopicPartition(*partition): which() for topic in topics for partition in self.partitions(topic)}
         with self.asking("list offsets"):
             self._admin.poll(0)
             futures = self._admin.list_offsets(asked, request_timeout=self.timeout)

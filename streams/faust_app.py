@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 import faust
+from mode.utils.queues import FlowControlEvent
 
 from covertrace.models.home import home
 from covertrace.schemas import codec
@@ -40,6 +41,17 @@ class _Consumed:
         return lambda: getattr(self._message, name)
 
 
+class _Flow(FlowControlEvent):
+    """Faust empties its queues as it resumes after restoring a table, when they already hold freshly fetched records.
+
+    Those records would be skipped for good. Stale ones are still dropped, as they are at the start of every rebalance.
+    """
+
+    def resume(self) -> None:
+        self._suspend.clear()
+        self._resume.set()
+
+
 class BuilderApp:
     """Consumes plans and corrections, and with the LLM builder gaps too."""
 
@@ -65,12 +77,13 @@ class BuilderApp:
             self.joined = starting.done() and not app.rebalancing
             await asyncio.sleep(0.1)
         if not self._stop.is_set():
-            self._failure = Unavailable(
-                f"the builder's Kafka client failed: {app.crash_reason or starting.exception()}"
-            )
+            cause = app.crash_reason or starting.exception()
+            self._failure = Unavailable(f"the builder's Kafka client failed: {cause!r}")
         self._stop.set()
         while self._busy:
             await asyncio.sleep(0.1)
+        if self.joined and not self._failure:
+            await app.consumer.commit()
         await app.stop()
 
     def _app(self) -> Any:
@@ -94,6 +107,7 @@ class BuilderApp:
             web_enabled=False,
             loop=asyncio.get_running_loop(),
         )
+        app.flow_control = _Flow()
         changelog = app.topic(names[Topic.builder_table], partitions=1, acks=False)
         self._table = app.Table("built", key_type=bytes, value_type=bytes, partitions=1, changelog_topic=changelog)
         self._agent(app, Topic.plans, self._plan)

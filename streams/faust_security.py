@@ -7,7 +7,7 @@ from pathlib import Path
 
 import aiohttp
 import faust
-from aiokafka.abc import AbstractTokenProvider
+from aiokafka.abc import AbstractTokenProvider  # type: ignore[import-untyped]
 from faust.auth import Credentials, OAuthCredentials
 
 from covertrace.schemas.base import InputError

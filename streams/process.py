@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from confluent_kafka import KafkaException
 
+from covertrace.schemas.base import InputError
 from covertrace.streams import endpoints, logs, metrics
 from covertrace.streams.agents import Assemble, Parts
 from covertrace.streams.client import Client
@@ -50,7 +51,10 @@ class Running:
         for failure in self._failures:
             if isinstance(failure, KafkaException):
                 raise Unavailable(f"Kafka: {failure.args[0].str()}") from failure
-            raise failure
+            if isinstance(failure, InputError):
+                raise failure
+            log.error("failed", exc_info=failure)
+            raise InputError(f"the agent failed with {type(failure).__name__}; its log has the stack") from failure
         return not any(thread.is_alive() for thread in self._loops)
 
     def _spawn(self, work: Callable[[], None]) -> threading.Thread:
@@ -88,8 +92,8 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
     """Run an agent until SIGTERM or SIGINT, then drain."""
     stop = threading.Event()
     with Client(settings) as client:
+        logs.configure(settings)  # Only now, so that a broker that cannot be reached is one plain line.
         running = Running(client, assemble(client, stop), stop)
-        logs.configure(settings)
         sys.setswitchinterval(0.001)  # A busy backlog lane then costs the repeats 1 ms at each turn, not 5.
         metrics.ready.set_function(running.ready)
         for number in (signal.SIGTERM, signal.SIGINT):

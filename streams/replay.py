@@ -36,8 +36,8 @@ def replay_dead_letters(client: Client, letters: Sequence[DeadLetter]) -> int:
 
 def replay_escalations(client: Client, plan_id: str, *, again: bool = False) -> int:
     """Submit the plan's requests that were escalated for want of it or its rules, since the last replay."""
-    start, group = ("beginning" if again else "committed"), f"replay-{digest(plan_id)}"
-    with client.tail(Topic.escalations, start=start, group=group) as tail:
+    group = f"replay-{digest(plan_id)}"
+    with client.tail(Topic.escalations, start="beginning" if again else "committed", group=group) as tail:
         requests = {
             each.request.request_id: each.request
             for each in tail.drain()

@@ -70,6 +70,7 @@ class Lane:
             self._commit(self._settings.broker_timeout_seconds)
         finally:
             self._batch.halt.set()
+            self._batch, self._uncommitted = Batch([]), {}  # Closing revokes the partitions, and must commit no more.
             self._worker.shutdown(wait=False)
             self._consumer.close()
 

@@ -16,11 +16,11 @@ class Sender:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._refusals: list[str] = []
+        self._refusals: list[tuple[KafkaError, Message]] = []
         refusals = self._refusals
 
         def refused(error: KafkaError, message: Message) -> None:
-            refusals[:] = [f"the broker refused a record for {message.topic()}: {error.str()}"]
+            refusals[:] = [(error, message)]
 
         reports: dict[str, Any] = {"on_delivery": refused, "delivery.report.only.error": True}
         self._producer = cluster.producer(**reports)
@@ -41,8 +41,8 @@ class Sender:
     def flushed(self, timeout: float) -> bool:
         """Whether the broker has confirmed every record, after waiting up to `timeout` seconds."""
         left = self._producer.flush(timeout)
-        if self._refusals:
-            raise Unavailable(self._refusals[0])
+        for error, message in self._refusals:
+            raise Unavailable(f"the broker refused a record for {message.topic()}: {error.str()}")
         return left == 0
 
     def abandon(self) -> None:

@@ -1,5 +1,109 @@
 """Publishing and listing plans."""
 
+import time
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
 import typer
 
+from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
+from covertrace.cli.output import Columns, Format, FormatOption, Row, print_records, progress, say
+from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.schemas.base import InputError
+
+if TYPE_CHECKING:
+    from covertrace.schemas.catalog import PlanVersion
+    from covertrace.streams.catalog import Catalog
+    from covertrace.streams.client import Client
+
 app = typer.Typer()
+
+_DAY = ["%Y-%m-%d"]
+_COLUMNS: Columns = {
+    "Plan id": lambda row: row["plan_id"],
+    "Version": lambda row: row["version"],
+    "Title": lambda row: row["title"],
+    "From": lambda row: row["effective_from"] or "",
+    "To": lambda row: row["effective_to"] or "",
+    "Provisions": lambda row: str(row["provisions"]),
+    "Status": lambda row: row["status"],
+    "Rule set": lambda row: row["rule_set"] or "",
+    "Problem": lambda row: row["problem"] or "",
+}
+
+
+@app.command()
+def add(
+    file: Annotated[Path, typer.Argument(help="The plan document.")],
+    plan_id: Annotated[str, typer.Option("--id", help="The id by which requests name the plan.")],
+    effective_from: Annotated[datetime | None, typer.Option(formats=_DAY, help="Its first day of service.")] = None,
+    effective_to: Annotated[datetime | None, typer.Option(formats=_DAY, help="Its last day of service.")] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Build its rules, but do not activate them.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for its rules, and fail if their build does.")] = False,
+    timeout: Annotated[float, typer.Option(min=0, help="With --wait, give up after so many seconds.")] = 900,
+    pages: PagesOption = None,
+    option: OptionOption = None,
+    riders: RiderOption = None,
+    overrides: OverridesOption = None,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Publish a version of a plan, with its files. The builder then writes its rules."""
+    with connect(servers, prefix) as client:
+        plan = load_plan(
+            file,
+            plan_id=plan_id,
+            pages=pages,
+            option=option,
+            riders=riders,
+            overrides=overrides,
+            effective_from=effective_from and effective_from.date(),
+            effective_to=effective_to and effective_to.date(),
+        )
+        entry = client.add_plan(plan, [file, *(riders or ())], draft=draft)
+        kind = "draft" if entry.draft else "version"
+        say(f"Published {kind} {entry.version} of {plan_id}: {entry.provisions} provisions.")
+        if wait:
+            await_build(client, entry, timeout)
+
+
+@app.command("list")
+def list_plans(form: FormatOption = Format.table, servers: ServersOption = None, prefix: PrefixOption = None) -> None:
+    """List every version of every plan, and how its rules stand."""
+    with connect(servers, prefix) as client:
+        print_records([_row(client.catalog, entry) for entry in client.catalog.plans()], form, _COLUMNS)
+
+
+def await_build(
+    client: "Client", entry: "PlanVersion", timeout: float, on_idle: Callable[[], None] = lambda: None
+) -> None:
+    """Wait until the builder has dealt with this publication of a plan version, and say how that went."""
+    catalog, version, deadline = client.catalog, (entry.plan_id, entry.version), time.monotonic() + timeout
+    with progress() as bars:
+        bars.add_task("Building rules", total=None)
+        while not (build := catalog.build(*version)) or "building" in (build.state, catalog.status(entry)):
+            if time.monotonic() > deadline:
+                raise InputError(f"no rules for {entry.plan_id} came in {timeout:g} s; is the builder running?")
+            on_idle()
+            catalog.wait(catalog.position, 0.1)
+    if build.state == "failed":
+        raise InputError(f"the rules of {entry.plan_id} could not be built: {' '.join(build.message.split())}")
+    active = catalog.active(*version)
+    if active and active.version == build.rule_set_version:
+        say(f"Rule set {active.version} is active: {active.rules} rules.")
+    else:
+        say(f"Its rules are a draft. To use them: covertrace rules activate {build.rule_set_version}")
+
+
+def _row(catalog: "Catalog", entry: "PlanVersion") -> Row:
+    active, build = catalog.active(entry.plan_id, entry.version), catalog.build(entry.plan_id, entry.version)
+    fields = {name: value for name, value in msgspec.to_builtins(entry).items() if name not in ("content", "sources")}
+    return fields | {
+        "status": catalog.status(entry),
+        "rule_set": active and active.version,
+        "rule_sets": [each.version for each in catalog.rule_sets(entry.plan_id, entry.version)],
+        "problem": build.message if build and build.state == "failed" else None,
+    }

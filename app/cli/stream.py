@@ -1,5 +1,118 @@
 """Running and feeding the stream."""
 
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
-app = typer.Typer()
+from covertrace.cli import replay, services
+from covertrace.cli.answers import print_answers
+from covertrace.cli.broker_options import BuilderOption, PrefixOption, ServersOption, connect
+from covertrace.cli.output import Format, FormatOption, progress, say
+from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.cli.plans import await_build
+from covertrace.schemas.base import InputError
+
+if TYPE_CHECKING:
+    from covertrace.cli.intake import Lines
+    from covertrace.schemas.answers import Answer
+    from covertrace.schemas.requests import Request
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+
+app, topics = typer.Typer(), typer.Typer()
+app.add_typer(services.app)
+app.add_typer(replay.app)
+app.add_typer(topics, name="topics", help="Create the topics.", no_args_is_help=True)
+
+
+@app.command()
+def demo(
+    plan: Annotated[Path | None, typer.Option(help="A plan document.  [default: the sample plan]")] = None,
+    codes: Annotated[Path | None, typer.Option(help="A file of codes or claims.  [default: the sample codes]")] = None,
+    pages: PagesOption = None,
+    option: OptionOption = None,
+    riders: RiderOption = None,
+    overrides: OverridesOption = None,
+    builder: BuilderOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Answer codes through a throwaway local broker and the three agents, each a process."""
+    from covertrace.cli.intake import Lines
+    from covertrace.pipeline import throwaway
+    from covertrace.streams.settings import Settings
+
+    settings, path = Settings(builder=builder and builder.value), plan or SAMPLE / "plan.pdf"
+    read = load_plan(path, pages=pages, option=option, riders=riders, overrides=overrides)
+    lines = Lines(codes or SAMPLE / "codes.csv", read.plan_id)
+    requests = list(_sendable(lines))
+    say("Starting a local broker, the scorer, the rule builder and the inference agent.")
+    with throwaway(settings) as pipeline:
+        await_build(pipeline.client, pipeline.client.add_plan(read), float("inf"), pipeline.check)
+        answers = list(_counted(pipeline.client.ask(requests, float("inf"), pipeline.check), lambda: len(requests)))
+    print_answers(answers, form)
+    lines.finish()
+
+
+@app.command()
+def submit(
+    file: Annotated[Path, typer.Argument(help="A file of codes or claims.")],
+    plan: Annotated[str, typer.Option(metavar="ID", help="The id under which the plan was added.")],
+    wait: Annotated[bool, typer.Option("--wait", help="Print one answer for each request, in order.")] = False,
+    timeout: Annotated[float, typer.Option(min=0, help="With --wait, give up after so many silent seconds.")] = 300,
+    form: FormatOption = Format.table,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Send a file's service lines as requests."""
+    from covertrace.cli.intake import Lines
+    from covertrace.streams.validation import check_id
+
+    check_id("--plan", plan)
+    lines = Lines(file, plan)
+    with connect(servers, prefix) as client:
+        if not client.catalog.plans(plan):
+            say(f"There is no plan {plan!r} yet. Its requests wait for it, then escalate.")
+        if wait:
+            print_answers(_counted(client.ask(_sendable(lines), timeout), lambda: lines.good), form)
+        else:
+            say(f"Sent {client.submit(_sendable(lines))} requests.")
+    lines.finish()
+
+
+@topics.command()
+def create(
+    partitions: Annotated[
+        int | None, typer.Option(help="For each topic of requests or answers.  [default: 12]")
+    ] = None,
+    replication_factor: Annotated[int | None, typer.Option(help="[default: 3, or every broker if fewer]")] = None,
+    retention_days: Annotated[float | None, typer.Option(help="For requests and answers.  [default: 7]")] = None,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Create the topics that are missing. It is safe to repeat, and changes none that exists."""
+    layout = {"partitions": partitions, "replication_factor": replication_factor, "retention_days": retention_days}
+    with connect(servers, prefix, **layout) as client:
+        created = client.cluster.create_topics()
+        say(f"Created {len(created)} topics; {len(client.cluster.names) - len(created)} were there already.")
+
+
+def _sendable(lines: "Lines") -> Iterator["Request"]:
+    """A line that is past the stream's limits is a bad row like any other."""
+    from covertrace.streams.validation import checked
+
+    for request in lines:
+        try:
+            yield checked(request)
+        except InputError as error:
+            lines.good, lines.bad = lines.good - 1, lines.bad + 1
+            say(f"{lines.path}, request {request.request_id[:40]!r}: {error}")
+
+
+def _counted(answers: Iterator["Answer"], total: Callable[[], int]) -> Iterator["Answer"]:
+    with progress() as bars:
+        task = bars.add_task("Answering", total=total() or None)
+        for answer in answers:
+            bars.update(task, advance=1, total=total())
+            yield answer

@@ -33,6 +33,17 @@ def eventually(condition, seconds=60):
     return value
 
 
+def events(client, topic):
+    """Everything that is on a topic now."""
+    with client.tail(topic) as tail:
+        return list(tail.drain())
+
+
+def send_raw(client, topic, *values):
+    """Put bytes on one partition, as another producer might."""
+    client.deliver([(client.cluster.names[topic], b"raw", value) for value in values], [topic])
+
+
 def fresh_settings(address, **changes):
     """Settings whose topics exist and are empty."""
     given = {"topic_prefix": f"test-{uuid.uuid4().hex[:8]}.", "partitions": 3, "metrics_port": 0} | changes

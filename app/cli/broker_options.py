@@ -1,0 +1,34 @@
+"""The options of every command that talks to the broker."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from covertrace.streams.client import Client
+
+
+class BuilderKind(StrEnum):
+    local = "local"
+    llm = "llm"
+
+
+ServersOption = Annotated[
+    str | None,
+    typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="The Kafka brokers.  [default: 127.0.0.1:9092]"),
+]
+PrefixOption = Annotated[
+    str | None, typer.Option("--topic-prefix", help="What every topic's name starts with.  [default: covertrace.]")
+]
+BuilderOption = Annotated[
+    BuilderKind | None, typer.Option("--builder", help="What writes the rules.  [default: local]")
+]
+
+
+def connect(servers: str | None, prefix: str | None, **more: object) -> "Client":
+    """A client, with the flags in place of their variables."""
+    from covertrace.streams.client import Client
+    from covertrace.streams.settings import Settings
+
+    return Client(Settings(bootstrap_servers=servers, topic_prefix=prefix, **more))

@@ -1,0 +1,85 @@
+"""Running the long-lived services."""
+
+import os
+import time
+from contextlib import suppress
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from covertrace.cli.broker_options import BuilderOption, PrefixOption, ServersOption
+from covertrace.cli.output import say
+
+app = typer.Typer()
+
+
+class Service(StrEnum):
+    scorer = "scorer"
+    inference = "inference"
+    builder = "builder"
+    console = "console"
+
+
+HostOption = Annotated[str | None, typer.Option("--host", help="The address on which the console listens.")]
+PortOption = Annotated[int | None, typer.Option("--port", min=0, max=65535, help="The console's port.")]
+
+
+@app.command()
+def run(
+    service: Annotated[Service, typer.Argument(help="The service to run.")],
+    builder: BuilderOption = None,
+    instance_id: Annotated[str | None, typer.Option(help="This worker's stable name in its consumer groups.")] = None,
+    metrics_port: Annotated[int | None, typer.Option(help="The port of /metrics, /healthz and /readyz.")] = None,
+    host: HostOption = None,
+    port: PortOption = None,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Run one service until SIGTERM or Ctrl-C. To scale an agent, run more of it."""
+    from covertrace.streams.settings import Settings
+
+    settings = Settings(
+        bootstrap_servers=servers,
+        topic_prefix=prefix,
+        builder=builder and builder.value,
+        instance_id=instance_id,
+        metrics_port=metrics_port,
+    )
+    if service is Service.console:
+        from covertrace.console.server import serve
+
+        os.environ.update(settings.environment() | _console_variables(host, port))
+        serve()
+    else:
+        from covertrace.streams import agents, process
+
+        agent = next(name for name in agents.ASSEMBLE if name == service)
+        process.run(settings, agent, agents.ASSEMBLE[agent])
+
+
+@app.command()
+def up(
+    builder: BuilderOption = None,
+    host: HostOption = None,
+    port: PortOption = None,
+    broker_port: Annotated[int, typer.Option(min=0, max=65535, help="The port of the local trial broker.")] = 9092,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Run all the services until Ctrl-C, and a local trial broker if no broker is configured."""
+    from covertrace.pipeline import lasting
+    from covertrace.streams.settings import Settings
+
+    settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder and builder.value)
+    os.environ.update(_console_variables(host, port))
+    with suppress(KeyboardInterrupt), lasting(settings, [each.value for each in Service], broker_port) as pipeline:
+        say(f"Starting the services on the broker at {pipeline.client.settings.bootstrap_servers}. Ctrl-C stops them.")
+        while True:
+            pipeline.check()
+            time.sleep(0.2)
+
+
+def _console_variables(host: str | None, port: int | None) -> dict[str, str]:
+    given = {"COVERTRACE_CONSOLE_HOST": host, "COVERTRACE_CONSOLE_PORT": port}
+    return {name: str(value) for name, value in given.items() if value is not None}

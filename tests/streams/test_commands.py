@@ -1,0 +1,132 @@
+"""The stream's commands, as a user runs them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from typer.testing import CliRunner
+
+from covertrace.cli.main import app
+from covertrace.cli.stream import SAMPLE
+from covertrace.local_broker import free_port
+from covertrace.schemas.base import InputError
+from covertrace.streams.topics import Topic
+from tests.streams.fixtures import eventually, send_raw
+
+COVERTRACE = [sys.executable, "-m", "covertrace"]
+PLAN = """# Covered Services
+
+## {covers}
+
+We cover {covers} when a licensed provider gives them.
+
+# Exclusions
+
+The following are not covered:
+
+- {excludes}.
+- Cosmetic surgery.
+"""
+
+
+@pytest.fixture
+def run(settings, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.md").write_text(PLAN.format(covers="Acupuncture services", excludes="Hearing aids"))
+    (tmp_path / "new.md").write_text(PLAN.format(covers="Hearing aids", excludes="Acupuncture"))
+    (tmp_path / "codes.csv").write_text("code,description\nV5261,Hearing aid\n97810,Acupuncture\n")
+
+    def invoke(line):
+        result = CliRunner(env=settings.environment()).invoke(app, line.split())
+        result.rows = [json.loads(row) for row in result.stdout.splitlines()] if "jsonl" in line else None
+        return result
+
+    return invoke
+
+
+def indications(run):
+    return [row["indication"] for row in run("submit codes.csv --plan gold --wait --format jsonl").rows]
+
+
+def test_adding_submitting_drafting_and_rolling_back(run, agents):
+    assert "Created 0 topics" in run("topics create").stderr
+    assert "is active" in run("plan add old.md --id gold --wait").stderr
+    assert indications(run) == ["excluded", "covered"]
+
+    assert "rules activate" in run("plan add new.md --id gold --draft --wait").stderr
+    assert [row["status"] for row in run("plan list --format jsonl").rows] == ["active", "draft"]
+    old, new = run("rules list --format jsonl").rows
+    assert (old["active"], new["active"]) == (True, False)
+    assert run(f"rules activate {new['version'][:8]}").exit_code == 0
+    assert indications(run) == ["covered", "excluded"]
+    assert run(f"rules activate {old['version']} --plan gold").exit_code == 0
+    assert indications(run) == ["excluded", "covered"]
+    assert "gold" in run("plan list").stdout
+    assert isinstance(run("rules activate zzz").exception, InputError)
+
+
+def test_a_bad_row_costs_only_that_row(run, agents, tmp_path):
+    run("plan add old.md --id gold")
+    (tmp_path / "codes.csv").write_text("code\nV5261\nnonsense\n97810\n")
+    result = run("submit codes.csv --plan gold --wait --format jsonl")
+    assert [row["code"] for row in result.rows] == ["V5261", "97810"]
+    assert "1 of 3" in str(result.exception)
+
+
+def test_listing_and_replaying_dead_letters(run, client, agents):
+    send_raw(client, Topic.requests, b"\xff\xfe")
+    (letter,) = eventually(lambda: run("dead-letters list --format jsonl").rows)
+    assert (letter["fault"], letter["value"]) == ("unreadable", "//4=")
+    assert "Replayed 1" in run(f"dead-letters replay {letter['id']}").stderr
+    eventually(lambda: [row["offset"] for row in run("dead-letters list --format jsonl").rows] == [1])
+    assert isinstance(run("dead-letters replay nope").exception, InputError)
+    assert "still no plan" in str(run("escalations replay --plan gold").exception)
+
+
+@pytest.mark.parametrize(
+    ("line", "variables", "cause"),
+    [
+        ("plan list", {}, "cannot reach the Kafka broker"),
+        ("run inference", {}, "cannot reach the Kafka broker"),
+        ("topics create", {"COVERTRACE_PARTITIONS": "many"}, "COVERTRACE_PARTITIONS"),
+        ("topics create", {"COVERTRACE_KAFKA_NO_SUCH": "1"}, "no.such"),
+        ("demo --plan absent.pdf", {}, "absent.pdf"),
+    ],
+)
+def test_a_failure_is_one_line(line, variables, cause):
+    nowhere = {"COVERTRACE_BOOTSTRAP_SERVERS": f"127.0.0.1:{free_port()}", "COVERTRACE_BROKER_TIMEOUT_SECONDS": "1"}
+    environment = os.environ | nowhere | variables
+    result = subprocess.run([*COVERTRACE, *line.split()], env=environment, capture_output=True, text=True, timeout=60)
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1), result.stderr
+    assert cause in result.stderr
+
+
+def test_the_demo_answers_as_assess_does():
+    def answers(*line):
+        printed = subprocess.check_output([*COVERTRACE, *line, "--format", "jsonl"], text=True)
+        return [row | {"answered_at": None, "submitted_at": None} for row in map(json.loads, printed.splitlines())]
+
+    streamed = answers("demo")
+    assert {row["indication"] for row in streamed} == {"covered", "excluded", "conditional", "escalated"}
+    assert streamed == answers("assess", "--plan", str(SAMPLE / "plan.pdf"), "--codes", str(SAMPLE / "codes.csv"))
+
+
+def running(processes):
+    """Those that are neither gone nor dead and waiting to be reaped."""
+    alive = psutil.wait_procs(processes, timeout=0)[1]
+    return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, *([signal.SIGKILL] if sys.platform == "linux" else [])])
+def test_an_interrupted_demo_leaves_nothing_running(ending, tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with psutil.Popen([*COVERTRACE, "demo"], env=environment, stderr=subprocess.PIPE, text=True) as demo:
+        children = eventually(lambda: len(found := demo.children(recursive=True)) >= 4 and found, 120)
+        demo.send_signal(ending)
+        assert "Traceback" not in demo.communicate(timeout=60)[1]
+    assert demo.returncode != 0
+    eventually(lambda: not running(children), 30)

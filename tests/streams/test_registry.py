@@ -1,0 +1,101 @@
+"""Schema Registry framing, against a small registry of our own on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+
+from covertrace.schemas.avro_types import schema_of
+from covertrace.schemas.requests import Request
+from covertrace.streams.replay import dead_letters
+from covertrace.streams.topics import Topic
+from tests.streams.fakes import HEARING_AID, make_plan
+from tests.streams.fixtures import events, eventually, fresh_settings, send_raw
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        schema = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["schema"]
+        self.server.schemas.append(schema)
+        self.reply(200, {"id": self.server.schemas.index(schema) + 1})
+
+    def do_GET(self):
+        number = int(self.path.split("?")[0].rsplit("/", 1)[1])
+        if self.server.outage(number):
+            self.reply(503, {"error_code": 50003, "message": "unavailable"})
+        elif number <= len(self.server.schemas):
+            self.reply(200, {"schema": self.server.schemas[number - 1]})
+        else:
+            self.reply(404, {"error_code": 40403, "message": "no such schema"})
+
+    def reply(self, status, body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def registry():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.schemas, server.outage = [], lambda number: False
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def settings(broker, registry):
+    return fresh_settings(broker, schema_registry={"url": registry.url, "max.retries": "0"})
+
+
+def foreign_request(registry):
+    """From Confluent's own serializer, with a schema that has only a few of our fields."""
+    schema = schema_of(Request)
+    schema["fields"] = [each for each in schema["fields"] if "default" not in each or each["name"] == "description"]
+    serializer = AvroSerializer(SchemaRegistryClient({"url": registry.url}), json.dumps(schema), conf=BY_TOPIC)
+    return serializer({"request_id": "r1", "plan_id": "gold"} | HEARING_AID, CONTEXT)
+
+
+BY_TOPIC = {"subject.name.strategy.type": "TOPIC"}
+CONTEXT = SerializationContext("requests", MessageField.VALUE)
+
+
+def test_confluents_serializers_can_write_our_requests_and_read_our_answers(client, agents, registry):
+    client.add_plan(make_plan())
+    send_raw(client, Topic.requests, foreign_request(registry))
+    consumer = client.cluster.consumer("dashboard")
+    consumer.subscribe([client.cluster.names[Topic.rationales]])
+    value = consumer.poll(60).value()
+    consumer.close()
+
+    answer = AvroDeserializer(SchemaRegistryClient({"url": registry.url}), conf=BY_TOPIC)(value, CONTEXT)
+    assert (answer["request"]["request_id"], answer["finding"]["indication"]) == ("r1", "excluded")
+
+
+def test_an_outage_is_waited_out_with_no_commit_and_no_dead_letter(client, agents, registry):
+    client.add_plan(make_plan())
+    value, refused, mended = foreign_request(registry), [], threading.Event()
+    theirs = int.from_bytes(value[1:5], "big")
+    registry.outage = lambda number: number == theirs and not mended.is_set() and not refused.append(number)
+    send_raw(client, Topic.requests, value)
+
+    eventually(lambda: len(refused) >= 5)
+    assert client.cluster.lag(Topic.requests, Topic.requests) == 1
+    mended.set()
+    eventually(lambda: client.cluster.lag(Topic.requests, Topic.requests) == 0)
+    assert len(eventually(lambda: events(client, Topic.rationales))) == 1
+    assert dead_letters(client) == []
+
+
+def test_a_schema_that_the_registry_lacks_is_a_dead_letter(client, agents):
+    send_raw(client, Topic.requests, b"\x00\x00\x00\x10\x00abc")
+    (letter,) = eventually(lambda: dead_letters(client))
+    assert letter.fault == "unknown_schema"
