@@ -27,6 +27,7 @@ class Layout(msgspec.Struct):
     headings: Sequence[str]
     start: int
     codes: int
+    codes_above: int = 0
 
     @property
     def merit(self) -> tuple[bool, bool, int, int]:
@@ -63,7 +64,8 @@ def find_layout(head: Sequence[Sequence[str]]) -> Layout | None:
     if best is None:
         return _bare_list(head)
     at, columns = best
-    return Layout(columns, head[at], at + 1, _count_codes(head[at + 1 :], columns.code))
+    below, above = _count_codes(head[at + 1 :], columns.code), _count_codes(head[:at], columns.code)
+    return Layout(columns, head[at], at + 1, below, above)
 
 
 def _bare_list(head: Sequence[Sequence[str]]) -> Layout | None:
@@ -84,6 +86,8 @@ def read_table(rows: Iterable[tuple[str, list[str]] | BadRow], layout: Layout) -
     columns, headings = layout.columns, layout.headings
     if not headings:
         yield Notice("the table", f"{NO_HEADING}, so column {columns.code[0] + 1} was read as codes, and nothing else")
+    if layout.codes_above:
+        yield Notice("the table", f"codes above the headings were passed over, in {layout.codes_above} of its rows")
     for numbered in rows:
         if isinstance(numbered, BadRow):
             yield numbered

@@ -93,6 +93,12 @@ def test_codes_are_never_guessed_from_unknown_columns(content):
         read(content)
 
 
+def test_headings_that_were_sorted_among_the_codes_are_noticed():
+    found = read("27130\n27447\ncode\nJ0585\n")
+    assert found.codes == ["J0585"]
+    assert "above the headings were passed over, in 2" in found.notices[0]
+
+
 def test_joined_files_bring_their_own_headings():
     found = read("code,units\n27447,1\ncode,units\n27130,2\nunits,CPT\n3,J0585\n---,---\nTotal,54577\n")
     assert [(request.code, request.units) for request in found.requests] == [("27447", 1), ("27130", 2), ("J0585", 3)]
