@@ -7,7 +7,7 @@ from covertrace.schemas.base import Record
 
 Kind = Literal["benefit", "exclusion", "prior_auth", "definition", "other"]
 Scope = Literal["plan", "pharmacy", "dental", "child_dental", "vision", "child_vision", "hospice", "other_plan"]
-NoteRole = Literal["cost", "condition", "footnote", "column"]
+NoteRole = Literal["cost", "condition", "footnote", "column", "sentence"]
 
 
 class Box(Record, frozen=True, kw_only=True):
@@ -26,7 +26,10 @@ class Box(Record, frozen=True, kw_only=True):
 
 
 class Note(Record, frozen=True, kw_only=True):
-    """Words that the layout ties to a provision: a cost or condition cell, a footnote, a marked column's header."""
+    """Words that the layout ties to a provision: a cost or condition cell, a footnote, a marked column's header.
+
+    An item that was cut from a list inside a sentence has that whole `sentence` as a note.
+    """
 
     role: NoteRole
     text: str

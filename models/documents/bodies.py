@@ -12,8 +12,9 @@ from covertrace.models.documents.exclusions import exclusions, leads_exclusions
 from covertrace.models.documents.headings import run_in_title
 from covertrace.models.documents.lists import Item
 from covertrace.models.documents.packing import MOST_WORDS, Kept, pack
+from covertrace.models.documents.statements import grants
 from covertrace.models.documents.text import Text
-from covertrace.models.documents.titles import Role, is_clinical, role_of
+from covertrace.models.documents.titles import Role, is_clinical, names_a_service, role_of
 
 
 def read_body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -43,7 +44,9 @@ def _lists_services(items: list[Item], context: Context) -> bool:
     if context.forced:
         return True
     asks = wording.REQUIRES.search(context.heading[-1]) or role_of(context.heading[-1]) == "prior_auth"
-    services = sum(item.is_listed and is_clinical(item.block.value) for item in items)
+    services = sum(
+        item.is_listed and is_clinical(item.block.value[:60]) and not run_in_title(item.block) for item in items
+    )
     return bool(asks) and 2 * services > len(items) and not wording.WAIVES.search(context.heading[-1])
 
 
@@ -64,15 +67,7 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
             or bool(context.notes)
             or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
         )
-    names_service = is_clinical(context.name) and role_of(context.name) == "unknown"
-    return names_service and context.role != "prior_auth" and _grants(text)
-
-
-def _grants(text: str) -> bool:
-    return any(
-        not wording.NEGATION.search(text[max(0, found.start() - 12) : found.end()])
-        for found in wording.GRANTS.finditer(text)
-    )
+    return names_a_service(context.name) and context.role != "prior_auth" and grants(text)
 
 
 def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -88,7 +83,7 @@ def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draf
             BULLET in words or wording.AUTHORIZATION.search(words) or wording.LIMIT.search(words)
         )
         is_aside = is_leftover and draft.kind == "benefit" and draft.context.heading == context.heading
-        yield replace(draft, kind="other") if is_aside and not (says_more or _grants(words)) else draft
+        yield replace(draft, kind="other") if is_aside and not (says_more or grants(words)) else draft
         is_leftover = draft.kind == "exclusion"
 
 
@@ -98,7 +93,7 @@ def _pieces(items: list[Item], context: Context, lead_in: str = "") -> Iterator[
             yield from _titled(item, replace(context.under(title), lead_in=lead_in))
         elif leads_exclusions(item) is None and any(run_in_title(child.block) for child in item.children):
             yield from carve([Item(item.block)], context, lead_in)
-            yield from _pieces(item.children, context, item.block.text.sentences()[-1].value)
+            yield from _pieces(item.children, context, item.last_sentence)
         else:
             yield from carve([item], context, lead_in)
 
@@ -120,9 +115,9 @@ def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
             yield from benefit(Text(), [item], replace(inside, within=_short_name(item)))
         elif _leads_benefits(item, among_benefits):
             yield from pack([Kept(item.block.text)], "other", context)
-            yield from _unnamed_benefits(item.children, inside.after(item.block.text.sentences()[-1].value))
+            yield from _unnamed_benefits(item.children, inside.after(item.last_sentence))
         elif context.forced or any(
-            _grants(each.value) and is_clinical(each.value) for each in item.block.text.sentences()
+            grants(each.value) and is_clinical(each.value) for each in item.block.text.sentences()
         ):
             yield from benefit(Text(), [item], inside)
         elif among_benefits and wording.DENIES.search(words) and is_clinical(item.text.value):
@@ -133,20 +128,20 @@ def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
 
 def _names_service(item: Item) -> bool:
     words = unmarked(item.block.value)
-    is_phrase = not wording.ADDRESSES_READER.search(" ".join(words.split()[:6]))
-    return (is_phrase and (role_of(words[:80]) != "other" or is_clinical(words))) or (
-        _grants(words) and is_clinical(words)
+    is_phrase = wording.CLINICAL.match(words) or not wording.ADDRESSES_READER.search(" ".join(words.split()[:6]))
+    return (bool(is_phrase) and (role_of(words[:80]) != "other" or is_clinical(words))) or (
+        grants(words) and is_clinical(words)
     )
 
 
 def _leads_benefits(item: Item, among_benefits: bool) -> bool:
     if len(item.children) < 2 or leads_exclusions(item) is not None:
         return False
-    last = item.block.text.sentences()[-1].value
+    last = item.last_sentence
     if wording.ENDS_IN_CONDITION.search(last[-120:]) or wording.AUTHORIZATION.search(last):
         return False
     services = sum(is_clinical(child.text.value) for child in item.children)
-    return 2 * services >= len(item.children) and (among_benefits or _grants(last))
+    return 3 * services >= len(item.children) and (among_benefits or grants(last))
 
 
 def _short_name(item: Item) -> str:

@@ -5,52 +5,53 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from covertrace.models.documents import wording
-from covertrace.models.documents.blocks import unmarked
 from covertrace.models.documents.context import Context, Draft
-from covertrace.models.documents.exclusions import denies, leads_exclusions, listed, statement
-from covertrace.models.documents.lists import Item, announces_exclusions
+from covertrace.models.documents.exclusions import leads_exclusions, listed
+from covertrace.models.documents.lists import Item, announces_exclusions, texts_of
 from covertrace.models.documents.packing import Kept, pack
+from covertrace.models.documents.statements import denies, excludes, gives_examples, grants, led, statement, whole
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
 Pieces = Iterator[Kept | Draft]
 
+SHORT_LIST = 40
+
 
 def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
     """The words that stay, in order, with a finished draft in place of each part that was taken out."""
+    if context.role == "definition" or (context.forced and context.role == "other"):
+        yield from map(Kept, texts_of(items))
+        return
     for item in _adopted(items) if context.role == "benefit" else items:
         text = item.block.text
-        start = leads_exclusions(item) if _may_exclude(item, context) else None
+        start = leads_exclusions(item) if context.role == "benefit" or _share_of_services(item) > 0.5 else None
         if start is not None:
-            sentence = text.cut(start)
             yield from _sentences(text.cut(0, start), context, 0, lead_in)
-            names_it = (
-                is_clinical(sentence.value) and not wording.POINTS_AHEAD.search(sentence.value) and sentence.words > 8
-            )
-            if names_it:
-                yield from statement(sentence, _local(context))
-            yield from listed(item.children, _local(context).after(sentence.sentences()[0].value))
+            yield from _excluded_list(text.cut(start), item.children, _local(context))
         elif asking := _leads_authorization(item, context):
             yield Kept(text, 0, lead_in)
             yield from authorizations(item.children, replace(context, lead_in=asking))
-        elif item.children and context.role == "benefit" and _excludes(text.sentences()[-1].value):
-            sentences = text.sentences()
-            yield Kept(join(sentences[:-1]), 0, lead_in)
-            yield from pack(
-                map(Kept, [sentences[-1], *(child.text for child in item.children)]), "exclusion", _local(context)
-            )
+        elif item.children and context.role == "benefit" and _opens_conditions(item.last_sentence):
+            *before, last = text.sentences()
+            yield from _sentences(join(before), context, 0, lead_in)
+            yield from whole([last, *texts_of(item.children)], _local(context))
         else:
             yield from _sentences(text, context, item.words, lead_in)
-            if item.children:
-                yield from carve(item.children, context, text.sentences()[-1].value)
+            yield from carve(item.children, context, item.last_sentence) if item.children else ()
+
+
+def authorizations(items: list[Item], context: Context) -> Iterator[Draft]:
+    """A list of which each entry needs authorization."""
+    for item in items:
+        yield from pack(map(Kept, texts_of([item])), "prior_auth", context)
 
 
 def _adopted(items: list[Item]) -> Iterator[Item]:
     """A lead-in to exclusions that has no list under it takes the paragraphs after it, up to one that covers."""
     lead: Item | None = None
     for item in items:
-        first = item.block.text.sentences()[0].value if lead else ""
-        if lead and (denies(first) or not (wording.GRANTS.search(first) or wording.REFERS.match(first))):
+        if lead and _may_be_excluded(item):
             lead.children.append(item)
             continue
         if lead:
@@ -62,78 +63,88 @@ def _adopted(items: list[Item]) -> Iterator[Item]:
         yield lead
 
 
-def _may_exclude(item: Item, context: Context) -> bool:
-    """Outside benefits, a list is believed to be of exclusions only if most of it is about services."""
-    if context.role == "benefit":
-        return True
-    is_free = context.role != "definition" and not context.forced
-    return is_free and 2 * sum(is_clinical(child.block.value) for child in item.children) > len(item.children)
+def _may_be_excluded(item: Item) -> bool:
+    first = item.block.text.sentences()[0].value
+    return not item.is_listed and (denies(first) or not (grants(first) or wording.REFERS.match(first)))
+
+
+def _share_of_services(item: Item) -> float:
+    return sum(is_clinical(child.block.value) for child in item.children) / max(len(item.children), 1)
 
 
 def _local(context: Context) -> Context:
-    return replace(context, lead_in="", notes=tuple(note for note in context.notes if note[0] == "footnote"))
+    return replace(context, lead_in="", notes=())
 
 
-def _excludes(sentence: str) -> bool:
-    return denies(sentence) and not wording.NO_SERVICE_DENIED.search(unmarked(sentence)) and not _also_grants(sentence)
+def _excluded_list(lead_in: Text, items: list[Item], context: Context) -> Iterator[Draft]:
+    """A lead-in excludes something itself if its list only gives examples: "We do not cover dental care, such as:"."""
+    first = lead_in.sentences()[0].value
+    gives_own = gives_examples(first[-45:]) and not wording.DENIES.search(first[-45:].rpartition(",")[2])
+    if gives_own and is_clinical(first) and not wording.POINTS_AHEAD.search(first):
+        yield from whole([lead_in], context)
+    drafts = list(listed(items, context.after(first)))
+    if (
+        len(drafts) == 1
+        and drafts[0].text.value == join(texts_of(items)).value
+        and lead_in.words + drafts[0].text.words < SHORT_LIST
+    ):
+        drafts = [led(lead_in, drafts[0].text, drafts[0].context)]
+    yield from drafts or pack([Kept(lead_in)], "other", context)
 
 
-def _also_grants(sentence: str) -> bool:
-    """Whether a sentence covers one thing before it denies another."""
-    granted, denied = wording.GRANTS.search(sentence), wording.DENIES.search(sentence)
-    return bool(
-        granted and denied and granted.end() < denied.start() and "," in sentence[granted.end() : denied.start()]
-    )
+def _opens_conditions(sentence: str) -> bool:
+    return not sentence.endswith(".") and excludes(sentence)
 
 
 def _sentences(text: Text, context: Context, weight: int, lead_in: str) -> Pieces:
     """A paragraph, less its sentences that exclude (in a benefit) or that ask for authorization (elsewhere)."""
     in_benefit = context.role == "benefit"
-    worth_a_look = wording.NEGATION.search(text.value) if in_benefit else wording.AUTHORIZATION.search(text.value)
-    if not worth_a_look or context.role == "definition" or (context.forced and context.role == "other"):
+    if not (wording.NEGATION if in_benefit else wording.AUTHORIZATION).search(text.value):
         yield Kept(text, weight, lead_in)
         return
+    groups = _groups(text, in_benefit)
+    for taken, sentences in groups:
+        words = join(sentences)
+        if not taken:
+            yield Kept(words, weight if len(groups) == 1 else 0, lead_in)
+        elif not in_benefit:
+            yield from pack([Kept(words)], "prior_auth", context)
+        elif words.value.endswith(":"):
+            yield from pack([Kept(words)], "other", context)
+        else:
+            yield from statement(words, _local(context))
+
+
+def _groups(text: Text, in_benefit: bool) -> list[tuple[bool, list[Text]]]:
+    """Sentences that stay or go together. One that is taken out takes its exceptions and examples with it."""
     groups: list[tuple[bool, list[Text]]] = []
     for sentence in text.sentences():
         value = sentence.value
-        bracketed = bool(groups) and sum(each.value.count("(") - each.value.count(")") for each in groups[-1][1]) > 0
-        follows = bracketed or wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)
-        taken = _excludes(value) if in_benefit else _asks(value) and is_clinical(value)
-        if groups and ((groups[-1][0] and follows and (bracketed or not taken)) or not (groups[-1][0] or taken)):
-            groups[-1][1].append(sentence)
+        taken = excludes(value) if in_benefit else _asks(value) and is_clinical(value)
+        after_taken, held = groups[-1] if groups else (False, [])
+        bracketed = after_taken and sum(each.value.count("(") - each.value.count(")") for each in held) > 0
+        depends = wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)
+        if held and (bracketed or (not taken and (depends or not after_taken))):
+            held.append(sentence)
         else:
             groups.append((taken, [sentence]))
-    for taken, sentences in groups:
-        if not taken:
-            yield Kept(join(sentences), weight if len(groups) == 1 else 0, lead_in)
-        elif in_benefit:
-            yield from statement(join(sentences), _local(context))
-        else:
-            yield from pack(map(Kept, sentences), "prior_auth", context)
+    return groups
 
 
 def _asks(sentence: str) -> bool:
-    return bool(
-        wording.AUTHORIZATION.search(sentence) and wording.REQUIRES.search(sentence)
-    ) and not wording.WAIVES.search(sentence)
+    asks = wording.AUTHORIZATION.search(sentence) and wording.REQUIRES.search(sentence)
+    return bool(asks) and not wording.WAIVES.search(sentence)
 
 
 def _leads_authorization(item: Item, context: Context) -> str:
     """The sentence that says that each entry of an item's list needs authorization, or nothing."""
-    if not item.children or context.role == "definition" or (context.forced and context.role == "other"):
+    if not item.children or _share_of_services(item) < 1 / 3 or wording.WAIVES.search(item.last_sentence):
         return ""
-    if 3 * sum(is_clinical(child.block.value) for child in item.children) < len(item.children):
+    if context.role == "benefit" and grants(item.block.value):
         return ""
     sentences = [sentence.value for sentence in item.block.text.sentences()]
-    if wording.WAIVES.search(sentences[-1]) or (context.role == "benefit" and wording.GRANTS.search(item.block.value)):
-        return ""
     for sentence in sentences if context.role == "prior_auth" else sentences[-2:]:
         if _asks(sentence) and (wording.POINTS_AHEAD.search(sentence) or sentence.endswith(":")):
             return sentence
-    return ""
-
-
-def authorizations(items: list[Item], context: Context) -> Iterator[Draft]:
-    """A list of which each entry needs authorization."""
-    for item in items:
-        yield from pack((Kept(block.text) for block in item.blocks()), "prior_auth", context)
+    is_announced = context.role == "prior_auth" and sentences[-1].endswith(":") and _share_of_services(item) > 0.6
+    return sentences[-1] if is_announced and not wording.ENDS_IN_CONDITION.search(sentences[-1][-120:]) else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Row
+from covertrace.models.documents.blocks import BULLET, Block, Row
 from covertrace.models.documents.headers import Column, columns_of, guess_columns, is_generic, read_header
 from covertrace.models.documents.readings import Cells, Reading
 from covertrace.models.documents.text import Text, join
@@ -14,19 +14,22 @@ from covertrace.models.documents.titles import is_subordinate, role_of
 from covertrace.models.documents.wording import CONTINUED, DENIES, GRANTS, NOT_COVERED_CELL, pattern
 
 CHART_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.0, 2.0
+CODE = pattern(r"[A-Z]?\d{4}[\dFTU]?")
 _AS_BEFORE = pattern(r"(?:see|continued from) (?:the )?(?:previous|prior|preceding) page")
 
 
 class Entry(Struct, kw_only=True):
     """A row's own words.
 
-    `titled` says that the heading before it was part of the row. The first row of a table has its `header`.
+    `titled` says that the heading before it was part of the row, and `grouped` that it heads later rows too.
+    The first row of a table has its `header`.
     """
 
     blocks: list[Block]
     readings: list[Reading]
     page: int
     titled: bool = False
+    grouped: bool = False
     header: Text = Text()
 
 
@@ -72,7 +75,8 @@ class Charts:
         if columns is None:
             self._columns, columns = [], guess_columns(row)
         cells = Cells(list(zip(row.cells, columns, strict=True)), self._excluding)
-        if len(cells.holding("name", "rest", "code")) == len(columns) and not cells.excluding:
+        is_list = not self._columns and sum(cell.value.startswith(BULLET) for cell in row.cells) > 1
+        if is_list or (len(cells.holding("name", "rest", "code")) == len(columns) and not cells.excluding):
             self._parts += _plain_row(row)
             return
         titles, blocks = _own_words(cells)
@@ -83,9 +87,12 @@ class Charts:
             titles, blocks = _heading(blocks[:1], ROW_RANK if readings[0].notes else GROUP_RANK), blocks[1:]
         self._parts += titles
         if blocks or (titles and readings[0].notes):
-            header = Text() if titles else self._header
+            header = Text() if titles or not self._parts or isinstance(self._parts[-1], Entry) else self._header
+            grouped = bool(titles) and titles[-1].rank == GROUP_RANK
             self._parts.append(
-                Entry(blocks=blocks, readings=readings, page=row.page, titled=bool(titles), header=header)
+                Entry(
+                    blocks=blocks, readings=readings, page=row.page, titled=bool(titles), grouped=grouped, header=header
+                )
             )
         for cell, column in cells.holding("excluded"):
             if len(cell.value) > 12 and not NOT_COVERED_CELL.match(cell.value):
@@ -152,7 +159,9 @@ def _opens_with_title(blocks: list[Block]) -> bool:
 def _plain_row(row: Row) -> Iterator[Block]:
     """A row that prices nothing: a term with its text, or just cells to read in order."""
     cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
-    if len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(cells[0].blocks):
+    if len(cells) > 1 and CODE.fullmatch(cells[0].value):
+        yield replace(cells[0].blocks[0], text=join(cell.text for cell in cells), bold=0)
+    elif len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(cells[0].blocks):
         yield from _heading(cells[0].blocks, ROW_RANK)
         yield from cells[1].blocks
     else:

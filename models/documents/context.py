@@ -5,7 +5,16 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.readings import Remark
 from covertrace.models.documents.text import Text
-from covertrace.models.documents.titles import DIVISION, Role, bare, is_clinical, is_subordinate, role_of, scope_of
+from covertrace.models.documents.titles import (
+    DIVISION,
+    Role,
+    bare,
+    is_clinical,
+    is_subordinate,
+    names_a_service,
+    role_of,
+    scope_of,
+)
 from covertrace.models.documents.wording import pattern, words
 from covertrace.schemas.plans import Kind, Scope
 
@@ -47,8 +56,8 @@ class Context(Struct, frozen=True, kw_only=True):
             return self
         is_named = not is_subordinate(title) and (said != role or (role == "benefit" and is_clinical(name)))
         within = self.within
-        if role == "benefit" or (role == "unknown" and is_clinical(name)):
-            within = name if is_named or role == "unknown" else ""
+        if role == "benefit":
+            within = name if is_named else ""
         elif role != "exclusion" or DIVISION.match(title) or _GENERAL.search(name):
             within = ""
         sets_scope = role != "exclusion" or said == "exclusion" or _NAMES_A_PART.search(name)
@@ -74,6 +83,8 @@ class Context(Struct, frozen=True, kw_only=True):
             and "overed" not in title
         ):
             return self.role
+        if said == self.role == "unknown" and names_a_service(title):
+            return "benefit"
         return self.role if said == "unknown" else said
 
     def scoped(self, scope: Scope | None) -> "Context":

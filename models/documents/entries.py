@@ -25,7 +25,7 @@ def read_entry(heading: Text, entry: Entry, context: Context) -> Iterator[Draft]
     """`heading` is the section's, if nothing has come between it and this row."""
     items = nest(mended(entry.blocks))
     opening = heading if entry.titled else Text()
-    title = _title(items, is_headed=bool(opening.value))
+    title = _title(items, is_headed=entry.titled and not entry.grouped)
     for reading in entry.readings:
         inner = replace(context, options=reading.options, notes=tuple(reading.notes))
         drafts = list(_read(opening, items, title, reading, inner))
@@ -66,7 +66,8 @@ def _read(opening: Text, items: list[Item], title: str, reading: Reading, contex
         return read_body(opening, items, context.under(title))
     words = join([opening, *texts_of(items)]).value
     is_about_money = role_of(name or words[:100]) == "other" and not is_clinical(name or words)
-    if is_about_money or (context.role in ("other", "definition") and not is_clinical(words)):
+    is_vouched_for = context.role == "benefit" or (context.role == "unknown" and reading.is_headed)
+    if is_about_money or "?" in words[:80] or not (is_vouched_for or is_clinical(words) or is_clinical(context.name)):
         return other(opening, items, context)
     inner = replace(context, role="benefit")
     if title and not is_subordinate(title):
@@ -76,8 +77,8 @@ def _read(opening: Text, items: list[Item], title: str, reading: Reading, contex
 
 def _excluded(opening: Text, items: list[Item], name: str, context: Context) -> Iterator[Draft]:
     """A row is one exclusion, unless it is a list of them."""
-    within = context.within or ("" if context.role == "exclusion" else context.name)
-    context = replace(context, role="exclusion", within="" if opening.value or within == name else within)
+    is_local = is_clinical(context.within) and not opening.value
+    context = replace(context, role="exclusion", within=context.within if is_local or not name else "")
     if items and not opening.value and _opens_list(items[0]):
         return exclusions(Text(), items, replace(context, name="", forced=True))
     return pack(map(Kept, [opening, *texts_of(items)]), "exclusion", context)

@@ -5,16 +5,16 @@ from collections import Counter
 from itertools import pairwise
 
 from covertrace.models.documents.blocks import BULLET, Block, unmarked
-from covertrace.models.documents.lists import announces_exclusions, marker_style
+from covertrace.models.documents.lists import CLAUSE, announces_exclusions, marker_style
 from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 from covertrace.models.documents.wording import DENIES, GRANTS, POINTS_AHEAD
 
 MOST_WORDS = 24
 RUN_IN_RANK = 1.0
 _DIVISIONS = {"chapter": 0.9, "part": 0.8, "article": 0.8, "appendix": 0.8, "attachment": 0.8, "exhibit": 0.8}
-_DECIMAL = re.compile(r"\d+(?:\.\d+)+")
 _AFTER_TITLE = re.compile(r"\s?[.:–—-]+\s?")
 _SENTENCE = re.compile(r"\b(?:is|are|will|must|may|includes?|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$")
+_ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|@")
 _SMALL_WORDS = frozenset("a an and as at by for from in is of on or that the to we with not are".split())
 
 
@@ -53,7 +53,7 @@ def _numbered_like_items(blocks: list[Block]) -> set[int]:
     listed: set[int] = set()
     latest: dict[tuple[str, float], Block] = {}
     for block in blocks:
-        if block.marker and not block.value.startswith(BULLET) and not _DECIMAL.match(block.marker):
+        if block.marker and not block.value.startswith(BULLET) and not CLAUSE.match(block.marker):
             style, ordinal = marker_style(block.marker)
             last = latest.get((style, block.size))
             if last and marker_style(last.marker)[1] == ordinal - 1 and not (_is_bare(last) and _is_bare(block)):
@@ -71,6 +71,8 @@ def _stands_out(block: Block, body: float) -> bool:
     if block.aside or block.depth is not None:
         return len(name) > 2
     if len(name) > 220 or block.text.words > MOST_WORDS or name.startswith(BULLET) or sum(map(str.isalpha, name)) < 3:
+        return False
+    if _ADDRESS.search(name):
         return False
     if name[0].islower() and not (larger or block.marker):
         return False
@@ -113,7 +115,7 @@ def _rank(block: Block) -> float:
         rank += _DIVISIONS.get(division[1].lower(), 0.6) - 0.15 * min(
             2, division[2].count(".") + division[2].count("(")
         )
-    elif decimal := _DECIMAL.match(block.marker):
+    elif decimal := CLAUSE.match(block.marker):
         rank += 0.2 - 0.05 * decimal.group().count(".")
     shouts = block.value.isupper() and len(block.value) > 6
     return (
@@ -145,7 +147,13 @@ def run_in_title(block: Block) -> str:
     if dash := re.search(r"[.:–—-](?=[A-Z][a-z]+$)", title):  # Bold is known word by word: "Ambulance-Charges".
         title, rest = title[: dash.end()], title[dash.end() :] + rest
     name = unmarked(title).strip(" .:–—-*†‡")
-    if not 2 < len(name) < 120 or name[0].islower() or is_subordinate(name) or _SENTENCE.search(name):
+    if (
+        not 2 < len(name) < 120
+        or name[0].islower()
+        or is_subordinate(name)
+        or _SENTENCE.search(name)
+        or _ADDRESS.search(name)
+    ):
         return ""
     if not rest:
         return name if block.marker else ""
@@ -155,4 +163,4 @@ def run_in_title(block: Block) -> str:
 
 def is_clause(block: Block) -> bool:
     """Whether a block is a clause numbered like 9.03, which ends the clause before it."""
-    return bool(_DECIMAL.match(block.marker))
+    return bool(CLAUSE.match(block.marker))

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import Block
-from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.text import Text, join, sentence_spans
 from covertrace.models.documents.wording import DENIES, GRANTS
+
+Markers = list[tuple[str, int]]
 
 DEEPEST = 12
 FARTHEST_ITEM = 60
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv"]
+CLAUSE = re.compile(r"\d+(?:\.\d+)+")
 _STYLE = re.compile(r"(\(?)([0-9A-Za-z]+)([.)])")
 
 
@@ -23,15 +26,15 @@ class Item(Struct):
 
     @property
     def is_listed(self) -> bool:
-        return (
-            bool(self.block.marker)
-            and not self.block.marker.strip(".").replace(".", "", 1).isdecimal()
-            or bool(_STYLE.fullmatch(self.block.marker))
-        )
+        return bool(self.block.marker) and not CLAUSE.match(self.block.marker)
 
     @property
     def text(self) -> Text:
         return join(block.text for block in self.blocks())
+
+    @property
+    def last_sentence(self) -> str:
+        return self.block.value[max(sentence_spans(self.block.value))[0] :]
 
     @property
     def words(self) -> int:
@@ -64,15 +67,15 @@ def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
 def inside_lists(blocks: list[Block]) -> set[int]:
     """The ids of the blocks that stand between two items of a numbered list, or after a bare "Not covered:"."""
     inside: set[int] = set()
-    latest: dict[str, tuple[int, int]] = {}
+    latest: dict[tuple[str, int], int] = {}
     dangling = False
     for index, block in enumerate(blocks):
         style, ordinal = marker_style(block.marker)
         if ordinal:
-            before, previous = latest.get(style, (0, 0))
-            if previous == ordinal - 1 > 0 and index - before < FARTHEST_ITEM:
+            before = latest.pop((style, ordinal - 1), index)
+            if index - before < FARTHEST_ITEM:
                 inside.update(map(id, blocks[before:index]))
-            latest[style] = index, ordinal
+            latest[style, ordinal] = index
         dangling = dangling and not (block.rank or block.marker or GRANTS.search(block.value[:60]))
         if dangling:
             inside.add(id(block))
@@ -93,14 +96,15 @@ class _Level(Struct):
 def nest(blocks: list[Block]) -> list[Item]:
     roots: list[Item] = []
     levels: list[_Level] = []
+    markers = [marker_style(block.marker) for block in blocks]
     for index, block in enumerate(blocks):
-        item = Item(block)
+        item, ahead = Item(block), markers[index + 1 : index + FARTHEST_ITEM]
         if item.is_listed:
             style, ordinal = _style_in(levels, block.marker)
-            del levels[min(_depth_of_item(levels, block, style, ordinal), DEEPEST) :]
+            del levels[min(_depth_of_item(levels, block, style, ordinal, ahead), DEEPEST) :]
         else:
             style, ordinal = "", 0
-            del levels[_depth_of_paragraph(levels, block, blocks[index + 1 : index + FARTHEST_ITEM]) :]
+            del levels[_depth_of_paragraph(levels, block, ahead) :]
         (levels[-1].item.children if levels else roots).append(item)
         levels.append(_Level(item, style, ordinal))
     return roots
@@ -114,13 +118,15 @@ def _style_in(levels: list[_Level], marker: str) -> tuple[str, int]:
     return marker_style(marker, roman=True)
 
 
-def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int) -> int:
+def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int, ahead: Markers) -> int:
     """How many of the open levels enclose a list item."""
     peers = [depth for depth, level in enumerate(levels) if level.style == style]
     if ordinal:
         following = [depth for depth in peers if 0 < ordinal - levels[depth].ordinal <= 2]
         if following or (peers and ordinal > 1):
             return (following or peers)[-1]
+        if peers and _goes_on(levels[peers[-1]], [(style, ordinal), *ahead]):
+            return len(levels)
     for depth in reversed(peers):
         last = levels[depth].item.block
         turned = last.page != block.page and depth == peers[-1] and len(peers) == 1 and not last.value.endswith(":")
@@ -139,7 +145,7 @@ def _is_outside(block: Block, ordinal: int, level: _Level) -> bool:
     return block.indent < last.indent + 3 and not last.value.endswith(":")
 
 
-def _depth_of_paragraph(levels: list[_Level], block: Block, ahead: list[Block]) -> int:
+def _depth_of_paragraph(levels: list[_Level], block: Block, ahead: Markers) -> int:
     """A paragraph stands in an item if it hangs under it, or if that item's list goes on afterwards."""
     for depth in reversed(range(len(levels))):
         level = levels[depth]
@@ -148,6 +154,7 @@ def _depth_of_paragraph(levels: list[_Level], block: Block, ahead: list[Block]) 
     return 0
 
 
-def _goes_on(level: _Level, ahead: list[Block]) -> bool:
-    ordinals = (ordinal for style, ordinal in (marker_style(block.marker) for block in ahead) if style == level.style)
+def _goes_on(level: _Level, ahead: Markers) -> bool:
+    """Whether an item's successor comes, other than as part of a later list that has started again."""
+    ordinals = (ordinal for style, ordinal in ahead if style == level.style and ordinal >= level.ordinal)
     return bool(level.ordinal) and next(ordinals, 0) == level.ordinal + 1

@@ -1,17 +1,17 @@
 """A flow of blocks and chart entries, as a tree of sections."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import Block, number_of, unmarked
-from covertrace.models.documents.charts import Entry
+from covertrace.models.documents.charts import GROUP_RANK, ROW_RANK, Entry
 from covertrace.models.documents.headings import RUN_IN_RANK, is_clause, rank_headings, run_in_title
 from covertrace.models.documents.lists import Item, inside_lists, nest
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.tidy import mended
-from covertrace.models.documents.titles import DIVISION, bare
+from covertrace.models.documents.titles import DIVISION, bare, role_of
 from covertrace.models.documents.wording import CONTINUED
 
 
@@ -24,6 +24,7 @@ class Section(Struct, kw_only=True):
     title: str = ""
     opening: Text = Text()
     rank: float = float("inf")
+    size: float = 0
     series: str = ""
     parts: list[Block | Entry] = field(default_factory=list)
     sections: list["Section"] = field(default_factory=list)
@@ -42,9 +43,9 @@ def outline(flow: list[Block | Entry]) -> Section:
     rank_headings([part for part in parts if isinstance(part, Block)])
     open_sections = [Section()]
     in_lists = inside_lists([part for part in parts if isinstance(part, Block)])
-    for part in parts:
+    for part, following in pairwise([*parts, None]):
         if isinstance(part, Block) and part.rank is not None:
-            _open_heading(part, part.rank, open_sections)
+            _open_heading(part, _in_chart(part, following, open_sections) or part.rank, open_sections)
             continue
         if isinstance(part, Block) and (
             is_clause(part) or (not part.marker and id(part) not in in_lists and run_in_title(part))
@@ -53,7 +54,8 @@ def outline(flow: list[Block | Entry]) -> Section:
             _open(Section(title=run_in_title(part), rank=rank, series=_series(part.value)), open_sections)
         elif isinstance(part, Entry) and open_sections[-1].rank == RUN_IN_RANK:
             open_sections.pop()
-        open_sections[-1].parts.append(part)
+        if part:
+            open_sections[-1].parts.append(part)
     return open_sections[0]
 
 
@@ -62,6 +64,15 @@ def _mended(flow: list[Block | Entry]) -> Iterator[Block | Entry]:
         parts = list(group)
         yield from (part for part in parts if isinstance(part, Entry))
         yield from mended(part for part in parts if isinstance(part, Block))
+
+
+def _in_chart(block: Block, following: Block | Entry | None, open_sections: list[Section]) -> float | None:
+    """The rank of a heading that interrupts a chart, in the chart's own type: it does not enclose the rows after it."""
+    row = next((section for section in open_sections if section.rank == ROW_RANK), None)
+    is_plain = row and block.rank and block.rank > row.size - 1 and block.size < row.size + 0.5
+    if not is_plain or DIVISION.match(block.value) or role_of(block.value) != "unknown":
+        return None
+    return ROW_RANK if isinstance(following, Block) and not following.rank else GROUP_RANK
 
 
 def _open_heading(block: Block, rank: float, open_sections: list[Section]) -> None:
@@ -76,7 +87,10 @@ def _open_heading(block: Block, rank: float, open_sections: list[Section]) -> No
     title = CONTINUED.sub(
         "", block.value if block.marker[:1].isalnum() and not block.value.startswith("•") else unmarked(block.value)
     )
-    _open(Section(title=title.strip(" :"), opening=block.text, rank=rank, series=_series(block.value)), open_sections)
+    _open(
+        Section(title=title.strip(" :"), opening=block.text, rank=rank, size=block.size, series=_series(block.value)),
+        open_sections,
+    )
 
 
 def _series(title: str) -> str:

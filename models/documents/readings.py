@@ -26,12 +26,14 @@ class Reading(Struct, kw_only=True):
     """What a row says under some of the plan's options; none means all.
 
     `trailing` holds the cells that come straight after the service's own words and bear on this reading.
+    `is_headed` says that the table has a header, so that its columns were not guessed.
     """
 
     stance: Stance
     options: tuple[str, ...] = ()
     notes: list[Remark] = field(default_factory=list)
     trailing: Text = Text()
+    is_headed: bool = False
 
 
 class Cells(Struct):
@@ -61,6 +63,7 @@ class Cells(Struct):
         return Reading(
             stance=cells._stance(),
             notes=list(cells._notes()),
+            is_headed=any(column.header.value for _, column in self.pairs),
             trailing=trailing if trailing.words <= MOST_TRAILING_WORDS else Text(),
         )
 

@@ -15,7 +15,7 @@ DIVISION = re.compile(
     r"(\d+(?:\.\d+)*(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
 )
 _NEGATIVE = words(
-    r"exclusions?\b|excluded|non~covered|not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
+    r"exclusions?\b|excluded|non~covered(?:$| (?:\w+ )?(?:serv|exp|item|charge|benefit|medic|drug|suppl))|not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
     r"(?:do|does|will)(?: not|n't) (?:cover|pay)|ineligible (?:expenses|services|charges)|what(?:'s| is) not\b",
 )
 _POSITIVE = words(
@@ -40,10 +40,10 @@ _ADMINISTRATIVE = words(
     r"index$|contents|keep in mind|changes? (?:for|to|in)|third~party|other (?:coverage|insurance)|(?:and|with|have) medicare",
     r"(?:choos|chang|find|select)ing|service area|(?:network|participating|plan|covered|facility|professional) providers|reductions",
     r"allow(?:ed|able) (?:amount|charge)|billing|overpay|discriminat|language (?:assist|serv)|interpreter|member services|customer service",
-    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|coverage examples",
+    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|examples?\b|^total\b",
 )
 _PROCEDURAL = pattern(
-    r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our)|asking|filing|using|step \d|when (?:you|we|will))\b",
+    r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our|services)|asking|filing|using|step \d|when (?:you|we|will))\b",
     r".*\b(?:appeals?|claims?|complaints?|formulary|drug list|coverage decisions?|costs? for|payment stages?)\b",
 )
 _SUBORDINATE = pattern(
@@ -87,6 +87,13 @@ def is_subordinate(title: str) -> bool:
 
 def is_clinical(text: str) -> bool:
     return bool(CLINICAL.search(text))
+
+
+def names_a_service(title: str) -> bool:
+    """Whether a heading is just the name of some kind of care, wherever it stands."""
+    name = bare(title)
+    is_short = len(name.split()) <= 8 and not name.endswith("?")
+    return is_short and is_clinical(name) and role_of(title) == "unknown" and not _ADMINISTRATIVE.search(name)
 
 
 @lru_cache(maxsize=4096)

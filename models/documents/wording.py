@@ -29,7 +29,7 @@ CLINICAL = words(
     "pregnan|prenatal|prescription|preventi|prosthe|psych|pulmonary|radi(?:at|olog)|reconstruct|rehab|reproduct|respi",
     "scans?\\b|screening|sexual|shoes|sleep|smoking|speech|spin(?:e|al)|steriliz|substance|supplies|surg|teeth|tele(?:h|m)",
     "temporomandib|test(?:s|ing)\\b|therap|TMJ|tobacco|transplant|transportation|ultrasound|urgent|vaccin|virtual|vision",
-    "vitamin|weight|well~(?:ness|child|baby|wom)|wheelchair|wigs?\\b|wound|x~ray",
+    "primary care|specialist|specialty care|vitamin|weight|well~(?:ness|child|baby|wom)|wheelchair|wigs?\\b|wound|x~ray",
     r"[a-z]{2,}(?:ectom|otom|plast|oscop|ograph|therap|pathy|itis)(?:y|ies|ic)?\b|[A-Z]\d{4}\b|codes? \d{5}|\d{5}-\d{5}",
 )
 
@@ -37,7 +37,7 @@ _US = r"(?:we|(?:this|the|your|our) (?:[\w-]+ ){0,3}?(?:plan|policy|benefits?|co
 GRANTS = words(
     rf"{_US} (?:will |shall |also |may |does )*(?:covers?|pays? for|provides? (?:benefits|coverage)|pay an? )",
     r"(?:is|are|be) (?:also |now )?(?:an? )?(?:covered|eligible for (?:coverage|benefits))",
-    r"(?:covered|eligible) (?:[\w-]+ ){0,3}(?:also )?(?:includes?|are|is)\b",
+    r"(?:covered|eligible) (?:[\w-]+ ){0,3}(?:also )?(?:includes?|are|is)\b|covered services for [^.]{1,100} include",
     r"(?<!no )(?:benefits?|coverage) (?:for [^.]{1,80} )?(?:also )?(?:includes?|(?:is|are|will be|shall be) (?:also )?(?:available|provided|payable|paid|limited))",
     r"(?:you're|you are|members are) covered|charges (?:made )?(?:for|by)\b|covers (?:the|all|medically)|covered:",
 )
@@ -52,16 +52,16 @@ DENIES = words(
     r"(?:is|are|be) (?:also |specifically |expressly )?excluded",
     r"no (?:benefits?|coverage|payment) (?:\w+ ){0,3}?(?:provided|available|payable|paid|made|allowed|for)\b",
     r"(?:benefits?|coverage) (?:is|are|will|shall) not (?:be )?(?:provided|available|paid|allowed)",
-    r"^(?:[\w'-]+ ){0,4}(?:not covered|non~covered \w+|exclusions?|excluded(?: \w+)?)(?: (?:under|for|by) [^:.]{1,40})?(?: includes?| are)?(?::|$)",
+    r"^(?:[\w’\x27-]+ ){0,4}(?:not covered|non~covered \w+|exclusions?|excluded(?: \w+)?)(?: (?:under|for|by) [^:.]{1,40})?(?: includes?| are)?(?::|$)",
     r"excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
 )
 NO_SERVICE_DENIED = words(
     r"(?:benefits?|coverage) (?:\w+ ){1,3}(?:provided|available|payable|paid),? (?:when|if|unless|after|until)",
     r"out~of~network|non~(?:network|participating|preferred|plan|member) (?:provider|pharmac|facilit|hospital)",
-    r"(?:by|under) (?:original )?medicare|to (?:find out|see|learn|ask)|for (?:a list|more information)|whether|appeal",
+    r"(?:by|under) (?:original )?medicare|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)|to (?:find out|see|learn|ask)|for (?:a list|more information)|whether|appeal",
     r"^\W*(?:note: )?(?:if|when|unless|otherwise|even if|without|see|refer)\b",
     r"(?:that|which|who) (?:is|are|we|(?:the|our|this) plan)(?: do| does)?(?: not|n't) cover",
-    r"(?:if|unless|without) (?:[\w']+ ){0,6}(?:prior )?(?:authoriz|approv|pre~cert|pre~auth|referral)",
+    r"(?:if|unless|without) (?:[\w’\x27]+ ){0,6}(?:prior )?(?:authoriz|approv|pre~cert|pre~auth|referral)",
     r"^\W*(?:note: )?(?:they|it|these|those|such|this)(?: services?| care| items?| costs?| charges)? (?:is|are|will)\b",
 )
 EXCEPTION = pattern(

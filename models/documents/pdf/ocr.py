@@ -18,6 +18,7 @@ from covertrace.models.documents.text import plain
 
 LONGEST_SIDE = 2750
 PATIENCE_SECONDS = 120
+LEAST_CONFIDENCE = 60  # Below this, a line is the ink of a picture.
 _MISREAD_BULLETS = frozenset("e*«»¢°©®+•")
 
 
@@ -31,7 +32,7 @@ def ocr_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
     scale = LONGEST_SIDE / max(width, height)
     picture = io.BytesIO()
     page.render(scale=scale, grayscale=True).to_pil().save(picture, "PPM")
-    sheet = Sheet(number=number, width=width, height=height, pictured=True)
+    sheet = Sheet(number=number, width=width, height=height, pictured=True, scanned=True)
     try:
         table = subprocess.run(
             ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "tsv"],
@@ -56,6 +57,8 @@ def _words(table: str, scale: float) -> Iterator[Run]:
         upright = [row for row in line if not set(row["text"]) & set("gjpqy,;()") and len(row["text"]) > 1] or line
         base = median(int(row["top"]) + int(row["height"]) for row in upright) / scale
         size = max((base - min(int(row["top"]) for row in line) / scale) / 0.72, 2)
+        if median(float(row["conf"]) for row in line) < LEAST_CONFIDENCE:
+            continue
         for row in line:
             left, width = int(row["left"]) / scale, int(row["width"]) / scale
             glyph = BULLET if row is line[0] and len(line) > 1 and row["text"] in _MISREAD_BULLETS else ""
@@ -68,4 +71,4 @@ def _even_sizes(runs: list[Run]) -> None:
     """Measured sizes wobble: those near the page's usual one are that one."""
     usual = round(median(run.size for run in runs)) if runs else 0
     for run in runs:
-        run.size = usual if run.size < 1.18 * usual else 2 * round(run.size / 2)
+        run.size = usual if run.size < 1.18 * usual else min(2 * round(run.size / 2), 1.6 * usual)

@@ -94,23 +94,29 @@ def _bookmarks(document: pdfium.PdfDocument) -> dict[tuple[int, str], int]:
 def _lay_out(sheets: list[Sheet], source: Source) -> None:
     lexicon = Lexicon(run.text for sheet in sheets for run in sheet.runs)
     sizes = Counter(run.size for sheet in sheets for run in sheet.runs if len(run.text) > 30)
+    body_size = sizes.most_common(1)[0][0] if sizes else 10
+    _tame_pictures(sheets, body_size)
     tables = [find_bands(sheet) for sheet in sheets]
-    margins = strip_furniture(sheets, sizes.most_common(1)[0][0] if sizes else 10)
+    margins = strip_furniture(sheets, body_size)
     for sheet, bands, margin in zip(sheets, tables, margins, strict=True):
         source.margins += paragraphs(Area(runs=margin), sheet, lexicon)
         cells: dict[int, list[Block]] = {}
-        for part in _in_order(sheet, bands):
+        for part in list(_in_order(sheet, bands)):
             if isinstance(part, Area):
                 source.flow += paragraphs(part, sheet, lexicon)
             else:
                 source.flow.append(_row(part, sheet, lexicon, cells))
 
 
-def _in_order(sheet: Sheet, bands: list[Band]) -> list[Area | Band]:
-    return list(_interleaved(sheet, bands))
+def _tame_pictures(sheets: list[Sheet], body_size: float) -> None:
+    """Large lettering in the odd picture must not become a heading over the text pages after it."""
+    scanned = [sheet for sheet in sheets if sheet.scanned]
+    for sheet in scanned if 2 * len(scanned) < len(sheets) else ():
+        for run in sheet.runs:
+            run.size = min(run.size, body_size + 1)
 
 
-def _interleaved(sheet: Sheet, bands: list[Band]) -> Iterator[Area | Band]:
+def _in_order(sheet: Sheet, bands: list[Band]) -> Iterator[Area | Band]:
     runs = sheet.runs
     for band in bands:
         yield from arrange([run for run in runs if run.base < band.top + 3], sheet.across)

@@ -76,6 +76,7 @@ class Sheet(Struct, kw_only=True):
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
     pictured: bool = False
+    scanned: bool = False
 
     def box(self, run: Run, start: int, end: int) -> Box:
         left, right = max(run.left / self.width, 0), min(run.right / self.width, 1)

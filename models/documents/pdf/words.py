@@ -15,6 +15,7 @@ from covertrace.models.documents.blocks import BULLET, BULLETS
 from covertrace.models.documents.pdf.geometry import add_drawings, upright
 from covertrace.models.documents.pdf.sheet import Rule, Run, Sheet, by_line
 from covertrace.models.documents.text import DAMAGED, plain
+from covertrace.models.documents.titles import DIVISION
 
 _GLYPHS = f"{BULLETS}\ue000-\uf8ff"
 _BROKEN = "\x02\ufffe"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
@@ -70,11 +71,16 @@ def add_words(words: Iterable[Run], sheet: Sheet) -> None:
         for run in line:
             if last and run.text == last.text and run.left < last.left + 2:
                 continue  # A shadow, or an overprint that fakes bold.
-            if last and _follows(last, run, 4.5 if last.is_marker else 0.5, sheet.down):
+            if last and _follows(last, run, _reach(last), sheet.down):
                 last.extend(run)
             else:
                 sheet.runs.append(last := run)
     sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
+
+
+def _reach(run: Run) -> float:
+    """How many ems of space may follow a run before the rest of its line: more after a marker or "Section 2"."""
+    return 4.5 if run.is_marker else 7 if len(run.text) < 16 and DIVISION.fullmatch(run.text) else 0.5
 
 
 def _follows(run: Run, word: Run, ems: float, down: list[Rule]) -> bool:

@@ -1,0 +1,117 @@
+"""Sentences that exclude something, and the items of a list inside one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from covertrace.models.documents import wording
+from covertrace.models.documents.blocks import unmarked
+from covertrace.models.documents.context import Context, Draft
+from covertrace.models.documents.packing import MOST_WORDS, Kept, pack
+from covertrace.models.documents.text import Text, join
+from covertrace.models.documents.titles import is_clinical
+
+LONGEST_FIRST_ITEM = 14
+_OPENS_EXAMPLES = wording.words(r"(?:including|such as|includes?|examples?|e\.g|for example)\b")
+_CONJUNCTION = re.compile(r"(?:and|or) ")
+
+
+def denies(sentence: str) -> bool:
+    """Whether a sentence says that something is not covered."""
+    return bool(wording.DENIES.search(unmarked(sentence)))
+
+
+def grants(words: str) -> bool:
+    """Whether some words say that something is covered."""
+    spans = (found.span() for found in wording.GRANTS.finditer(words))
+    return any(not wording.NEGATION.search(words[max(0, start - 12) : end]) for start, end in spans)
+
+
+def excludes(sentence: str) -> bool:
+    """Whether a sentence takes a service out of this plan, and does nothing else."""
+    words = unmarked(sentence)
+    denied = wording.DENIES.search(words)
+    if not denied or wording.NO_SERVICE_DENIED.search(words):
+        return False
+    granted = wording.GRANTS.search(words, 0, denied.start())
+    return not (granted and "," in words[granted.end() : denied.start()])
+
+
+def gives_examples(words: str) -> bool:
+    return bool(_OPENS_EXAMPLES.search(words))
+
+
+def with_conditions(context: Context, texts: Iterable[Text]) -> Context:
+    return replace(context, notes=(*context.notes, *(("condition", text) for text in texts)))
+
+
+def whole(texts: list[Text], context: Context) -> Iterator[Draft]:
+    """One exclusion. If it is too long for one provision, a later part that only covers is a condition of the rest."""
+    drafts = list(pack(map(Kept, texts), "exclusion", context))
+    covering = [draft for draft in drafts[1:] if grants(draft.text.value) and not denies(draft.text.value)]
+    for draft in drafts:
+        conditioned = replace(draft, context=with_conditions(context, (each.text for each in covering)))
+        yield replace(draft, kind="other") if draft in covering else conditioned
+
+
+def statement(text: Text, context: Context) -> Iterator[Draft]:
+    """One excluding statement, or each item of it where its first sentence is a list parted by semicolons."""
+    first, *rest = text.sentences()
+    lead_in, parts = _parted(first)
+    ends = next((at for at, part in enumerate(parts) if at and wording.EXCEPTION.match(part.value)), len(parts))
+    if ends < 2:
+        yield from whole([text], context)
+        return
+    remainder = [each for each in (join(parts[ends:]), join(rest)) if each.value]
+    conditions = [each for each in remainder if wording.EXCEPTS.search(each.value) or not denies(each.value)]
+    inner = with_conditions(context.after(lead_in) if lead_in else context, filter(_qualifies, conditions))
+    if first.words <= MOST_WORDS:
+        inner = replace(inner, notes=(*inner.notes, ("sentence", first)))
+    for part in parts[:ends]:
+        conjunction = _CONJUNCTION.match(part.value)
+        item = part.cut(conjunction.end() if conjunction else 0, len(part.value.rstrip(";")))
+        yield from (
+            [led(first.cut(0, len(lead_in)), item, inner)] if lead_in and part is parts[0] else whole([item], inner)
+        )
+    for each in remainder:
+        yield from pack([Kept(each)], "other" if each in conditions else "exclusion", context)
+
+
+def led(lead_in: Text, item: Text, context: Context) -> Draft:
+    """An item quoted from the start of the lead-in that stands just before it."""
+    return Draft("exclusion", join((lead_in, item)), context, (len(lead_in.value) + 1, None))
+
+
+def _qualifies(text: Text) -> bool:
+    return bool(wording.EXCEPTS.search(text.value)) or grants(text.value)
+
+
+def _parted(sentence: Text) -> tuple[str, list[Text]]:
+    """A sentence's lead-in and items, if they are excluded things rather than one thing's exceptions or examples."""
+    value = sentence.value
+    stops = _semicolons(value)
+    if not stops or sentence.words > 2 * MOST_WORDS:
+        return "", []
+    colon = value.find(": ", 0, stops[0]) + 1
+    lead_in, opening = value[:colon], value[colon : stops[0]]
+    if colon:
+        is_list = denies(lead_in) and not (wording.ENDS_IN_CONDITION.search(lead_in) or is_clinical(lead_in))
+    else:
+        is_example = wording.EXCEPTS.search(opening) or gives_examples(opening)
+        is_list = len(stops) > 1 and not is_example and len(opening.split()) <= LONGEST_FIRST_ITEM
+    parts = [sentence.cut(start, end) for start, end in pairwise([colon, *(stop + 1 for stop in stops), len(value)])]
+    has_inner_list = any(":" in part.value and wording.EXCEPTS.search(part.value) for part in parts[:-1])
+    fits = all(0 < part.words < MOST_WORDS // 2 for part in parts) and len(lead_in.split()) < MOST_WORDS // 2
+    return (lead_in, parts) if is_list and fits and not has_inner_list else ("", [])
+
+
+def _semicolons(value: str) -> list[int]:
+    """Those outside brackets that have something after them."""
+    depth, stops = 0, []
+    for found in re.finditer(r"[()]|;(?= (?!(?:and|or)$)\w)", value):
+        depth = max(0, depth + (found.group() == "(") - (found.group() == ")"))
+        if found.group() == ";" and not depth:
+            stops.append(found.start())
+    return stops
