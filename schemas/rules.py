@@ -7,6 +7,7 @@ from covertrace.schemas.plans import Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
+Trait = Literal["outlying", "chart_row", "professional", "facility", "listed", "special"]
 Origin = Literal["local", "llm", "review"]
 
 
@@ -51,7 +52,7 @@ class Rule(Record, frozen=True, kw_only=True):
     of the benefit that a local rule stands in. `yields` marks "except as provided". The quotation is the characters
     `start` to `end` of the provision's text, or of its note number `note`. A rule about prior authorization or a limit
     with no conditions goes with whatever its provision covers. A rule that escalates cites nothing. `options` and
-    `document` are the provision's.
+    `document` are the provision's; its `traits` help choose which of several benefits to cite.
     """
 
     id: str
@@ -67,6 +68,7 @@ class Rule(Record, frozen=True, kw_only=True):
     scope: Scope = "plan"
     within: tuple[str, ...] = ()
     yields: bool = False
+    traits: tuple[Trait, ...] = ()
     options: tuple[str, ...] = ()
     document: int = 0
     origin: Origin = "local"

@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from covertrace.models.rules.reach import bites, grants, in_scope, is_foreign, most_direct_first
+from covertrace.models.rules.reach import bites, grants, in_scope, is_confined, is_foreign, most_direct_first
 from covertrace.models.rules.rulings import ruling
 from covertrace.models.rules.subject import Match, Subject
 from covertrace.schemas.answers import Indication, Reason
+
+_TREATS = frozenset({"is_infertility", "is_weight_loss", "is_sexual_dysfunction", "is_gender_affirming"})
+"""Purposes that say what is treated, so that a plan which names one has named the service."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +62,10 @@ def _exclusion_order(match: Match, subject: Subject, relevance: Mapping[str, flo
     return (
         not match.sure,
         match.required is not True,
-        match.steps + (not match.by_name) + is_foreign(match, subject) / 2,
-        -relevance.get(match.rule.provision_id, -99.0),
+        match.steps + (not match.by_name) + is_foreign(match, subject) + (bool(match.rule.within) and not match.by_name),
         match.condition.prominence != "title",
+        bool(match.rule.within),
+        -relevance.get(match.rule.provision_id, -99.0),
     )
 
 
@@ -99,33 +103,67 @@ def _overrides(benefit: Match, exclusion: Match, subject: Subject) -> bool:
 
 
 def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Subject) -> Verdict:
+    """The verdict when an exclusion stands: it may still share the ground with a benefit, or turn on a fact."""
     first = standing[0]
-    rivals = [m for m in benefits if m.attribute == first.attribute and _is_firm(m, subject) and m.rule.provision_id != first.rule.provision_id and m.rule.document == first.rule.document]
-    rival = next((m for m in rivals if m.by_name or m.required or m.rule.scope.startswith("child")), None)
-    if rival and first.sure:
-        if rival.required is None:
-            return Verdict("conditional", (rival, first))
-        if first.excepted is None or first.required is None or rival.rule.options != first.rule.options:
-            return Verdict("conditional", (first, rival))
-        return Verdict("escalated", (first, rival), reason="rules_conflict")
-    possible = next((m for m in benefits if not m.sure and m.by_name and not m.is_passing and m.steps == 0 and not is_foreign(m, subject)), None)
-    if possible and first.sure and not first.by_name:
-        return Verdict("conditional", (possible, first))
-    if not first.sure or first.required is None or (first.excepted is None and first.by_name and not subject.value("is_cosmetic")):
+    if not first.sure:
+        if benefits or subject.is_ordinary or first.kind != "purpose" or first.attribute == "is_cosmetic":
+            return Verdict("conditional", (first, *benefits[:1]))
+        return Verdict("escalated", (first,), reason="plan_silent")
+    if rival := next((match for match in benefits if _is_rival(match, first, subject)), None):
+        return _contested(first, rival)
+    doubts = [match for match in standing if not match.sure and match.rule.provision_id == first.rule.provision_id]
+    if any(match.attribute == "is_cosmetic" for match in doubts):
+        return Verdict("conditional", (first, *doubts[:1], *benefits[:1]))
+    possible = [m for m in benefits if not m.sure and m.by_name and m.steps == 0 and not m.is_passing]
+    if possible and not first.by_name:
+        return Verdict("conditional", (possible[0], first))
+    is_specific = (first.by_name or first.attribute in _TREATS) and not subject.value("is_cosmetic")
+    if first.required is None or (first.excepted is None and is_specific):
         return Verdict("conditional", (first, *benefits[:1]))
     return Verdict("excluded", (first,), tuple(benefits[:1]))
 
 
+def _is_rival(benefit: Match, exclusion: Match, subject: Subject) -> bool:
+    """Whether a benefit grants the very thing that an exclusion takes out, or grants it to children."""
+    if benefit.rule.provision_id == exclusion.rule.provision_id or benefit.rule.document != exclusion.rule.document:
+        return False
+    if benefit.rule.scope.startswith("child") and exclusion.rule.scope != benefit.rule.scope:
+        return _is_firm(benefit, subject)
+    return benefit.attribute == exclusion.attribute and _is_firm(benefit, subject) and (benefit.by_name or bool(benefit.required))
+
+
+def _contested(exclusion: Match, benefit: Match) -> Verdict:
+    if benefit.required is None:
+        is_rare = any(proviso.facts and "is_child" not in proviso.facts for proviso in benefit.requirements)
+        return Verdict("conditional", (exclusion, benefit) if is_rare else (benefit, exclusion))
+    is_flat = exclusion.excepted is False and exclusion.required and benefit.rule.options == exclusion.rule.options
+    if is_flat and exclusion.condition.prominence == benefit.condition.prominence == "title":
+        return Verdict("escalated", (exclusion, benefit), reason="rules_conflict")
+    return Verdict("conditional", (exclusion, benefit))
+
+
 def _covered(benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Subject) -> Verdict:
+    """The verdict when only benefits stand. A chart row leaves out conditions that the prose states."""
     best = benefits[0]
     if subject.is_ordinary and best.required:
         return Verdict("covered", (best,), overrode)
-    peers = [m for m in benefits if _is_firm(m, subject) and (m.attribute == best.attribute or not best.sure)]
-    if best.required and (_is_firm(best, subject) or peers or (best.sure and best.is_passing and not is_foreign(best, subject))):
-        return Verdict("covered", (best,), overrode)
+    peers = [m for m in benefits if (m.attribute == best.attribute or not best.sure) and _is_sound(m, subject)]
+    peers = [m for m in peers if not m.is_passing] or peers
+    peers = [m for m in peers if "chart_row" not in m.rule.traits] or peers
+    if outright := next((match for match in peers if match.required), None):
+        return Verdict("covered", (outright,), overrode)
     if _spans_all_ages(peers):
-        return Verdict("covered", (best,), overrode)
-    return Verdict("conditional", (best, *overrode[:1]))
+        return Verdict("covered", (peers[0],), overrode)
+    return Verdict("conditional", (next(iter(peers), best), *overrode[:1]))
+
+
+def _is_sound(benefit: Match, subject: Subject) -> bool:
+    """Whether a benefit takes the code in wherever it is given.
+
+    A plan that covers the disputed kind of a service, such as elective abortion, covers the service.
+    """
+    disputed_kind = not subject.is_usual(benefit.attribute) and subject.is_within(benefit.attribute, subject.own)
+    return (benefit.sure or disputed_kind) and not is_confined(benefit, subject)
 
 
 def _spans_all_ages(benefits: Sequence[Match]) -> bool:

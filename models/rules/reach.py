@@ -16,10 +16,14 @@ _SCOPES = {
 _GENERAL_SETTINGS = frozenset(
     {"is_physician_services", "is_hospital_care", "is_inpatient_hospital_care", "is_outpatient_hospital_care", "is_office_visit"}
 )
+_CONFINED = frozenset(
+    {"is_nursing_facility_care", "is_hospice", "is_home_health_care", "is_maternity_care", "is_preventive_care", "is_routine_physical",
+     "is_emergency_care", "is_transplant", "is_organ_transplant", "is_oral_surgery", "is_reconstructive_surgery", "is_mental_health", "is_behavioral_health", "is_newborn_care"}
+)
 _CATCH_ALLS = frozenset({"is_experimental", "is_work_related", "is_maintenance_care", "is_court_ordered"})
 _FLOOR = -8.0
 
-WEIGHTS = dict(steps=-1.5, by_name=2.0, title=1.5, passing=-3.0, foreign=-3.0, foreign_class=-3.0, unhosted=-0.5, unsure=-2.0, out_of_scope=-2.0, relevance=0.5)
+WEIGHTS = {"steps": -0.7, "order": -0.6, "by_name": 1.2, "own": 0.4, "broad": -0.4, "title": 0.9, "passing": -1.2, "foreign": -0.2, "foreign_class": -0.5, "confined": -1.8, "foreign_ordinary": -0.5, "own_foreign": 0.3, "staple": -0.2, "code": 0.4, "outlying": -2.4, "chart_row": -2.3, "professional": 0.4, "facility": -2.5, "listed": 0.6, "special": -0.7, "special_staple": 0.1, "hosted": 0.4, "unhosted": -0.3, "mixed": -0.7, "setting": 0.1, "unsure": -0.9, "open": -0.9, "out_of_scope": -1.6, "breadth": 0.9, "length": 0.7, "late": -1.4, "relevance": -0.0}
 
 
 def in_scope(match: Match, subject: Subject) -> bool:
@@ -30,8 +34,14 @@ def in_scope(match: Match, subject: Subject) -> bool:
 
 def is_foreign(match: Match, subject: Subject) -> bool:
     """Whether the rule stands inside a benefit for something else, as lab tests do inside chiropractic care."""
-    within = match.rule.within
-    return bool(within) and not subject.has_any(within) and _GENERAL_SETTINGS.isdisjoint(within)
+    hosts = [name for name in match.rule.within if name not in _GENERAL_SETTINGS]
+    is_general = len(hosts) < len(match.rule.within) and all(map(subject.is_staple, hosts))
+    return bool(hosts) and not is_general and not subject.has_any(hosts)
+
+
+def is_confined(match: Match, subject: Subject) -> bool:
+    """Whether the rule stands inside a benefit that plainly covers things only as part of itself, as hospice does."""
+    return is_foreign(match, subject) and any(name in _CONFINED or not subject.is_staple(name) for name in match.rule.within)
 
 
 def grants(match: Match, subject: Subject) -> bool:
@@ -42,7 +52,7 @@ def grants(match: Match, subject: Subject) -> bool:
         return False
     if subject.is_ordinary or match.kind == "code":
         return True
-    if match.is_passing and is_foreign(match, subject):
+    if (match.is_passing or "outlying" in match.rule.traits) and is_foreign(match, subject):
         return False
     if subject.is_staple(match.attribute):
         return match.attribute not in _TOO_BROAD and not is_foreign(match, subject) and not match.is_passing
@@ -58,9 +68,11 @@ def bites(match: Match, subject: Subject) -> bool:
         return False
     if match.is_passing:
         return bool(match.rule.only_if) and match.required is True and match.sure
+    if not match.sure and match.kind != "purpose" and subject.is_ordinary and match.steps > 0:
+        return False
     if subject.is_staple(match.attribute) and (not match.sure or (is_foreign(match, subject) and not match.by_name)):
         return False
-    return match.sure or match.attribute not in _CATCH_ALLS
+    return match.attribute not in _CATCH_ALLS or (match.sure and match.steps == 0)
 
 
 def most_direct_first(benefits: Sequence[Match], subject: Subject, relevance: Mapping[str, float]) -> list[Match]:
@@ -87,6 +99,14 @@ def features(benefits: Sequence[Match], subject: Subject, relevance: Mapping[str
                 "passing": match.is_passing,
                 "foreign": foreign,
                 "foreign_class": foreign and subject.is_staple(match.attribute),
+                "confined": subject.is_ordinary and is_confined(match, subject),
+                "foreign_ordinary": foreign and subject.is_ordinary,
+                "own_foreign": foreign and match.by_name and not subject.is_staple(match.attribute),
+                "staple": subject.is_staple(match.attribute),
+                "code": match.kind == "code",
+                **{t: t in match.rule.traits for t in ("outlying", "chart_row", "professional", "facility", "listed", "special")},
+                "special_staple": "special" in match.rule.traits and subject.is_staple(match.attribute),
+                "hosted": subject.has_any(within),
                 "unhosted": not foreign and not subject.has_any(within),
                 "mixed": any(name not in subject.steps for name in within),
                 "setting": not _GENERAL_SETTINGS.isdisjoint(within) and not subject.has_any(within),
@@ -94,7 +114,7 @@ def features(benefits: Sequence[Match], subject: Subject, relevance: Mapping[str
                 "open": match.required is not True,
                 "out_of_scope": not in_scope(match, subject),
                 "breadth": min(breadth[match.rule.provision_id], 4),
-                "brief": match.rule.end - match.rule.start < 120,
+                "length": min(match.rule.end - match.rule.start, 400) / 400,
                 "late": match.rule.start > 0,
                 "relevance": max(relevance.get(match.rule.provision_id, _FLOOR), _FLOOR),
             }

@@ -23,7 +23,7 @@ class Subject:
 
     def __init__(self, profile: Profile, facts: Mapping[str, bool], age: int | None, vocabulary: Vocabulary) -> None:
         self.code, self.profile, self.age, self.vocabulary = profile.code, profile, age, vocabulary
-        self._facts = facts
+        self.own, self._facts = next(iter(profile.true), ""), facts
         self.steps = {
             **{name: steps for name, steps in profile.unknown.items() if facts.get(name) is not False},
             **profile.true,
@@ -47,8 +47,10 @@ class Subject:
     @property
     def is_ordinary(self) -> bool:
         """Whether the code is everyday medical care, which plans cover by class without naming it."""
-        own = next(iter(self.profile.true), None)
-        return own is not None and self.vocabulary.attributes[own].default
+        return self.is_usual(self.own)
+
+    def is_usual(self, name: str) -> bool:
+        return name in self.vocabulary.attributes and self.vocabulary.attributes[name].default
 
     def is_staple(self, name: str) -> bool:
         return name in self.vocabulary.attributes and self.vocabulary.attributes[name].staple

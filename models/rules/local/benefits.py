@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -11,6 +11,7 @@ from covertrace.models.rules.local.clauses import Clause
 from covertrace.models.rules.local.exclusions import read
 from covertrace.models.rules.local.provisos import is_testable, proviso
 from covertrace.models.rules.local.source import Source, code_conditions
+from covertrace.models.rules.local.traits import says_more, traits
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
 _REFERS = re.compile(
@@ -39,27 +40,37 @@ _OPENS_LIST = re.compile(r":\W*$")
 
 
 def benefit_rules(source: Source) -> Iterator[Rule]:
-    """One rule for the benefit's title, and one for each clause that names something."""
-    within = _host(source)
-    titled = _titled(source)
-    opening = _opening(source)
-    for only_if, subjects in _by_proviso(source, titled, [source.title, *opening]).items():
-        when = [Condition(attributes=(name,), prominence="title") for name in subjects]
-        yield source.rule("cover", 0, when, only_if=only_if, within=within)
+    """One rule for the benefit's title, and one for each clause that names something more."""
+    within, titled, opening = _host(source), _titled(source), _opening(source)
+    yield from _rules(source, 0, titled, [source.title, *opening], within)
     lead_in: list[Clause] = []
     for index, clause in enumerate(source.clauses):
         if not clause.is_item:
-            lead_in = []
-        prominence = _prominences(source, clause)
-        context = [clause, *lead_in, *([source.title] if index else [source.title, *opening])]
-        groups = _by_proviso(source, tuple(prominence), context)
-        codes = list(code_conditions(clause))
-        for only_if in dict.fromkeys([*groups, *([()] if codes else [])]):
-            when = [Condition(attributes=(name,), prominence=prominence[name]) for name in groups.get(only_if, ())]
-            yield source.rule("cover", index, when + ([] if only_if else codes), only_if=only_if, within=within)
+            lead_in = [clause] if clause.search(_OPENS_LIST) else []
+        named = {name: how for name, how in _prominences(source, clause).items() if name not in titled or not source.is_staple(name) and index > len(opening)}
+        unusual = {kin for name in named if not source.is_ordinary(name) for kin in source.vocabulary.ancestors(name) if not source.is_ordinary(kin)}
+        about = [earlier for earlier in source.clauses[:index] if unusual.intersection(source.subjects(earlier)) and not clause.is_item] if unusual else []
+        about += [*opening, source.title] if unusual & titled.keys() else []
+        yield from _rules(source, index, named, [clause, *lead_in, *about], within)
+        if codes := list(code_conditions(clause)):
+            yield source.rule("cover", index, codes, within=within)
         yield from _carve_outs(source, index, clause, within)
-        if not clause.is_item and clause.search(_OPENS_LIST):
-            lead_in = [clause]
+
+
+def _rules(
+    source: Source, index: int, subjects: Mapping[str, Prominence], context: list[Clause], within: tuple[str, ...]
+) -> Iterator[Rule]:
+    """Rules for these subjects, with what the context requires of them.
+
+    A fact beside ordinary care says who usually needs it. Beside something that plans seldom cover, it is a condition.
+    """
+    unusual = [name for name in subjects if not source.is_ordinary(name)]
+    required = _requirements(source, context) if unusual else ()
+    groups: dict[tuple[Proviso, ...], list[Condition]] = defaultdict(list)
+    for name, prominence in subjects.items():
+        groups[required if name in unusual else ()].append(Condition(attributes=(name,), prominence=prominence))
+    for only_if, when in groups.items():
+        yield source.rule("cover", index, when, only_if=only_if, within=within, traits=tuple(traits(source)))
 
 
 def _carve_outs(source: Source, index: int, clause: Clause, within: tuple[str, ...]) -> Iterator[Rule]:
@@ -76,11 +87,17 @@ def _carve_outs(source: Source, index: int, clause: Clause, within: tuple[str, .
             yield source.rule("exclude", index, when, within=within, yields=True)
 
 
-def _titled(source: Source) -> tuple[str, ...]:
-    """What the benefit is about: its heading's subjects, or those of a bare bullet."""
-    if source.is_bare and (own := tuple(_prominences(source, source.body))):
-        return own
-    return source.subjects(_affirmed(source.title))
+def _titled(source: Source) -> dict[str, Prominence]:
+    """What the benefit is about: the subjects of a bare bullet, or of the heading that it is the first to follow."""
+    is_own = source.is_bare and bool(source.subjects(source.body))
+    if not is_own and not source.is_first:
+        return {}
+    name = source.body if is_own else source.title
+    narrowed = says_more(source, own_words=is_own)
+    return {
+        subject: "passing" if how == "passing" else "named" if narrowed else "title"
+        for subject, how in _prominences(source, name).items()
+    }
 
 
 def _host(source: Source) -> tuple[str, ...]:
@@ -114,21 +131,6 @@ def _prominences(source: Source, clause: Clause) -> dict[str, Prominence]:
 
 def _is_incidental(clause: Clause, mention: Mention) -> bool:
     return bool(_INCIDENTAL.search(clause.source, max(clause.start, mention.start - 50), mention.start))
-
-
-def _by_proviso(
-    source: Source, subjects: tuple[str, ...], context: list[Clause]
-) -> dict[tuple[Proviso, ...], list[str]]:
-    """Group subjects by what the context requires of them.
-
-    A fact beside ordinary care says who usually needs it. Beside something that plans seldom cover, it is a condition.
-    """
-    unusual = [name for name in subjects if not source.is_ordinary(name)]
-    required = _requirements(source, context) if unusual else ()
-    groups: dict[tuple[Proviso, ...], list[str]] = defaultdict(list)
-    for name in subjects:
-        groups[required if name in unusual else ()].append(name)
-    return groups
 
 
 def _requirements(source: Source, context: list[Clause]) -> tuple[Proviso, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from covertrace.models.rules.local.clauses import Clause
+from covertrace.models.rules.local.phrases import has_content
 from covertrace.models.rules.local.provisos import is_testable, proviso
 from covertrace.models.rules.local.source import Source
 from covertrace.schemas.rules import Proviso
@@ -146,6 +147,14 @@ def provisos(source: Source, exceptions: Sequence[Clause], excluded: Collection[
         )
         if services and not (lead and not refers):
             found.append(proviso(part, source.vocabulary, services))
-        elif is_testable(general) or (lead and not refers):
+        elif is_testable(general) or _says_when(part, refers):
             found.append(general)
     return tuple(found)
+
+
+def _says_when(exception: Clause, refers: re.Match[str] | None) -> bool:
+    """Whether an exception describes a case of its own, and does not only point elsewhere."""
+    marker = exception.search(_MARKER)
+    start = marker.end() if marker and marker.start() == exception.start else exception.start
+    own = exception.part(start, max(start, refers.start()) if refers else exception.end)
+    return bool(own.search(_CIRCUMSTANCE)) or (start > exception.start and has_content(own))

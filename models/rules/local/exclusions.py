@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from covertrace.models.rules.local.clauses import Clause, whole
 from covertrace.models.rules.local.exceptions import Statement, provisos, statements, yields
 from covertrace.models.rules.local.phrases import Phrase, has_content, restricts
-from covertrace.models.rules.local.provisos import is_testable, proviso
+from covertrace.models.rules.local.provisos import is_testable, names, proviso
 from covertrace.models.rules.local.source import Source, code_conditions
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
@@ -22,6 +22,7 @@ _BACKGROUND = re.compile(
     r"|receiving|attached to|used with|prepar\w+ .{0,30}for) (?:(?:a|an|the|your|any|covered|[“\"]) ?)*$",
     re.I,
 )
+_ONLY_QUALIFIES = frozenset({"is_travel_related"})
 
 Reading = tuple[Condition, tuple[Proviso, ...]]
 """A condition, and what else must hold for the exclusion to apply."""
@@ -33,7 +34,7 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
     parts = statements(source)
     has_topic = False
     for part in parts:
-        is_label = source.starts_with_title and part.index == 0 and parts[-1].index > 0
+        is_label = part.index == 0 and (source.starts_with_title and parts[-1].index > 0 or part.head.text.rstrip().endswith(":"))
         readings = list(read(source, part.head, is_example=has_topic or is_label))
         readings += [(condition, ()) for condition in code_conditions(part.head)]
         yield from _rules(source, part, readings, within)
@@ -56,21 +57,23 @@ def read(source: Source, head: Clause, *, is_example: bool) -> Iterator[Reading]
     mentions = [found for found in head.mentions if source.kind(found.attribute) != "fact"]
     for mention in mentions:
         name, phrase = mention.attribute, Phrase(head, mention)
-        if phrase.before.search(_NEGATED):
+        if phrase.before.search(_NEGATED) or name in _ONLY_QUALIFIES:
             continue
         restriction = phrase.restriction(shared=source.is_staple(name))
         circumstance = proviso(restriction, source.vocabulary)
         only_if = (circumstance,) if is_testable(circumstance) else ()
         if source.is_staple(name):
-            for partner in source.subjects(restriction):
+            purposes = names(head.part(mention.end, head.end).mentions, source.vocabulary, "purpose")
+            for partner in (*source.subjects(restriction), *purposes):
                 if not source.is_staple(partner):
-                    yield Condition(attributes=(name, partner)), only_if
+                    yield Condition(attributes=(name, partner)), ()
         governor = phrase.governor(mentions)
         if phrase.before.search(_BACKGROUND) or (governor and not _is_the_point(source, governor.attribute, name)):
             continue
         opening = mentions[0].end if mention is not mentions[0] else head.start
         example = is_example or bool(_EXAMPLES.search(head.source, opening, mention.start))
-        prominence = _prominence(source, phrase, restriction, example or governor is not None)
+        is_extra = source.is_staple(name) and has_content(head.part(head.start, mention.start))
+        prominence = _prominence(source, phrase, restriction, example or is_extra or governor is not None)
         yield Condition(attributes=(name,), prominence=prominence), only_if
 
 

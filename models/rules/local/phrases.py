@@ -1,7 +1,7 @@
 """The grammar around one mention in an exclusion: what comes before it, and what restricts it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from covertrace.models.attributes.vocabulary import Mention
 from covertrace.models.rules.local.clauses import Clause
@@ -67,10 +67,10 @@ class Phrase:
         return None
 
 
-def has_content(part: Clause) -> bool:
+def has_content(part: Clause, filler: Container[str] = ()) -> bool:
     """Whether a stretch has a word that is neither filler nor part of a mention."""
     return any(
-        word[0].lower() not in _EMPTY_WORDS and not any(m.start <= word.start() < m.end for m in part.mentions)
+        word[0].lower() not in _EMPTY_WORDS and word[0].lower() not in filler and not any(m.start <= word.start() < m.end for m in part.mentions)
         for word in _WORD.finditer(part.source, part.start, part.end)
     )
 

@@ -23,9 +23,13 @@ _LONGEST_BARE_NAME, _LONGEST_NUMBER = 12, 10
 
 
 class Source:
-    """A provision with its clauses, its title, and the attributes of the headings above it."""
+    """A provision with its clauses, its title, and the attributes of the headings above it.
 
-    def __init__(self, provision: Provision, vocabulary: Vocabulary) -> None:
+    `is_first` says that no provision of its kind stands before it under the same heading.
+    """
+
+    def __init__(self, provision: Provision, vocabulary: Vocabulary, *, is_first: bool, is_outlying: bool) -> None:
+        self.is_first, self.is_outlying = is_first, is_outlying
         self.provision, self.vocabulary = provision, vocabulary
         self.body = whole(provision.text, vocabulary)
         title = provision.heading[-1] if provision.heading else ""
