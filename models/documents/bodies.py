@@ -63,7 +63,7 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
     text = " ".join(block.value for item in items for block in item.blocks())
     if context.role == "benefit":
         return (
-            is_clinical(context.name)
+            is_clinical(" ".join(context.heading[-2:]))
             or bool(context.notes)
             or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
         )

@@ -84,7 +84,10 @@ class Charts:
         if not titles and self._carries_on(row, blocks, readings):
             return
         if not titles and _opens_with_title(blocks):
-            titles, blocks = _heading(blocks[:1], ROW_RANK if readings[0].notes else GROUP_RANK), blocks[1:]
+            titles, blocks = (
+                _heading(blocks[:1], ROW_RANK if readings[0].notes or blocks[1:] else GROUP_RANK),
+                blocks[1:],
+            )
         self._parts += titles
         if blocks or (titles and readings[0].notes):
             header = Text() if titles or not self._parts or isinstance(self._parts[-1], Entry) else self._header

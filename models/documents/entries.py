@@ -66,7 +66,7 @@ def _read(opening: Text, items: list[Item], title: str, reading: Reading, contex
         return read_body(opening, items, context.under(title))
     words = join([opening, *texts_of(items)]).value
     is_about_money = role_of(name or words[:100]) == "other" and not is_clinical(name or words)
-    is_vouched_for = context.role == "benefit" or (context.role == "unknown" and reading.is_headed)
+    is_vouched_for = context.role == "benefit" or reading.is_headed
     if is_about_money or "?" in words[:80] or not (is_vouched_for or is_clinical(words) or is_clinical(context.name)):
         return other(opening, items, context)
     inner = replace(context, role="benefit")

@@ -16,11 +16,12 @@ from covertrace.models.documents.titles import is_clinical
 
 LONG_ITEM = 110
 _CLAUSE = wording.words(r"(?:is|are|was|will|shall|must|may|can|means|you|we|apply|applies|lists|tells|describes)\b")
-_RESTRICTS = wording.pattern(wording.NEGATION.pattern, r"\b(?:only|except|unless|other than)\b")
+_RESTRICTS = wording.words(r"(?:only|except|unless|other than)\b")
 _PREAMBLE = wording.pattern(r"(?:except|unless|notwithstanding)\b[^,]*,")
 _NAMES_NOTHING = wording.pattern(
     r"(?:(?:services?|supplies|items|care|charges|treatments?|expenses|any|all|and|or|for|related|to|of|the|following)\W*)+"
 )
+_ANNOUNCES = wording.words(r"(?:following|below|follows|here (?:is|are))\b|^these ")
 _DENTAL = wording.words(r"dent(?:al|ist|ure)|t(?:ee|oo)th|orthodont|crowns?\b")
 
 
@@ -29,7 +30,7 @@ def leads_exclusions(item: Item) -> int | None:
     if not item.children:
         return None
     for distance, sentence in enumerate(each.value for each in item.block.text.sentences()[:-4:-1]):
-        if denies(sentence) and (wording.POINTS_AHEAD.search(sentence) or not (distance or sentence.endswith("."))):
+        if denies(sentence) and (_ANNOUNCES.search(sentence) or not (distance or sentence.endswith("."))):
             return None if wording.ENDS_IN_CONDITION.search(sentence[-120:]) else item.block.value.rindex(sentence)
         if grants(sentence) or wording.EXCEPTION.match(sentence):
             break
@@ -70,7 +71,7 @@ def listed(items: list[Item], context: Context) -> Iterator[Draft]:
 def _named(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     """A heading with its details is one exclusion, unless they only cover: then it has strayed from another section."""
     words = join(texts_of(items)).value
-    if grants(words[:200]) and not _RESTRICTS.search(words) and not context.forced:
+    if grants(words[:200]) and not (_RESTRICTS.search(words) or wording.NEGATION.search(words)) and not context.forced:
         return pack(map(Kept, [opening, *texts_of(items)]), "other", context)
     return whole([opening, *texts_of(items)], context)
 
@@ -134,7 +135,7 @@ def _item(item: Item, exceptions: list[Item], context: Context) -> Iterator[Draf
         return _itemized(item, exceptions, context)
     if item.children or exceptions:
         return whole(texts_of([item, *exceptions]), context)
-    return statement(item.block.text, context)
+    return whole([item.block.text], context) if title else statement(item.block.text, context)
 
 
 def _itemized(item: Item, exceptions: list[Item], context: Context) -> Iterator[Draft]:

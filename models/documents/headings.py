@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from covertrace.models.documents.blocks import BULLET, Block, unmarked
-from covertrace.models.documents.lists import CLAUSE, announces_exclusions, marker_style
+from covertrace.models.documents.lists import CLAUSE, announces_exclusions, hanging, inside_lists, marker_style
 from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 from covertrace.models.documents.wording import DENIES, GRANTS, POINTS_AHEAD
 
@@ -24,7 +24,9 @@ def rank_headings(blocks: list[Block]) -> None:
     for block in blocks:
         sizes[block.size] += len(block.value)
     body = sizes.most_common(1)[0][0] if sizes else 10
-    listed = _numbered_like_items(blocks)
+    in_lists = inside_lists(blocks)
+    listed = _numbered_like_items(blocks) | hanging(blocks)
+    listed |= {id(block) for block in blocks if id(block) in in_lists and block.value.endswith(":")}
     listed |= {
         id(label) for lead, label in pairwise(blocks) if label.size < lead.size + 0.5 and announces_exclusions(lead)
     }

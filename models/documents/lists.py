@@ -65,8 +65,8 @@ def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
 
 
 def inside_lists(blocks: list[Block]) -> set[int]:
-    """The ids of the blocks that stand between two items of a numbered list, or after a bare "Not covered:"."""
-    inside: set[int] = set()
+    """The ids of the blocks that stand under a list item, between two numbered ones, or after a bare "Not covered:"."""
+    inside = hanging(blocks)
     latest: dict[tuple[str, int], int] = {}
     dangling = False
     for index, block in enumerate(blocks):
@@ -81,6 +81,25 @@ def inside_lists(blocks: list[Block]) -> set[int]:
             inside.add(id(block))
         dangling = dangling or announces_exclusions(block)
     return inside
+
+
+def hanging(blocks: list[Block]) -> set[int]:
+    """The ids of the paragraphs that hang under a list item, in line with its words."""
+    found: set[int] = set()
+    item: Block | None = None
+    for block in blocks:
+        if block.marker:
+            item = block if not (item and block.indent > item.indent + 4 and block.page == item.page) else item
+        elif (
+            item
+            and 4 < block.indent - item.indent < 45
+            and block.size < item.size + 0.5
+            and not (block.rank or item.all_bold)
+        ):
+            found.add(id(block))
+        else:
+            item = None
+    return found
 
 
 def announces_exclusions(block: Block) -> bool:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Cell
-from covertrace.models.documents.headers import Column, Holds
+from covertrace.models.documents.headers import Column, Holds, is_generic
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.wording import NOT_COVERED_CELL, pattern
 from covertrace.schemas.plans import NoteRole
@@ -26,7 +26,7 @@ class Reading(Struct, kw_only=True):
     """What a row says under some of the plan's options; none means all.
 
     `trailing` holds the cells that come straight after the service's own words and bear on this reading.
-    `is_headed` says that the table has a header, so that its columns were not guessed.
+    `is_headed` says that the table header calls its rows services or benefits.
     """
 
     stance: Stance
@@ -58,12 +58,18 @@ class Cells(Struct):
     def _reading(self, options: list[str]) -> Reading:
         cells = Cells([pair for pair in self.pairs if pair[1].option in ("", *options)], self.excluding)
         start = max((index for index, (_, column) in enumerate(self.pairs) if column.holds in _OWN), default=0) + 1
-        following = takewhile(lambda pair: pair[1].option in ("", *options) and _reads_on(*pair), self.pairs[start:])
+        following = list(
+            takewhile(lambda pair: pair[1].option in ("", *options) and _reads_on(*pair), self.pairs[start:])
+        )
+        while following and (following[-1][1].holds == "outside" or _BLANK.fullmatch(following[-1][0].value)):
+            following.pop()
         trailing = join(cell.text for cell, _ in following)
         return Reading(
             stance=cells._stance(),
             notes=list(cells._notes()),
-            is_headed=any(column.header.value for _, column in self.pairs),
+            is_headed=any(
+                column.header.value and is_generic(column.header.value) for _, column in self.holding("name")
+            ),
             trailing=trailing if trailing.words <= MOST_TRAILING_WORDS else Text(),
         )
 
@@ -116,4 +122,4 @@ def _refuses(cell: Cell) -> bool:
 
 def _reads_on(cell: Cell, column: Column) -> bool:
     """Whether a cell makes sense straight after the service's name, without its header."""
-    return column.holds in ("cost", "condition", "rest") and not cell.spanned and not _is_tick(cell)
+    return column.holds in ("cost", "outside", "condition", "rest") and not cell.spanned and not _is_tick(cell)

@@ -15,6 +15,7 @@ from covertrace.models.documents.titles import is_clinical
 
 LONGEST_FIRST_ITEM = 14
 _OPENS_EXAMPLES = wording.words(r"(?:including|such as|includes?|examples?|e\.g|for example)\b")
+_GOVERNS = re.compile(r"\b(?:treatment|surgery|care|therapy|services|supplies|drugs) (?:of|for|to) ", re.IGNORECASE)
 _CONJUNCTION = re.compile(r"(?:and|or) ")
 
 
@@ -99,7 +100,7 @@ def _parted(sentence: Text) -> tuple[str, list[Text]]:
     if colon:
         is_list = denies(lead_in) and not (wording.ENDS_IN_CONDITION.search(lead_in) or is_clinical(lead_in))
     else:
-        is_example = wording.EXCEPTS.search(opening) or gives_examples(opening)
+        is_example = wording.EXCEPTS.search(opening) or gives_examples(opening) or _GOVERNS.search(opening)
         is_list = len(stops) > 1 and not is_example and len(opening.split()) <= LONGEST_FIRST_ITEM
     parts = [sentence.cut(start, end) for start, end in pairwise([colon, *(stop + 1 for stop in stops), len(value)])]
     has_inner_list = any(":" in part.value and wording.EXCEPTS.search(part.value) for part in parts[:-1])

@@ -17,7 +17,7 @@ def words(*choices: str) -> re.Pattern[str]:
 CONTINUED = pattern(r"[\s,–—-]{0,3}\(?\b(?:cont\.|cont'd\.?|continued)\)?\s*$", r"\((?:continued|cont\.|cont'd)\)")
 
 CLINICAL = words(
-    "abortion|acupunct|aids?\\b|allerg|ambulance|anesthe|audiolog|autis|bariatric|behavioral|biofeedback|birth|blood",
+    "abortion|acupunct|aids?\\b|allerg|ambulance|anesthe|audiolog|autis|bariatric|behavioral|biofeedback|(?:child)?birth|blood",
     "bone|brace|breast|cancer|cardi|chelation|chemo|chiropract|circumcis|cleft|clinical trial|cochlear|colo(?:n|rectal)",
     "contracepti|cosmetic|counsel|custodial|dent(?:al|ist|ure)|detox|device|diabet|diagnostic|dialysis|diet|disease",
     "disorder|drug|dysfunction|emergenc|equipment|exam(?!ple)|exercise|experimental|eye|family planning|fertil|fitness",
@@ -53,14 +53,14 @@ DENIES = words(
     r"no (?:benefits?|coverage|payment) (?:\w+ ){0,3}?(?:provided|available|payable|paid|made|allowed|for)\b",
     r"(?:benefits?|coverage) (?:is|are|will|shall) not (?:be )?(?:provided|available|paid|allowed)",
     r"^(?:[\w’\x27-]+ ){0,4}(?:not covered|non~covered \w+|exclusions?|excluded(?: \w+)?)(?: (?:under|for|by) [^:.]{1,40})?(?: includes?| are)?(?::|$)",
-    r"excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
+    r"no (?:charges?|expenses?|services?) (?:will|shall|is|are) (?:be )?(?:covered|payable|paid)|^excluded from|excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
 )
 NO_SERVICE_DENIED = words(
     r"(?:benefits?|coverage) (?:\w+ ){1,3}(?:provided|available|payable|paid),? (?:when|if|unless|after|until)",
     r"out~of~network|non~(?:network|participating|preferred|plan|member) (?:provider|pharmac|facilit|hospital)",
     r"(?:by|under) (?:original )?medicare|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)|to (?:find out|see|learn|ask)|for (?:a list|more information)|whether|appeal",
     r"^\W*(?:note: )?(?:if|when|unless|otherwise|even if|without|see|refer)\b",
-    r"(?:that|which|who) (?:is|are|we|(?:the|our|this) plan)(?: do| does)?(?: not|n't) cover",
+    r"(?:that|which|who) (?:is|are|we|(?:the|our|this) plan)(?: do| does)?(?: not|n't) cover(?!ed (?:include|are)\b)",
     r"(?:if|unless|without) (?:[\w’\x27]+ ){0,6}(?:prior )?(?:authoriz|approv|pre~cert|pre~auth|referral)",
     r"^\W*(?:note: )?(?:they|it|these|those|such|this)(?: services?| care| items?| costs?| charges)? (?:is|are|will)\b",
 )
