@@ -50,8 +50,10 @@ def body(record: Record) -> bytes:
 
 def long(number: int) -> bytes:
     """The Avro body of a long that is not negative."""
-    encoded = bytearray()
     number <<= 1
+    if number <= 0x7F:
+        return number.to_bytes()
+    encoded = bytearray()
     while number > 0x7F:
         encoded.append(number & 0x7F | 0x80)
         number >>= 7

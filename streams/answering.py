@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, Protocol, get_args
 
 from prometheus_client import Counter
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _KEY_BYTES = 1200
 _GAPS_REMEMBERED = 50_000
-_HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
+HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
 _ANSWERS: dict[str, Counter] = {
     **{each: metrics.answers.labels(each, "none") for each in get_args(Indication) if each != "escalated"},
     **{each: metrics.answers.labels("escalated", each) for each in get_args(Reason)},
@@ -71,14 +72,17 @@ class Answering:
         self._assessors: Memo[Assesses] = Memo(client.settings.plans_in_memory)
         self._gaps: Memo[bool] = Memo(_GAPS_REMEMBERED)
 
+    def known(self, request: Request, scored: bytes) -> Ending | None:
+        """How the rules that are active now have answered this question before."""
+        ending = self._endings.get((request.plan_id, scored, facts_key(request)))
+        rules = self._catalog.active(request.plan_id, ending.versions.plan) if ending else None
+        return ending if ending and rules and rules.version == ending.versions.rule_set else None
+
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
         """The answer, unless the plan version has no active rules, or they are not in memory and may not be loaded."""
-        key = request.plan_id, scored, facts_key(request)
-        if ending := self._endings.get(key):
-            rules = self._catalog.active(request.plan_id, ending.versions.plan)
-            if rules and rules.version == ending.versions.rule_set:
-                _HITS.inc()
-                return [self.send(request, body, ending)]
+        if ending := self.known(request, scored):
+            HITS.inc()
+            return [self.send(request, body, ending)]
         given = codec.read_whole(scored, Scored)
         rules = self._catalog.active(request.plan_id, given.plan_version)
         if rules is None:
@@ -96,7 +100,8 @@ class Answering:
         )
         ending = ending_of(versions, finding)
         outputs = [self.send(request, body, ending), *self._gap(rules, request.code, finding, given.ranking)]
-        self._endings.put(key, ending, _KEY_BYTES + len(request.description or "") + len(scored) + len(ending.body))
+        size = _KEY_BYTES + len(request.description or "") + len(scored) + len(ending.body)
+        self._endings.put((request.plan_id, scored, facts_key(request)), ending, size)
         return outputs
 
     def load(self, rules: RuleSetVersion) -> Assesses:
@@ -109,15 +114,19 @@ class Answering:
         return self._assessors.load((rules.plan_id, rules.version), make)
 
     def send(self, request: Request, body: bytes, ending: Ending) -> Output:
+        submitted = request.submitted_at.timestamp() if request.submitted_at else None
+        return self.joined(request.request_id, submitted, body, ending)
+
+    def joined(self, request_id: str, submitted: float | None, body: bytes, ending: Ending) -> Output:
         """An encoded Answer, joined from the bodies of its fields."""
         now = time.time()
-        opening = codec.string(answer_id(request.request_id, ending.versions)) + codec.long(int(now * 1e6))
-        output = self._wire.framed(ending.topic, request.request_id.encode(), opening + body + ending.body)
+        opening = codec.string(answer_id(request_id, ending.versions)) + _moment(int(now * 1000))
+        output = self._wire.framed(ending.topic, request_id.encode(), opening + body + ending.body)
         ending.counter.inc()
-        if request.submitted_at:
-            metrics.end_to_end.observe(max(0.0, now - request.submitted_at.timestamp()))
+        if submitted:
+            metrics.end_to_end.observe(now - submitted if now > submitted else 0.0)
         if log.isEnabledFor(logging.DEBUG):
-            log.debug("answered", extra={"request_id": request.request_id, "topic": ending.topic})
+            log.debug("answered", extra={"request_id": request_id, "topic": ending.topic})
         return output
 
     def _gap(self, rules: RuleSetVersion, code: str, finding: Finding, ranking: Ranking) -> Outputs:
@@ -129,6 +138,11 @@ class Answering:
         output = self._wire.output(gap)
         self._gaps.put(key, True)
         return [output]
+
+
+@lru_cache(1)
+def _moment(milliseconds: int) -> bytes:
+    return codec.long(1000 * milliseconds)
 
 
 def _assess(assessor: Assesses, request: Request, ranking: Ranking) -> Finding:

@@ -25,7 +25,7 @@ log.addFilter(lambda record: "CONFWARN" not in record.getMessage())
 
 # Once it has gone back to the bootstrap servers after an outage, librdkafka's admin client finds no group again.
 _ADMIN: Config = {"metadata.recovery.strategy": "none"}
-_PRODUCER: Config = {
+PRODUCER: Config = {
     "enable.idempotence": True,
     "partitioner": "murmur2_random",  # Java's hash, so that one key has one partition whoever writes it.
     "compression.type": "lz4",
@@ -33,7 +33,7 @@ _PRODUCER: Config = {
     "queue.buffering.max.kbytes": 32 * 1024,
     "message.timeout.ms": 0,  # Outlast an outage. Whoever flushes decides how long to wait.
 }
-_CONSUMER: Config = {
+CONSUMER: Config = {
     "auto.offset.reset": "earliest",
     "queued.max.messages.kbytes": 8 * 1024,
     "queued.min.messages": 20_000,
@@ -66,12 +66,12 @@ class Cluster:
 
     def producer(self, **fixed: Any) -> Producer:
         """A producer. The user's properties override our defaults, and `fixed` overrides both."""
-        return self._make(Producer, _PRODUCER, fixed)
+        return self._make(Producer, PRODUCER, fixed)
 
     def consumer(self, group: str, **fixed: Any) -> Consumer:
         """A consumer that never commits by itself."""
         manual = {"group.id": self.group(group), "enable.auto.commit": False, "enable.auto.offset.store": False}
-        return self._make(Consumer, _CONSUMER, manual | fixed)
+        return self._make(Consumer, CONSUMER, manual | fixed)
 
     def group(self, name: str) -> str:
         """A consumer group's id. Groups take the topics' prefix, so that one access rule can cover them."""

@@ -21,9 +21,10 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Passages, Request, Waiting
 from covertrace.streams import metrics
-from covertrace.streams.answering import Answering, Scored, ending_of
+from covertrace.streams.answering import HITS, Answering, Ending, Scored, ending_of
 from covertrace.streams.client import Client
 from covertrace.streams.index import Status
+from covertrace.streams.skim import PLAIN, Shortcuts, seconds_of, text_of
 from covertrace.streams.stages import Consumed, Outputs, Stage, each
 from covertrace.streams.topics import Topic
 
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 
 SHORTEST_REST_SECONDS = 0.2
 LONGEST_REST_SECONDS = 5.0
+# The fields of a request that, with its ranking and plan version, settle its finding.
+ASKED = ("plan_id", "code", "modifiers", "description", "place_of_service", "network", "diagnoses", "age")
 
 _SUMMARIES: dict[Reason, str] = {
     "unknown_plan": "No plan with this id has been added, so there is no plan language to show.",
@@ -46,6 +49,7 @@ class Inference:
         # Each waiting request passes at least once in the longest rest, so an entry that is not renewed has left.
         self._waiting: TTLCache[int, float] = TTLCache(100_000, 2 * LONGEST_REST_SECONDS)
         self._lock = threading.Lock()
+        self._plain_endings: Shortcuts[Ending] = Shortcuts(client.catalog)
         self.stages: dict[Topic, Stage] = {
             Topic.passages: self.repeats,
             Topic.inference_backlog: self.backlog,
@@ -73,6 +77,7 @@ class Inference:
 
     def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for nothing."""
+        self._plain_endings.refresh()
         return each(batch, self._repeat, self._wire, "inference")
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -100,7 +105,16 @@ class Inference:
         return each(batch, retry, self._wire, "inference")
 
     def _repeat(self, record: Consumed) -> Outputs:
+        whole = self._wire.current(record.value(), Passages)
+        plain = PLAIN.match(whole)
+        question = (plain.group(*ASKED), whole[plain.end() :]) if plain else None
+        if plain and (ending := self._plain_endings.get(question)):
+            HITS.inc()
+            request_id, submitted = text_of(plain["request_id"]).decode(), seconds_of(plain["submitted_at"])
+            return [self._answering.joined(request_id, submitted, plain[0], ending)]
         request, body, scored = self._wire.passages(record.value())
+        if plain and (ending := self._answering.known(request, scored)):
+            self._plain_endings[question] = ending
         return self._answering.answer(request, body, scored, may_load=False) or [
             self._wire.framed(Topic.inference_backlog, request.request_id.encode(), body + scored)
         ]

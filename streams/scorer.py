@@ -17,6 +17,7 @@ from covertrace.schemas.requests import Ranking, Request
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
 from covertrace.streams.memo import Memo
+from covertrace.streams.skim import PLAIN, Shortcuts, text_of
 from covertrace.streams.stages import Consumed, Outputs, Stage, each
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import checked
@@ -58,6 +59,8 @@ class Scorer:
     def __init__(self, client: Client, retriever: Ranks) -> None:
         self._wire, self._catalog, self._retriever = client.wire, client.catalog, retriever
         self._endings: Memo[bytes] = Memo(client.settings.cache_megabytes << 20)
+        self._plain_versions: Shortcuts[Version] = Shortcuts(client.catalog)
+        self._plain_endings: Shortcuts[bytes] = Shortcuts(client.catalog)
         self._pairs = 0
         self.stages: dict[Topic, Stage] = {Topic.requests: self.repeats, Topic.scorer_backlog: self.backlog}
 
@@ -72,6 +75,8 @@ class Scorer:
 
     def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for neither the model nor the broker."""
+        self._plain_versions.refresh()
+        self._plain_endings.refresh()
         return each(batch, self._repeat, self._wire, "scorer")
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -88,7 +93,7 @@ class Scorer:
 
         def score(record: Consumed) -> Outputs:
             if id(record) not in jobs:
-                return self._repeat(record)
+                return self._route(self._read(record))
             job = jobs[id(record)]
             if job.ending is None and (job.version, job.query) not in made:
                 if job.version not in coming:
@@ -101,7 +106,22 @@ class Scorer:
         return each(batch, score, self._wire, "scorer")
 
     def _repeat(self, record: Consumed) -> Outputs:
-        request, body, _, _, ending = self._read(record)
+        body = self._wire.current(record.value(), Request)
+        plain = PLAIN.fullmatch(body)
+        if plain is None:
+            return self._route(self._read(record))
+        day, service = plain.group("plan_id", "service_date"), plain.group("code", "modifiers", "description")
+        if ending := self._plain_endings.get((self._plain_versions.get(day), service)):
+            _HITS.inc()
+            return [self._wire.framed(Topic.passages, text_of(plain["request_id"]), body + ending)]
+        job = self._read(record)
+        if job.ending and job.body == body:
+            self._plain_versions[day] = job.version
+            self._plain_endings[job.version, service] = job.ending
+        return self._route(job)
+
+    def _route(self, job: Job) -> Outputs:
+        request, body, _, _, ending = job
         if ending is None:
             _MISSES.inc()
             return [self._wire.framed(Topic.scorer_backlog, request.request_id.encode(), body)]

@@ -48,6 +48,14 @@ class Wire:
         body, writer = self._unframe(value, event)
         return codec.read_whole(body, event, writer)
 
+    def current(self, value: bytes | None, event: type[Record]) -> bytes:
+        """A record's Avro body if its header is already known to name today's schema, and otherwise nothing."""
+        if value:
+            size = codec.HEADER_SIZE if value[0] else _REGISTRY_HEADER_SIZE
+            if self._writers.get((value[:size], event), "unknown") is None:
+                return value[size:]
+        return b""
+
     def request(self, value: bytes | None) -> tuple[Request, bytes | None]:
         """A request in Avro or JSON, with its body if that is already as we would write it."""
         if value and len(value) > MAX_REQUEST_BYTES:

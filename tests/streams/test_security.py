@@ -170,5 +170,5 @@ def test_properties_come_from_a_file_and_variables_and_stay_secret(tmp_path, mon
     assert SECRET not in repr(settings) + settings.model_dump_json()
 
     (tmp_path / "kafka.properties").write_text(SECRET)
-    with pytest.raises(InputError, match="line 1: expected name=value$"):
+    with pytest.raises(InputError, match=r"line 1: expected name=value$"):
         settings.kafka_properties()
