@@ -7,7 +7,7 @@ from covertrace.schemas.plans import Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
-Trait = Literal["outlying", "chart_row", "professional", "facility", "listed", "special"]
+Trait = Literal["outlying", "summary", "comment", "granting", "program", "professional", "facility", "listed", "special"]
 Origin = Literal["local", "llm", "review"]
 
 

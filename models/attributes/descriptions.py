@@ -97,7 +97,8 @@ class Description:
         if not (_groups(possible) or _VISIT in possible) or not _groups(self._above([said.name])):
             return None
         alike = any(self._attributes[name].kind != "class" for name in possible & named)
-        if alike or _groups(possible) & _groups(named) or _words(self._text) & _words(" ".join(own.terms)):
+        is_route = "is_drugs" in possible and "is_injection" in named
+        if alike or is_route or _groups(possible) & _groups(named) or _words(self._text) & _words(" ".join(own.terms)):
             return None
         return f"code {code} is for {own.label}, but its description says {said.label}"
 

@@ -64,15 +64,14 @@ class Matcher:
         words = [token[0] for token in tokens] + [BREAK]
         mentions: list[Mention] = []
         for first, match in self._scan(words):
-            if words[first - 1] != "non":
-                mentions.extend(_mentions(text, tokens[first], tokens[match.end - 1], match))
+            mentions.extend(_mentions(text, tokens[first], tokens[match.end - 1], match))
         return mentions
 
     def _scan(self, words: list[str]) -> Iterator[tuple[int, _Match]]:
         starts = self._root.next
         resume, previous = 0, None
         for at, word in enumerate(words):
-            if at < resume:
+            if at < resume or words[at - 1] == "non":
                 continue
             match = _longest(words, at, (self._root,)) if word in starts else None
             if previous and previous.end == at - 1:

@@ -30,7 +30,9 @@ def decide(matches: Sequence[Match], subject: Subject, relevance: Mapping[str, f
         indication, match = ruled
         return Verdict(indication, reason="plan_silent") if indication == "escalated" else Verdict(indication, (match,))
     matches = [match for match in matches if match.condition.prominence != "deciding"]
-    offered = most_direct_first([m for m in matches if m.rule.effect == "cover" and grants(m, subject)], subject, relevance)
+    offered = most_direct_first(
+        [m for m in matches if m.rule.effect == "cover" and grants(m, subject)], subject, relevance
+    )
     benefits = [match for match in offered if match.required is not False]
     exclusions = [match for match in matches if match.rule.effect == "exclude" and bites(match, subject)]
     exclusions.sort(key=lambda match: _exclusion_order(match, subject, relevance))
@@ -62,7 +64,10 @@ def _exclusion_order(match: Match, subject: Subject, relevance: Mapping[str, flo
     return (
         not match.sure,
         match.required is not True,
-        match.steps + (not match.by_name) + is_foreign(match, subject) + (bool(match.rule.within) and not match.by_name),
+        match.steps
+        + (not match.by_name)
+        + is_foreign(match, subject)
+        + (bool(match.rule.within) and not match.by_name),
         match.condition.prominence != "title",
         bool(match.rule.within),
         -relevance.get(match.rule.provision_id, -99.0),
@@ -81,18 +86,33 @@ def _overrides(benefit: Match, exclusion: Match, subject: Subject) -> bool:
         return False
     if benefit.rule.document != exclusion.rule.document and benefit.steps <= exclusion.steps:
         return benefit.rule.document > exclusion.rule.document or benefit.steps < exclusion.steps
-    if is_foreign(benefit, subject) and not (benefit.by_name and (exclusion.rule.yields or not exclusion.by_name or local)):
+    if is_foreign(benefit, subject) and not (
+        benefit.by_name and (exclusion.rule.yields or not exclusion.by_name or local)
+    ):
         return False
     if not in_scope(benefit, subject) and not (exclusion.rule.yields or local):
         return False
     if not exclusion.sure:
         return benefit.by_name and benefit.steps <= exclusion.steps and exclusion.attribute != "is_cosmetic"
-    if benefit.required is None and not benefit.by_name:
+    if exclusion.rule.scope.startswith("child") and benefit.rule.scope != exclusion.rule.scope and benefit.by_name:
+        return True
+    if not benefit.by_name and (
+        benefit.required is None or (benefit.kind == "class" and not subject.is_usual(benefit.attribute))
+    ):
+        return False
+    if (
+        len(exclusion.condition.attributes) > 1
+        and benefit.attribute != exclusion.attribute
+        and subject.is_staple(benefit.attribute)
+    ):
         return False
     if benefit.attribute == exclusion.attribute:
         same_provision = benefit.rule.provision_id == exclusion.rule.provision_id
         narrower = exclusion.condition.prominence == "named" or exclusion.required is None
-        return local or subject.is_staple(exclusion.attribute) or (not same_provision and (exclusion.rule.yields or narrower))
+        is_general = subject.is_staple(exclusion.attribute) and not any(
+            proviso.facts for proviso in exclusion.rule.unless
+        )
+        return local or is_general or (not same_provision and (exclusion.rule.yields or narrower))
     if subject.is_within(exclusion.attribute, benefit.attribute):
         return local and benefit.by_name and subject.is_ordinary
     if subject.is_within(benefit.attribute, exclusion.attribute):
@@ -109,7 +129,11 @@ def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Sub
         if benefits or subject.is_ordinary or first.kind != "purpose" or first.attribute == "is_cosmetic":
             return Verdict("conditional", (first, *benefits[:1]))
         return Verdict("escalated", (first,), reason="plan_silent")
-    if rival := next((match for match in benefits if _is_rival(match, first, subject)), None):
+    also_for_children = any(
+        match.sure and match.rule.scope.startswith("child") for match in standing if match.steps <= first.steps
+    )
+    rivals = (m for m in benefits if _is_rival(m, first, subject) and not (also_for_children and m.steps > first.steps))
+    if rival := next(rivals, None):
         return _contested(first, rival)
     doubts = [match for match in standing if not match.sure and match.rule.provision_id == first.rule.provision_id]
     if any(match.attribute == "is_cosmetic" for match in doubts):
@@ -117,7 +141,9 @@ def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Sub
     possible = [m for m in benefits if not m.sure and m.by_name and m.steps == 0 and not m.is_passing]
     if possible and not first.by_name:
         return Verdict("conditional", (possible[0], first))
-    is_specific = (first.by_name or first.attribute in _TREATS) and not subject.value("is_cosmetic")
+    is_specific = (first.by_name or first.attribute in _TREATS) and not (
+        subject.value("is_cosmetic") or subject.value("is_preventive_dental_care")
+    )
     if first.required is None or (first.excepted is None and is_specific):
         return Verdict("conditional", (first, *benefits[:1]))
     return Verdict("excluded", (first,), tuple(benefits[:1]))
@@ -129,7 +155,11 @@ def _is_rival(benefit: Match, exclusion: Match, subject: Subject) -> bool:
         return False
     if benefit.rule.scope.startswith("child") and exclusion.rule.scope != benefit.rule.scope:
         return _is_firm(benefit, subject)
-    return benefit.attribute == exclusion.attribute and _is_firm(benefit, subject) and (benefit.by_name or bool(benefit.required))
+    return (
+        benefit.attribute == exclusion.attribute
+        and _is_firm(benefit, subject)
+        and (benefit.by_name or bool(benefit.required))
+    )
 
 
 def _contested(exclusion: Match, benefit: Match) -> Verdict:
@@ -149,7 +179,7 @@ def _covered(benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Su
         return Verdict("covered", (best,), overrode)
     peers = [m for m in benefits if (m.attribute == best.attribute or not best.sure) and _is_sound(m, subject)]
     peers = [m for m in peers if not m.is_passing] or peers
-    peers = [m for m in peers if "chart_row" not in m.rule.traits] or peers
+    peers = [m for m in peers if "summary" not in m.rule.traits] or peers
     if outright := next((match for match in peers if match.required), None):
         return Verdict("covered", (outright,), overrode)
     if _spans_all_ages(peers):

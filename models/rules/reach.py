@@ -14,16 +14,72 @@ _SCOPES = {
     "pharmacy": ("is_prescription_drugs", "is_self_administered", "is_fertility_drug"),
 }
 _GENERAL_SETTINGS = frozenset(
-    {"is_physician_services", "is_hospital_care", "is_inpatient_hospital_care", "is_outpatient_hospital_care", "is_office_visit"}
+    {
+        "is_physician_services",
+        "is_hospital_care",
+        "is_inpatient_hospital_care",
+        "is_outpatient_hospital_care",
+        "is_office_visit",
+    }
 )
 _CONFINED = frozenset(
-    {"is_nursing_facility_care", "is_hospice", "is_home_health_care", "is_maternity_care", "is_preventive_care", "is_routine_physical",
-     "is_emergency_care", "is_transplant", "is_organ_transplant", "is_oral_surgery", "is_reconstructive_surgery", "is_mental_health", "is_behavioral_health", "is_newborn_care"}
+    {
+        "is_nursing_facility_care",
+        "is_hospice",
+        "is_home_health_care",
+        "is_maternity_care",
+        "is_preventive_care",
+        "is_routine_physical",
+        "is_emergency_care",
+        "is_transplant",
+        "is_organ_transplant",
+        "is_oral_surgery",
+        "is_reconstructive_surgery",
+        "is_mental_health",
+        "is_behavioral_health",
+        "is_newborn_care",
+    }
 )
 _CATCH_ALLS = frozenset({"is_experimental", "is_work_related", "is_maintenance_care", "is_court_ordered"})
 _FLOOR = -8.0
 
-WEIGHTS = {"steps": -0.7, "order": -0.6, "by_name": 1.2, "own": 0.4, "broad": -0.4, "title": 0.9, "passing": -1.2, "foreign": -0.2, "foreign_class": -0.5, "confined": -1.8, "foreign_ordinary": -0.5, "own_foreign": 0.3, "staple": -0.2, "code": 0.4, "outlying": -2.4, "chart_row": -2.3, "professional": 0.4, "facility": -2.5, "listed": 0.6, "special": -0.7, "special_staple": 0.1, "hosted": 0.4, "unhosted": -0.3, "mixed": -0.7, "setting": 0.1, "unsure": -0.9, "open": -0.9, "out_of_scope": -1.6, "breadth": 0.9, "length": 0.7, "late": -1.4, "relevance": -0.0}
+WEIGHTS = {
+    "steps": -0.5,
+    "order": -0.8,
+    "by_name": 1.1,
+    "own": 0.5,
+    "broad": -1.2,
+    "title": 1.2,
+    "passing": -1.2,
+    "foreign": -0.4,
+    "foreign_class": -0.4,
+    "confined": -1.6,
+    "foreign_ordinary": -0.5,
+    "own_foreign": 0.0,
+    "staple": -0.5,
+    "code": 0.3,
+    "outlying": -1.4,
+    "summary": -2.6,
+    "comment": -0.4,
+    "granting": 1.3,
+    "program": -0.5,
+    "professional": 0.6,
+    "facility": -2.2,
+    "listed": 0.8,
+    "special": -0.3,
+    "special_staple": 0.1,
+    "hosted": 0.6,
+    "unhosted": -0.2,
+    "mixed": -0.6,
+    "setting": 0.3,
+    "unsure": -0.8,
+    "open": -0.4,
+    "out_of_scope": -1.8,
+    "breadth": 0.8,
+    "length": -0.1,
+    "late": -0.8,
+    "relevance": -0.0,
+}
 
 
 def in_scope(match: Match, subject: Subject) -> bool:
@@ -41,7 +97,9 @@ def is_foreign(match: Match, subject: Subject) -> bool:
 
 def is_confined(match: Match, subject: Subject) -> bool:
     """Whether the rule stands inside a benefit that plainly covers things only as part of itself, as hospice does."""
-    return is_foreign(match, subject) and any(name in _CONFINED or not subject.is_staple(name) for name in match.rule.within)
+    return is_foreign(match, subject) and any(
+        name in _CONFINED or not subject.is_staple(name) for name in match.rule.within
+    )
 
 
 def grants(match: Match, subject: Subject) -> bool:
@@ -66,6 +124,8 @@ def bites(match: Match, subject: Subject) -> bool:
     """Whether an exclusion can take this code in."""
     if not in_scope(match, subject) or match.required is False:
         return False
+    if match.rule.scope.startswith("child") and subject.value("is_adult"):
+        return False
     if match.is_passing:
         return bool(match.rule.only_if) and match.required is True and match.sure
     if not match.sure and match.kind != "purpose" and subject.is_ordinary and match.steps > 0:
@@ -77,7 +137,10 @@ def bites(match: Match, subject: Subject) -> bool:
 
 def most_direct_first(benefits: Sequence[Match], subject: Subject, relevance: Mapping[str, float]) -> list[Match]:
     """The benefits in the order in which a reviewer would cite them."""
-    scores = [sum(WEIGHTS.get(name, 0) * value for name, value in row.items()) for row in features(benefits, subject, relevance)]
+    scores = [
+        sum(WEIGHTS.get(name, 0) * value for name, value in row.items())
+        for row in features(benefits, subject, relevance)
+    ]
     return [benefits[index] for index in sorted(range(len(benefits)), key=lambda index: -scores[index])]
 
 
@@ -104,7 +167,20 @@ def features(benefits: Sequence[Match], subject: Subject, relevance: Mapping[str
                 "own_foreign": foreign and match.by_name and not subject.is_staple(match.attribute),
                 "staple": subject.is_staple(match.attribute),
                 "code": match.kind == "code",
-                **{t: t in match.rule.traits for t in ("outlying", "chart_row", "professional", "facility", "listed", "special")},
+                **{
+                    t: t in match.rule.traits
+                    for t in (
+                        "outlying",
+                        "summary",
+                        "comment",
+                        "granting",
+                        "program",
+                        "professional",
+                        "facility",
+                        "listed",
+                        "special",
+                    )
+                },
                 "special_staple": "special" in match.rule.traits and subject.is_staple(match.attribute),
                 "hosted": subject.has_any(within),
                 "unhosted": not foreign and not subject.has_any(within),

@@ -9,7 +9,11 @@ from covertrace.schemas.answers import Indication
 def ruling(matches: Sequence[Match], subject: Subject) -> tuple[Indication, Match] | None:
     """The last ruling on exactly this code's own attributes. It gives way to a provision that lists the code."""
     own = {name for name, steps in subject.steps.items() if steps == 0}
-    found = [match for match in matches if match.condition.prominence == "deciding" and set(match.condition.attributes) == own]
+    found = [
+        match
+        for match in matches
+        if match.condition.prominence == "deciding" and set(match.condition.attributes) == own
+    ]
     if not found or any(match.kind == "code" and match.rule.effect in ("cover", "exclude") for match in matches):
         return None
     match = found[-1]

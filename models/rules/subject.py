@@ -23,8 +23,13 @@ class Subject:
 
     def __init__(self, profile: Profile, facts: Mapping[str, bool], age: int | None, vocabulary: Vocabulary) -> None:
         self.code, self.profile, self.age, self.vocabulary = profile.code, profile, age, vocabulary
-        self.own, self._facts = next(iter(profile.true), ""), facts
+        self.own = next(iter(profile.true), "")
+        # A modifier or a place says what the service is. A diagnosis only hints at the purpose of any one line.
+        stated = [name for name, holds in facts.items() if holds and self.kind(name) != "fact"]
+        hints = {name for name in stated if self.kind(name) == "purpose" and name not in profile.unknown}
+        self._facts = {name: holds for name, holds in facts.items() if name not in hints}
         self.steps = {
+            **dict.fromkeys(stated if profile.true else (), 1),
             **{name: steps for name, steps in profile.unknown.items() if facts.get(name) is not False},
             **profile.true,
         }
@@ -93,7 +98,7 @@ class Match:
     @classmethod
     def of(cls, rule: Rule, condition: Condition, subject: Subject) -> "Match":
         names = condition.attributes
-        attribute = min(names, key=lambda name: (subject.kind(name) == "class", subject.steps[name]), default="")
+        attribute = min(names, key=lambda name: (subject.is_staple(name), subject.steps[name]), default="")
         return cls(
             rule=rule,
             condition=condition,
@@ -121,4 +126,4 @@ class Match:
 
 def requirements(rule: Rule) -> tuple[Proviso, ...]:
     """What must hold for a rule to apply: its own provisos, or the childhood that its scope implies."""
-    return rule.only_if or ((_CHILDHOOD,) if rule.scope in ("child_dental", "child_vision") else ())
+    return rule.only_if or ((_CHILDHOOD,) if rule.scope.startswith("child") and rule.effect == "cover" else ())

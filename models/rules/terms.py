@@ -33,12 +33,7 @@ class Terms:
             if match.rule.effect in _AUTHORIZATION
             and match.sure
             and in_scope(match, subject)
-            and (
-                match.by_name
-                or match.kind == "purpose"
-                or match.rule in own
-                or (match.steps <= 1 and match.rule.provision_id not in self._benefits)
-            )
+            and (match.rule.provision_id not in self._benefits or match.rule in own or _is_specific(match, subject))
         ]
         stated.sort(key=lambda match: (match.steps, match.rule.effect != "require_auth"))
         general = [rule for rule in own if rule.effect in _AUTHORIZATION and not rule.when]
@@ -57,3 +52,8 @@ class Terms:
     def _own(self, verdict: Verdict) -> list[Rule]:
         benefits = dict.fromkeys(match.rule.provision_id for match in verdict.matches if match.rule.effect == "cover")
         return [rule for provision_id in benefits for rule in self._attached.get(provision_id, ())]
+
+
+def _is_specific(match: Match, subject: Subject) -> bool:
+    """Whether a sentence in some other benefit speaks of this very service."""
+    return match.kind != "class" and not subject.is_staple(match.attribute)

@@ -35,7 +35,9 @@ _INCIDENTAL = re.compile(
     r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
     re.I,
 )
-_ONLY = re.compile(r"\bonly (?:when|if|for|as part|in connection|following|after)\b|\bcertain (?:\w+ )?conditions\b", re.I)
+_ONLY = re.compile(
+    r"\bonly (?:when|if|for|as part|in connection|following|after)\b|\bcertain (?:\w+ )?conditions\b", re.I
+)
 _OPENS_LIST = re.compile(r":\W*$")
 
 
@@ -47,9 +49,27 @@ def benefit_rules(source: Source) -> Iterator[Rule]:
     for index, clause in enumerate(source.clauses):
         if not clause.is_item:
             lead_in = [clause] if clause.search(_OPENS_LIST) else []
-        named = {name: how for name, how in _prominences(source, clause).items() if name not in titled or not source.is_staple(name) and index > len(opening)}
-        unusual = {kin for name in named if not source.is_ordinary(name) for kin in source.vocabulary.ancestors(name) if not source.is_ordinary(kin)}
-        about = [earlier for earlier in source.clauses[:index] if unusual.intersection(source.subjects(earlier)) and not clause.is_item] if unusual else []
+        named = {
+            name: how
+            for name, how in _prominences(source, clause).items()
+            if name not in titled or not source.is_staple(name) and index > len(opening)
+        }
+        unusual = {
+            kin
+            for name in named
+            if not source.is_ordinary(name)
+            for kin in source.vocabulary.ancestors(name)
+            if not source.is_ordinary(kin)
+        }
+        about = (
+            [
+                earlier
+                for earlier in source.clauses[:index]
+                if unusual.intersection(source.subjects(earlier)) and not clause.is_item
+            ]
+            if unusual
+            else []
+        )
         about += [*opening, source.title] if unusual & titled.keys() else []
         yield from _rules(source, index, named, [clause, *lead_in, *about], within)
         if codes := list(code_conditions(clause)):
@@ -108,10 +128,13 @@ def _host(source: Source) -> tuple[str, ...]:
 def _opening(source: Source) -> list[Clause]:
     """The words that qualify the benefit as a whole: its first sentence, and any condition beside it."""
     notes = zip(source.notes, source.provision.notes, strict=True)
-    return [*source.clauses[: 1 + source.starts_with_title], *(clause for clause, note in notes if note.role == "condition")]
+    return [
+        *source.clauses[: 1 + source.starts_with_title],
+        *(clause for clause, note in notes if note.role == "condition"),
+    ]
 
 
-def _affirmed(clause: Clause) -> Clause:
+def affirmed(clause: Clause) -> Clause:
     """The clause without what it sets aside."""
     aside = [found.span() for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end)]
     kept = [found for found in clause.mentions if not any(start <= found.start < end for start, end in aside)]
@@ -123,7 +146,7 @@ def _prominences(source: Source, clause: Clause) -> dict[str, Prominence]:
         return {}
     aside = bool(clause.search(_REFERS) or clause.search(_ABOUT_COST))
     found: dict[str, Prominence] = {}
-    for mention in _affirmed(clause).mentions:
+    for mention in affirmed(clause).mentions:
         if source.kind(mention.attribute) != "fact" and found.get(mention.attribute) != "named":
             found[mention.attribute] = "passing" if aside or _is_incidental(clause, mention) else "named"
     return found
@@ -135,7 +158,7 @@ def _is_incidental(clause: Clause, mention: Mention) -> bool:
 
 def _requirements(source: Source, context: list[Clause]) -> tuple[Proviso, ...]:
     for clause in context:
-        circumstance = proviso(_affirmed(clause), source.vocabulary)
+        circumstance = proviso(affirmed(clause), source.vocabulary)
         narrowing = tuple(fact for fact in circumstance.facts if not source.is_ordinary(fact))
         circumstance = replace(circumstance, facts=narrowing)
         if is_testable(circumstance) or clause.search(_ONLY):

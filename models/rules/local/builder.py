@@ -7,7 +7,7 @@ from covertrace.models.rules.local.benefits import benefit_rules
 from covertrace.models.rules.local.exclusions import exclusion_rules
 from covertrace.models.rules.local.source import Source
 from covertrace.models.rules.local.terms import authorization_rules, term_rules
-from covertrace.models.rules.local.traits import is_outlying
+from covertrace.models.rules.local.traits import placings
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Rule
 
@@ -25,11 +25,11 @@ def write_rules(plan: Plan, vocabulary: Vocabulary) -> list[Rule]:
 
 def _rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
     last_heading: dict[str, object] = {}
-    for position, provision in enumerate(plan.provisions):
-        if provision.kind in _WRITERS and provision.text.strip():
+    for provision, placing in zip(plan.provisions, placings(plan.provisions), strict=True):
+        if provision.kind in _WRITERS and provision.own_text.strip():
             place = provision.heading, provision.options
             is_first = last_heading.get(provision.kind) != place
-            source = Source(provision, vocabulary, is_first=is_first, is_outlying=is_outlying(plan.provisions, position))
+            source = Source(provision, vocabulary, is_first=is_first, placing=placing)
             last_heading[provision.kind] = place
             for write in _WRITERS[provision.kind]:
                 yield from write(source)

@@ -32,7 +32,7 @@ class Clause(NamedTuple):
 
     @property
     def is_item(self) -> bool:
-        return self.start > 0 and bool(_ITEM.match(self.source, self.start))
+        return bool(self.source[: self.start].strip()) and bool(_ITEM.match(self.source, self.start))
 
     def part(self, start: int, end: int) -> "Clause":
         """The stretch between two offsets."""

@@ -1,7 +1,8 @@
 """Telling what an exclusion takes out from the exceptions that it makes."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from covertrace.models.rules.local.clauses import Clause
@@ -38,6 +39,8 @@ _CIRCUMSTANCE = re.compile(
     r"|for (?:the )?treatment of|to treat|to correct|to restore|to repair|due to|result|following|limited coverage)\b",
     re.I,
 )
+_BRACKETS = re.compile(r"\([^()]*\)")
+_RESUMES = re.compile(r",\s(?:including|such as|and|or)\b")
 _END = re.compile(r"[();]")
 
 
@@ -69,29 +72,26 @@ def statements(source: Source) -> list[Statement]:
         found += parts
         if parts[-1].exceptions and parts[-1].exceptions[-1].text.rstrip().endswith(":"):
             granting = parts[-1].exceptions[-1].start > clause.start and not _YIELDS.search(clause.text)
-        if index == int(source.starts_with_title) and len(parts) == 1 and not clause.is_item:
-            general += parts[0].exceptions
+        if index == int(source.starts_with_title) and not clause.is_item and parts[-1].head.start == clause.start:
+            general += parts[-1].exceptions
     return [
         part._replace(exceptions=part.exceptions + [e for e in general if e not in part.exceptions]) for part in found
     ]
 
 
 def _is_exception(clause: Clause) -> bool:
-    grant = clause.search(_GRANTS) or clause.search(_REFERS)
-    marker = clause.search(_MARKER)
-    if not grant or (marker and marker.start() < grant.start() and marker.start() > clause.start + 3):
+    """Whether a whole sentence grants, rather than excludes."""
+    text = _BRACKETS.sub("", clause.text).strip() or clause.text
+    grant, marker = _GRANTS.search(text) or _REFERS.search(text), _MARKER.search(text)
+    if not grant or (marker and 3 < marker.start() < grant.start()):
         return False
-    denial = clause.search(_STILL_EXCLUDES)
+    denial = _STILL_EXCLUDES.search(text)
     return not denial or (denial.start() > grant.end() and "note" not in grant[0].lower())
 
 
 def _items(index: int, clause: Clause) -> list[Statement]:
-    items: list[Statement] = []
-    start = clause.start
-    for stop in [*_top_level_semicolons(clause), clause.end]:
-        items.append(_item(index, clause.part(start, stop)))
-        start = stop
-    return items
+    stops = [clause.start, *_top_level_semicolons(clause), clause.end]
+    return [part for start, stop in pairwise(stops) for part in _statements(index, clause.part(start, stop))]
 
 
 def _top_level_semicolons(clause: Clause) -> list[int]:
@@ -106,26 +106,52 @@ def _top_level_semicolons(clause: Clause) -> list[int]:
     return stops
 
 
-def _item(index: int, item: Clause) -> Statement:
-    exceptions: list[Clause] = []
-    at = item.start
-    while marker := _MARKER.search(item.source, at, item.end):
-        at = _exception_end(item, marker)
-        exceptions.append(item.part(marker.start(), at))
-    kept = [m for m in item.mentions if not any(part.start <= m.start < part.end for part in exceptions)]
-    return Statement(index, item._replace(mentions=kept), exceptions)
+def _statements(index: int, item: Clause) -> list[Statement]:
+    """An item as one statement, after one for each of its entries that has an exception of its own."""
+    local: list[Statement] = []
+    general: list[Clause] = []
+    for exception in _exceptions(item):
+        before = [found for found in item.mentions if found.end <= exception.start]
+        follows = any(found.start >= exception.end for found in item.mentions)
+        comma = item.source.rfind(",", item.start, before[-1].start) if before else -1
+        if before and (follows or (comma > 0 and exception.end < item.end)):
+            local.append(Statement(index, item.part(max(item.start, comma + 1), exception.start), [exception]))
+        else:
+            general.append(exception)
+    aside = [*general, *(part for statement in local for part in (statement.head, *statement.exceptions))]
+    kept = [m for m in item.mentions if not any(part.start <= m.start < part.end for part in aside)]
+    return [
+        *(part._replace(exceptions=part.exceptions + general) for part in local),
+        Statement(index, item._replace(mentions=kept), general),
+    ]
 
 
-def _exception_end(item: Clause, marker: re.Match[str]) -> int:
-    """An exception runs to the end, unless it stands in brackets or comes before what it qualifies."""
-    before = item.source[item.start : marker.start()]
+def _exceptions(item: Clause) -> Iterator[Clause]:
+    granting = {
+        found.start(): found.end()
+        for found in _BRACKETS.finditer(item.source, item.start, item.end)
+        if _GRANTS.search(found[0])
+    }
+    starts = sorted({*granting, *(found.start() for found in _MARKER.finditer(item.source, item.start, item.end))})
+    end = item.start
+    for start in starts:
+        if start >= end:
+            end = granting.get(start) or _exception_end(item, start)
+            yield item.part(start, end)
+
+
+def _exception_end(item: Clause, start: int) -> int:
+    """An exception runs to the end, unless it is in brackets, comes first, or belongs to one entry of a list."""
+    before = item.source[item.start : start]
+    resumes = _RESUMES.search(item.source, start, item.end)
     if before.count("(") > before.count(")"):
-        close = item.source.find(")", marker.end(), item.end)
-    elif not any(found.start < marker.start() for found in item.mentions):
-        close = item.source.find(",", marker.end(), item.end)
+        close = item.source.find(")", start, item.end)
+    elif not any(found.start < start for found in item.mentions) or (
+        before.count(",") > 1 and not before.rstrip().endswith(",")
+    ):
+        close = item.source.find(",", start + 8, item.end)
     else:
-        resumes = re.compile(r",\s(?:including|such as|and|or)\b").search(item.source, marker.end(), item.end)
-        close = resumes.start() if resumes and _YIELDS.search(item.source, marker.start(), resumes.start()) else -1
+        close = resumes.start() if resumes and _YIELDS.search(item.source, start, resumes.start()) else -1
     return close if close > 0 else item.end
 
 

@@ -34,7 +34,9 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
     parts = statements(source)
     has_topic = False
     for part in parts:
-        is_label = part.index == 0 and (source.starts_with_title and parts[-1].index > 0 or part.head.text.rstrip().endswith(":"))
+        is_label = part.index == 0 and (
+            source.starts_with_title and parts[-1].index > 0 or part.head.text.rstrip().endswith(":")
+        )
         readings = list(read(source, part.head, is_example=has_topic or is_label))
         readings += [(condition, ()) for condition in code_conditions(part.head)]
         yield from _rules(source, part, readings, within)
@@ -72,20 +74,29 @@ def read(source: Source, head: Clause, *, is_example: bool) -> Iterator[Reading]
             continue
         opening = mentions[0].end if mention is not mentions[0] else head.start
         example = is_example or bool(_EXAMPLES.search(head.source, opening, mention.start))
-        is_extra = source.is_staple(name) and has_content(head.part(head.start, mention.start))
+        is_extra = source.is_staple(name) and (
+            has_content(head.part(head.start, mention.start))
+            or not all(source.is_staple(m.attribute) for m in mentions)
+        )
         prominence = _prominence(source, phrase, restriction, example or is_extra or governor is not None)
         yield Condition(attributes=(name,), prominence=prominence), only_if
 
 
 def _is_the_point(source: Source, governor: str, name: str) -> bool:
     """In "surgery or drugs for sexual dysfunction" the purpose is what is excluded; in "drugs for it", only drugs."""
-    return source.is_staple(governor) and not source.is_staple(name) and "is_drugs" not in source.vocabulary.ancestors(governor)
+    return (
+        source.is_staple(governor)
+        and not source.is_staple(name)
+        and "is_drugs" not in source.vocabulary.ancestors(governor)
+    )
 
 
 def _prominence(source: Source, phrase: Phrase, restriction: Clause, example: bool) -> Prominence:
     name = phrase.mention.attribute
     if source.is_staple(name):
-        qualified = has_content(phrase.before) or phrase.before.mentions or has_content(restriction) or restriction.mentions
+        qualified = (
+            has_content(phrase.before) or phrase.before.mentions or has_content(restriction) or restriction.mentions
+        )
         return "passing" if example or qualified else "title"
     if restricts(restriction):
         return "passing" if source.is_ordinary(name) else "named"

@@ -62,7 +62,11 @@ class Phrase:
     def governor(self, others: list[Mention]) -> Mention | None:
         """The mention that this one restricts, as "weight loss" restricts "drugs" in "drugs for weight loss"."""
         last = next((found for found in reversed(others) if found.end <= self.mention.start), None)
-        if last and last.start >= self.before.start and _RESTRICTS.search(self._head.source, last.end, self.mention.start):
+        if (
+            last
+            and last.start >= self.before.start
+            and _RESTRICTS.search(self._head.source, last.end, self.mention.start)
+        ):
             return last
         return None
 
@@ -70,7 +74,9 @@ class Phrase:
 def has_content(part: Clause, filler: Container[str] = ()) -> bool:
     """Whether a stretch has a word that is neither filler nor part of a mention."""
     return any(
-        word[0].lower() not in _EMPTY_WORDS and word[0].lower() not in filler and not any(m.start <= word.start() < m.end for m in part.mentions)
+        word[0].lower() not in _EMPTY_WORDS
+        and word[0].lower() not in filler
+        and not any(m.start <= word.start() < m.end for m in part.mentions)
         for word in _WORD.finditer(part.source, part.start, part.end)
     )
 

@@ -11,7 +11,7 @@ from covertrace.models.rules.local.clauses import Clause, quotation, split, whol
 from covertrace.models.rules.local.provisos import names
 from covertrace.models.rules.naming import new_rule
 from covertrace.schemas.plans import Provision
-from covertrace.schemas.rules import CodeRange, Condition, Effect, Rule
+from covertrace.schemas.rules import CodeRange, Condition, Effect, Rule, Trait
 
 SUBJECTS = ("service", "class", "purpose")
 _CODES = re.compile(rf"(?<![\w$.,/-])({CODE})(?:\s?(?:[-–]|through|to)\s?({CODE}))?(?![\w%/]|[.,-]\d)")
@@ -19,7 +19,7 @@ _SAYS_CODE = re.compile(r"\b(?:codes?|CPT|HCPCS|CDT|procedures?)\b", re.I)
 _ADDRESS = re.compile(r"(?:\b[A-Z]{2},?|Box|Suite|Form|Section|ICD\S*(?: \w+)?)\s*$")
 _AFTER_TITLE = re.compile(r"\W*$|\s*[-–—.:]|\W*\s[A-Z•\d(]")
 _YIELDING = re.compile(r"\b(?:except|unless)\b.{0,40}\b(?:provided|described|stated|listed|specified|noted)\b", re.I)
-_LONGEST_BARE_NAME, _LONGEST_NUMBER = 12, 10
+_LONGEST_BARE_NAME, _LONGEST_NUMBER, _LONGEST_SENTENCE = 12, 10, 70
 
 
 class Source:
@@ -28,16 +28,18 @@ class Source:
     `is_first` says that no provision of its kind stands before it under the same heading.
     """
 
-    def __init__(self, provision: Provision, vocabulary: Vocabulary, *, is_first: bool, is_outlying: bool) -> None:
-        self.is_first, self.is_outlying = is_first, is_outlying
+    def __init__(
+        self, provision: Provision, vocabulary: Vocabulary, *, is_first: bool, placing: tuple[Trait, ...]
+    ) -> None:
+        self.is_first, self.placing = is_first, placing
         self.provision, self.vocabulary = provision, vocabulary
-        self.body = whole(provision.text, vocabulary)
+        self.body = whole(provision.own_text, vocabulary)._replace(start=provision.own_start)
         title = provision.heading[-1] if provision.heading else ""
-        at = provision.text.find(title, 0, len(title) + _LONGEST_NUMBER) if title else -1
-        self.starts_with_title = at >= 0 and bool(_AFTER_TITLE.match(provision.text, at + len(title)))
+        at = provision.own_text.find(title, 0, self.body.start + len(title) + _LONGEST_NUMBER) if title else -1
+        self.starts_with_title = at >= 0 and bool(_AFTER_TITLE.match(provision.own_text, at + len(title)))
         cut = at + len(title) if self.starts_with_title else 0
         self.clauses = split(self.body, cut)
-        self.is_bare = len(provision.text.split()) <= _LONGEST_BARE_NAME
+        self.is_bare = len(provision.own_text.split()) <= _LONGEST_BARE_NAME
 
     @cached_property
     def headings(self) -> list[Clause]:
@@ -71,8 +73,13 @@ class Source:
         return self.vocabulary.attributes[attribute].staple
 
     def rule(self, effect: Effect, index: int, when: Sequence[Condition], **fields: Any) -> Rule:
-        """A rule that quotes clause number `index`."""
-        return new_rule(self.provision, effect, quotation(self.clauses, index), when, **fields)
+        """A rule that quotes clause number `index`; or the row or the sentence, where the provision is a scrap of one."""
+        provision = self.provision
+        for number, note in enumerate(provision.notes):
+            if note.role == "sentence" and self.is_bare and len(note.text.split()) <= _LONGEST_SENTENCE:
+                return new_rule(provision, effect, (0, len(note.text)), when, note=number, **fields)
+        span = quotation(self.clauses, index) if provision.own_end is None else (0, len(provision.text))
+        return new_rule(provision, effect, span, when, **fields)
 
 
 def code_conditions(clause: Clause) -> Iterator[Condition]:

@@ -1,6 +1,7 @@
 """What a benefit's place and title say about whether it is the one to cite."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from covertrace.models.rules.local.phrases import has_content
@@ -15,13 +16,38 @@ _SETTINGS = frozenset(
     """adult adults ambulatory at basic by center centers diagnostic facility general health home hospital inpatient
     network non office outpatient patient physician professional specialist test tests testing""".split()  # noqa: SIM905
 )
-_NEIGHBOURS, _CROWDED = 8, 0.6
+_GRANTS = re.compile(
+    r"\b(?:we|plan|policy) (?:will |also )?(?:covers?|pays? for)|\b(?:services|benefits|coverage|expenses) (?:will )?includes?"
+    r"|\bbenefits are (?:provided|available|payable)|\bcharges (?:made|for)|\b(?:such as|limited to|including):",
+    re.I,
+)
+_PROGRAM = re.compile(r"\b(?:programs?|incentives?|tools|network|waivers?|department)\b|[?®]", re.I)
+_CONTACT = re.compile(r"\bwww\.|https?:|\b\d{3}[-)] ?\d{3}-\d{4}")
+_NEIGHBOURS, _CROWDED, _MOSTLY_CHART = 8, 0.6, 0.4
 
 
-def is_outlying(provisions: Sequence[Provision], position: int) -> bool:
-    """Whether a benefit stands among other matter, away from the part of the plan that lists benefits."""
-    near = provisions[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]
-    return sum(other.kind in ("benefit", "exclusion") for other in near) < _CROWDED * len(near)
+def placings(provisions: Sequence[Provision]) -> Iterator[tuple[Trait, ...]]:
+    """The traits that each provision has from its place in the plan.
+
+    Where benefits are mostly prose, a chart only summarises them. Where they are mostly a chart, prose is comment.
+    """
+    words = Counter[bool]()
+    for provision in provisions:
+        words[_is_row(provision)] += len(provision.text) * (provision.kind == "benefit")
+    for position, provision in enumerate(provisions):
+        near = provisions[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]
+        found: list[Trait] = []
+        if sum(other.kind in ("benefit", "exclusion") for other in near) < _CROWDED * len(near):
+            found.append("outlying")
+        if words[True] < _MOSTLY_CHART * words.total():
+            found += ["summary"] if _is_row(provision) else []
+        elif not _is_row(provision):
+            found.append("comment")
+        yield tuple(found)
+
+
+def _is_row(provision: Provision) -> bool:
+    return any(note.role == "cost" for note in provision.notes)
 
 
 def says_more(source: Source, *, own_words: bool) -> bool:
@@ -33,10 +59,11 @@ def says_more(source: Source, *, own_words: bool) -> bool:
 def traits(source: Source) -> Iterator[Trait]:
     """The traits of a benefit."""
     name = source.body.text if source.is_bare else source.title.text
-    if source.is_outlying:
-        yield "outlying"
-    if any(note.role == "cost" for note in source.provision.notes):
-        yield "chart_row"
+    yield from source.placing
+    if _GRANTS.search(source.provision.text):
+        yield "granting"
+    if _PROGRAM.search(source.title.text) or _CONTACT.search(source.provision.text):
+        yield "program"
     if _PROFESSIONAL.search(name):
         yield "professional"
     elif _FACILITY.search(name):
