@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, Row, print_records, say
 from covertrace.schemas.base import InputError
 
@@ -51,19 +52,20 @@ def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> 
 
 @reviews.command()
 def export(
-    folder: Annotated[Path, typer.Argument(help="Where to write labels.jsonl and plans/.")], plan: PlanOption = None
+    folder: Annotated[Path, typer.Argument(help="Where to write labels.jsonl and plans/.")],
+    plan: PlanOption = None,
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
 ) -> None:
     """Write settled reviews as labels for `covertrace train`, with the plans that they point into."""
     from covertrace.console.exports import label, plan_name, teaching_reviews
-    from covertrace.streams.client import Client
-    from covertrace.streams.settings import Settings
 
     with _database() as database, database.read() as connection:
         settled = teaching_reviews(connection, plan)
     if not settled:
         raise InputError("there are no settled reviews to export")
     files = {folder / "labels.jsonl": msgspec.json.Encoder().encode_lines([label(review) for review in settled])}
-    with Client(Settings()) as client:
+    with connect(servers, prefix) as client:
         for name, review in {plan_name(review): review for review in settled}.items():
             if client.catalog.entry(review.plan_id, review.plan_version):
                 content = client.catalog.plan(review.plan_id, review.plan_version)
@@ -81,11 +83,9 @@ def export(
 
 
 @reviews.command()
-def refill() -> None:
+def refill(servers: ServersOption = None, prefix: PrefixOption = None) -> None:
     """Read the answer and review topics again from their start. Nothing already stored is lost or doubled."""
     from covertrace.console import feed
-    from covertrace.streams.client import Client
-    from covertrace.streams.settings import Settings
 
-    with _database() as database, Client(Settings()) as client:
+    with _database() as database, connect(servers, prefix) as client:
         say(f"Events read: {feed.refill(database, client):,}.")

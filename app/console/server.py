@@ -1,6 +1,7 @@
 """The one server: the console's pages and the HTTP API."""
 
 import asyncio
+import logging
 import signal
 import sys
 from collections.abc import AsyncIterator
@@ -31,6 +32,8 @@ from covertrace.streams import logs
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class LastingFiles(StaticFiles):
@@ -101,6 +104,8 @@ def serve() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has shut down.
         signal.signal(stop, lambda *_: sys.exit())
     with closing(Database(settings)) as database, Client(stream) as client:
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        log.info("started", extra={"url": f"http://{host}:{settings.port}"})
         uvicorn.run(
             create_app(Services(database, client)),
             host=settings.host,

@@ -18,7 +18,7 @@ class ConsoleSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8080, ge=0, le=65535)
+    port: int = Field(8080, ge=1, le=65535)
     database_url: str | None = Field(None, repr=False)
     retention_days: int = Field(90, ge=1, le=36_500)
     urgent_hours: int = Field(72, ge=1, le=8_760)

@@ -23,7 +23,7 @@ REASONS = {
     "unknown_plan": "Unknown plan",
     "no_plan_version": "No plan for that date",
     "rules_not_ready": "Rules were not ready",
-    "reviewer_escalated": "Escalated by reviewers",
+    "reviewer_escalated": "Set by a review",
 }
 KINDS = {"prior_auth": "Prior authorization"}
 EFFECTS = {

@@ -11,6 +11,7 @@ import msgspec
 from typer.testing import CliRunner
 
 from covertrace.cli.console import app
+from covertrace.console.pages.common import plan_path
 from covertrace.local_broker import free_port
 from covertrace.models.retrieval.labels import Label
 from covertrace.schemas.plans import Plan
@@ -46,6 +47,8 @@ def test_an_accepted_correction_changes_open_and_later_cases(client, agents, dat
             body = {"plan_id": "gold", "lines": [KNEE | {"request_id": "r4"}]}
             (later,) = console.http.post("/api/v1/requests", json=body).json()["answers"]
             assert (later["indication"], later["citations"][0]["text"]) == ("excluded", COSMETIC.text)
+        console.http.post(f"{plan_path('gold', 'v1')}/request", data={"code": "97810-59"})
+        assert eventually(lambda: queued(database, search="97810", indication="excluded"))
         assert console.http.get("/api/v1/answers/r1").json()["indication"] == "excluded"
 
 

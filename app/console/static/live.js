@@ -24,32 +24,31 @@ function replacePart(old, fresh) {
   fresh.dispatchEvent(new Event("swapped", { bubbles: true }));
 }
 
-// Resolves to false if the server could not be reached, or a later call for the same parts overtook this one.
+// A later call for the same parts overtakes an earlier one.
 async function swap(address, ids, { polling = false } = {}) {
   const name = ids.join();
   underWay.get(name)?.abort();
   const control = new AbortController();
   underWay.set(name, control);
   const from = location.href;
+  const busy = (state) => polling || ids.forEach((id) => document.getElementById(id)?.setAttribute("aria-busy", state));
   let response, page;
+  busy(true);
   try {
     response = await fetch(address, { signal: control.signal });
     page = new DOMParser().parseFromString(await response.text(), "text/html");
   } catch {
-    if (!control.signal.aborted) document.getElementById("offline").hidden = false;
-    return false;
+    if (control.signal.aborted) return;
+    document.getElementById("offline").hidden = false;
+    return busy(false);
   }
   document.getElementById("offline").hidden = response.ok || !polling;
-  if (polling && (!response.ok || from !== location.href)) return false;
-  if (!response.ok || response.redirected) {
-    location.assign(response.url);
-    return false;
-  }
+  if (polling && (!response.ok || from !== location.href)) return;
+  if (!response.ok || response.redirected) return location.assign(response.url);
   for (const id of ids) {
     const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
     if (old && fresh && !(polling && served.get(old) === fresh.outerHTML)) replacePart(old, fresh);
   }
-  return true;
 }
 
 async function poll() {
