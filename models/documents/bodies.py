@@ -91,7 +91,9 @@ def _pieces(items: list[Item], context: Context, lead_in: str = "") -> Iterator[
     for item in items:
         if item.is_listed and item.words > 20 and (title := run_in_title(item.block)):
             yield from _titled(item, replace(context.under(title), lead_in=lead_in))
-        elif leads_exclusions(item) is None and any(run_in_title(child.block) for child in item.children):
+        elif leads_exclusions(item) is None and any(
+            run_in_title(block) for child in item.children for block in child.blocks()
+        ):
             yield from carve([Item(item.block)], context, lead_in)
             yield from _pieces(item.children, context, item.last_sentence)
         else:

@@ -9,7 +9,17 @@ from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.exclusions import leads_exclusions, listed
 from covertrace.models.documents.lists import Item, announces_exclusions, texts_of
 from covertrace.models.documents.packing import Kept, pack
-from covertrace.models.documents.statements import denies, excludes, gives_examples, grants, led, statement, whole
+from covertrace.models.documents.statements import (
+    clauses,
+    denies,
+    excludes,
+    gives_examples,
+    grants,
+    is_open,
+    led,
+    statement,
+    whole,
+)
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
@@ -23,7 +33,7 @@ def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
     if context.role == "definition" or (context.forced and context.role == "other"):
         yield from map(Kept, texts_of(items))
         return
-    for item in _adopted(items) if context.role == "benefit" else items:
+    for item in _adopted(items, context):
         text = item.block.text
         start = leads_exclusions(item) if context.role == "benefit" or _share_of_services(item) > 0.5 else None
         if start is not None:
@@ -47,23 +57,31 @@ def authorizations(items: list[Item], context: Context) -> Iterator[Draft]:
         yield from pack(map(Kept, texts_of([item])), "prior_auth", context)
 
 
-def _adopted(items: list[Item]) -> Iterator[Item]:
-    """A lead-in to exclusions that has no list under it takes the paragraphs after it, up to one that covers."""
+def _adopted(items: list[Item], context: Context) -> Iterator[Item]:
+    """A lead-in that has no marked list under it takes the paragraphs after it that can be its entries."""
     lead: Item | None = None
     for item in items:
-        if lead and _may_be_excluded(item):
+        if lead and _may_be_entry(item, context):
             lead.children.append(item)
             continue
         if lead:
             yield lead
-        lead = Item(item.block) if not item.children and announces_exclusions(item.block) else None
+        lead = Item(item.block) if not item.children and _announces(item, context) else None
         if not lead:
             yield item
     if lead:
         yield lead
 
 
-def _may_be_excluded(item: Item) -> bool:
+def _announces(item: Item, context: Context) -> bool:
+    if context.role == "benefit":
+        return announces_exclusions(item.block)
+    return item.block.value.endswith(":") and _asks(item.last_sentence)
+
+
+def _may_be_entry(item: Item, context: Context) -> bool:
+    if context.role != "benefit":
+        return item.words < SHORT_LIST and not wording.ADDRESSES_READER.search(item.block.value[:40])
     first = item.block.text.sentences()[0].value
     return not item.is_listed and (denies(first) or not (grants(first) or wording.REFERS.match(first)))
 
@@ -93,7 +111,7 @@ def _excluded_list(lead_in: Text, items: list[Item], context: Context) -> Iterat
 
 
 def _opens_conditions(sentence: str) -> bool:
-    return not sentence.endswith(".") and excludes(sentence)
+    return is_open(sentence) and excludes(sentence)
 
 
 def _sentences(text: Text, context: Context, weight: int, lead_in: str) -> Pieces:
@@ -118,7 +136,7 @@ def _sentences(text: Text, context: Context, weight: int, lead_in: str) -> Piece
 def _groups(text: Text, in_benefit: bool) -> list[tuple[bool, list[Text]]]:
     """Sentences that stay or go together. One that is taken out takes its exceptions and examples with it."""
     groups: list[tuple[bool, list[Text]]] = []
-    for sentence in text.sentences():
+    for sentence in (clause for each in text.sentences() for clause in (clauses(each) if in_benefit else [each])):
         value = sentence.value
         taken = excludes(value) if in_benefit else _asks(value) and is_clinical(value)
         after_taken, held = groups[-1] if groups else (False, [])
@@ -140,7 +158,7 @@ def _leads_authorization(item: Item, context: Context) -> str:
     """The sentence that says that each entry of an item's list needs authorization, or nothing."""
     if not item.children or _share_of_services(item) < 1 / 3 or wording.WAIVES.search(item.last_sentence):
         return ""
-    if context.role == "benefit" and grants(item.block.value):
+    if "information" in item.last_sentence or (context.role == "benefit" and grants(item.block.value)):
         return ""
     sentences = [sentence.value for sentence in item.block.text.sentences()]
     for sentence in sentences if context.role == "prior_auth" else sentences[-2:]:

@@ -10,6 +10,7 @@ from covertrace.models.documents.titles import (
     Role,
     bare,
     is_clinical,
+    is_miscellany,
     is_subordinate,
     names_a_service,
     role_of,
@@ -20,6 +21,7 @@ from covertrace.schemas.plans import Kind, Scope
 
 _NAMES_A_PART = words(r"benefits?\b|under\b|only\b|appl(?:y|ies)|exclusions|plan\b|program|rider|coverage")
 _GENERAL = words(r"general|all (?:benefits|services)|medical (?:plan )?(?:limitations and )?exclusions")
+_VAGUE = ("benefits", "your benefits", "your coverage", "medical services")
 _LIMITS = pattern(r"(?:\w+ ){0,2}limit(?:s|ations)")
 _APPLIES = words(r"appl(?:y|ies)(?: only)? (?:to|under)")
 _SETS_SCOPE = pattern(
@@ -33,7 +35,8 @@ _SETS_SCOPE = pattern(
 class Context(Struct, frozen=True, kw_only=True):
     """`name` is that of the benefit or exclusion that the nearest heading names; `within`, the enclosing benefit's.
 
-    `forced` says that a user's override set the role.
+    `forced` says that a user's override set the role. `presumed` says that it is a benefit only because a
+    heading names a service, in no section that is known to hold benefits.
     """
 
     role: Role = "unknown"
@@ -45,6 +48,7 @@ class Context(Struct, frozen=True, kw_only=True):
     options: tuple[str, ...] = ()
     notes: tuple[Remark, ...] = ()
     forced: bool = False
+    presumed: bool = False
 
     def under(self, title: str) -> "Context":
         """The context below a heading."""
@@ -54,18 +58,19 @@ class Context(Struct, frozen=True, kw_only=True):
         role = self._role_under(title, said)
         if role == self.role == "benefit" and self.name and is_subordinate(title):
             return self
-        is_named = not is_subordinate(title) and (said != role or (role == "benefit" and is_clinical(name)))
-        within = self.within
-        if role == "benefit":
-            within = name if is_named else ""
-        elif role != "exclusion" or DIVISION.match(title) or _GENERAL.search(name):
-            within = ""
-        sets_scope = role != "exclusion" or said == "exclusion" or _NAMES_A_PART.search(name)
-        scope = scope_of(name) if sets_scope and role != "definition" else None
-        name = name if is_named or role == "unknown" else ""
-        return replace(self, role=role, heading=(*self.heading, title), name=name, within=within, lead_in="").scoped(
-            scope
-        )
+        is_named = said != role or (role == "benefit" and is_clinical(name.lower().replace("supplies", "")))
+        own = name if (is_named or role == "unknown") and not (is_subordinate(title) or is_miscellany(title)) else ""
+        is_local = role == "exclusion" and not (DIVISION.match(title) or _GENERAL.search(name))
+        sets_scope = role != "definition" and (role != "exclusion" or said == role or _NAMES_A_PART.search(name))
+        return replace(
+            self,
+            role=role,
+            heading=(*self.heading, title),
+            name=own,
+            within=own if role == "benefit" else self.within if is_local else "",
+            lead_in="",
+            presumed=role == "benefit" != said and (self.presumed or self.role == "unknown"),
+        ).scoped(scope_of(name) if sets_scope else None)
 
     def _role_under(self, title: str, said: Role) -> Role:
         is_division = bool(DIVISION.match(title))
@@ -76,15 +81,10 @@ class Context(Struct, frozen=True, kw_only=True):
                 return "other"
             if said in ("prior_auth", "benefit") and is_clinical(title):
                 return "exclusion"
-        if (
-            said == "benefit"
-            and self.role in ("other", "prior_auth")
-            and is_subordinate(title)
-            and "overed" not in title
-        ):
+        if said == "benefit" and self.role in ("other", "prior_auth") and bare(title).lower() in _VAGUE:
             return self.role
-        if said == self.role == "unknown" and names_a_service(title):
-            return "benefit"
+        if said == "unknown" and (self.role == "unknown" or self.presumed):
+            return "benefit" if names_a_service(title) or (self.presumed and is_subordinate(title)) else "unknown"
         return self.role if said == "unknown" else said
 
     def scoped(self, scope: Scope | None) -> "Context":

@@ -58,7 +58,7 @@ def _read(opening: Text, items: list[Item], title: str, reading: Reading, contex
     is_priced = stance == "benefit" and any(wording.MONEY.search(text.value) for _, text in reading.notes)
     name = title or (context.heading[-1] if opening.value else "")
     if stance == "exclusion" or (context.role == "exclusion" and not is_priced):
-        return _excluded(opening, items, name, context)
+        return _excluded(opening, items, name, replace(context, within="") if reading.is_general else context)
     if "prior_auth" in (stance, context.role) and context.role != "benefit" and not is_priced:
         needed = stance == "prior_auth" or (stance == "unknown" and not reading.notes and is_clinical(name))
         return pack(map(Kept, [opening, *texts_of(items)]), "prior_auth" if needed else "other", context)

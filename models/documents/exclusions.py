@@ -10,7 +10,7 @@ from covertrace.models.documents.context import Context, Draft, stated_scope
 from covertrace.models.documents.headings import run_in_title
 from covertrace.models.documents.lists import Item, texts_of
 from covertrace.models.documents.packing import Kept, pack
-from covertrace.models.documents.statements import denies, excludes, grants, statement, whole, with_conditions
+from covertrace.models.documents.statements import denies, excludes, grants, is_open, statement, whole, with_conditions
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
@@ -27,10 +27,10 @@ _DENTAL = wording.words(r"dent(?:al|ist|ure)|t(?:ee|oo)th|orthodont|crowns?\b")
 
 def leads_exclusions(item: Item) -> int | None:
     """Where the sentence starts that makes each entry of an item's list an exclusion, if one does."""
-    if not item.children:
+    if not item.children or not (item.children[0].is_listed or item.block.value.endswith(":")):
         return None
     for distance, sentence in enumerate(each.value for each in item.block.text.sentences()[:-4:-1]):
-        if denies(sentence) and (_ANNOUNCES.search(sentence) or not (distance or sentence.endswith("."))):
+        if denies(sentence) and (_ANNOUNCES.search(sentence) or (not distance and is_open(sentence))):
             return None if wording.ENDS_IN_CONDITION.search(sentence[-120:]) else item.block.value.rindex(sentence)
         if grants(sentence) or wording.EXCEPTION.match(sentence):
             break
@@ -96,7 +96,7 @@ def _introduces(item: Item) -> bool:
     """Whether a paragraph stands before a list of exclusions, rather than being one with its details."""
     if not item.children or leads_exclusions(item) is not None:
         return bool(item.children)
-    is_own = is_clinical(item.last_sentence) and not item.last_sentence.endswith(".") and item.words < 2 * LONG_ITEM
+    is_own = is_clinical(item.last_sentence) and is_open(item.last_sentence) and item.words < 2 * LONG_ITEM
     return not (_is_qualified(item) or is_own) or len(item.children) > 12 or _only_leads(item)
 
 
@@ -170,7 +170,8 @@ def _is_exclusion(text: Text, introduced: bool) -> bool:
     first = text.sentences()[0].value
     opening = " ".join(first.split()[:8])
     is_prose = _CLAUSE.search(opening) or wording.REFERS.match(first) or wording.POINTS_AHEAD.search(opening)
-    names_one = not (is_prose or denies(first) or text.value.endswith(":")) and (introduced or is_clinical(first))
+    is_phrase = is_clinical(first) and not (_CLAUSE.search(first) or wording.ADDRESSES_READER.search(first))
+    names_one = not (is_prose or denies(first) or text.value.endswith(":")) and (introduced or is_phrase)
     return names_one or _refuses_service(text)
 
 

@@ -25,7 +25,7 @@ def rank_headings(blocks: list[Block]) -> None:
         sizes[block.size] += len(block.value)
     body = sizes.most_common(1)[0][0] if sizes else 10
     in_lists = inside_lists(blocks)
-    listed = _numbered_like_items(blocks) | hanging(blocks)
+    listed = _numbered_like_items([block for block in blocks if block.size < body + 2]) | hanging(blocks)
     listed |= {id(block) for block in blocks if id(block) in in_lists and block.value.endswith(":")}
     listed |= {
         id(label) for lead, label in pairwise(blocks) if label.size < lead.size + 0.5 and announces_exclusions(lead)

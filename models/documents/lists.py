@@ -123,7 +123,9 @@ def nest(blocks: list[Block]) -> list[Item]:
             del levels[min(_depth_of_item(levels, block, style, ordinal, ahead), DEEPEST) :]
         else:
             style, ordinal = "", 0
-            del levels[_depth_of_paragraph(levels, block, ahead) :]
+            opens_list = block.value.endswith(":") and ahead and ahead[0][0]
+            indent = min(block.indent, blocks[index + 1].indent) if opens_list else block.indent
+            del levels[_depth_of_paragraph(levels, indent, ahead) :]
         (levels[-1].item.children if levels else roots).append(item)
         levels.append(_Level(item, style, ordinal))
     return roots
@@ -164,11 +166,12 @@ def _is_outside(block: Block, ordinal: int, level: _Level) -> bool:
     return block.indent < last.indent + 3 and not last.value.endswith(":")
 
 
-def _depth_of_paragraph(levels: list[_Level], block: Block, ahead: Markers) -> int:
-    """A paragraph stands in an item if it hangs under it, or if that item's list goes on afterwards."""
+def _depth_of_paragraph(levels: list[_Level], indent: float, ahead: Markers) -> int:
+    """A paragraph stands in an item that is only a title, if it hangs under it, or if that item's list goes on afterwards."""
     for depth in reversed(range(len(levels))):
         level = levels[depth]
-        if level.style and (block.indent > level.item.block.indent + 4 or _goes_on(level, ahead)):
+        is_title = level.ordinal and level.item.block.all_bold
+        if level.style and (is_title or indent > level.item.block.indent + 4 or _goes_on(level, ahead)):
             return depth + 1
     return 0
 

@@ -8,7 +8,7 @@ import mammoth
 from bs4 import BeautifulSoup, NavigableString, Tag
 from markdown_it import MarkdownIt
 
-from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Cell, Row, Source, number_of
+from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Cell, Row, Source, number_of, unmarked
 from covertrace.models.documents.text import unplaced
 from covertrace.schemas.base import InputError
 
@@ -103,11 +103,16 @@ def _block(strings: list[NavigableString], parent: Tag, indent: int, marker: str
         return None
     opening = ""
     for string in strings:
-        if string.strip() and not any(tag.name in ("b", "strong", "th", "dt") for tag in string.parents):
+        is_number = not opening.strip() and number_of(f"{string.strip()} A") == string.strip()
+        if (
+            string.strip()
+            and not is_number
+            and not any(tag.name in ("b", "strong", "th", "dt") for tag in string.parents)
+        ):
             break
         opening += string
     text = unplaced(f"{marker} {words}")
-    bold = len(unplaced(f"{marker} {opening}").value) if opening.strip() else 0
+    bold = len(unplaced(f"{marker} {opening}").value) if unmarked(f"{opening.strip()} A") != "A" else 0
     return Block(
         text=text, indent=indent, bold=bold, marker=marker or number_of(text.value), rank=_HEADINGS.get(parent.name)
     )

@@ -101,11 +101,13 @@ def _series(title: str) -> str:
 
 
 def _open(section: Section, open_sections: list[Section]) -> None:
-    for depth, earlier in enumerate(open_sections):
-        if section.series and earlier.series == section.series:
-            section.rank = earlier.rank
-            del open_sections[depth:]
-            break
+    series = [each.series for each in open_sections]
+    if section.series and section.series in series:
+        section.rank = open_sections[series.index(section.series)].rank
+        del open_sections[series.index(section.series) :]
+    elif section.series.startswith("section"):
+        greater = [each.rank for each in open_sections if each.series.startswith(("chapter", "article", "section"))]
+        section.rank = min([section.rank, *(rank - 0.05 for rank in greater)])
     while open_sections[-1].rank <= section.rank + 0.001:
         open_sections.pop()
     open_sections[-1].sections.append(section)

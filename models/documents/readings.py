@@ -26,7 +26,8 @@ class Reading(Struct, kw_only=True):
     """What a row says under some of the plan's options; none means all.
 
     `trailing` holds the cells that come straight after the service's own words and bear on this reading.
-    `is_headed` says that the table header calls its rows services or benefits.
+    `is_headed` says that the table header calls its rows services or benefits, and `is_general` that it calls
+    them all exclusions.
     """
 
     stance: Stance
@@ -34,6 +35,7 @@ class Reading(Struct, kw_only=True):
     notes: list[Remark] = field(default_factory=list)
     trailing: Text = Text()
     is_headed: bool = False
+    is_general: bool = False
 
 
 class Cells(Struct):
@@ -67,6 +69,7 @@ class Cells(Struct):
         return Reading(
             stance=cells._stance(),
             notes=list(cells._notes()),
+            is_general=self.excluding,
             is_headed=any(
                 column.header.value and is_generic(column.header.value) for _, column in self.holding("name")
             ),

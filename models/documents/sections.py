@@ -12,6 +12,7 @@ from covertrace.models.documents.entries import read_entry
 from covertrace.models.documents.outline import Section
 from covertrace.models.documents.overrides import Overrides
 from covertrace.models.documents.text import Text
+from covertrace.models.documents.titles import is_contents
 
 MOST_LOCAL_EXCLUSIONS = 30
 
@@ -24,7 +25,7 @@ def read_section(section: Section, parent: Context, overrides: Overrides) -> Ite
     opening = section.opening
     if context.role == "exclusion" and context.name and not size:
         yield Draft("exclusion", opening, context)
-    for part in section.body():
+    for part in () if is_contents(section.title) and _are_entries(section) else section.body():
         if isinstance(part, Entry):
             yield from read_entry(opening, part, overrides.for_page(part.page, context))
         else:
@@ -36,3 +37,8 @@ def read_section(section: Section, parent: Context, overrides: Overrides) -> Ite
         opening = Text()
     for inner in section.sections:
         yield from read_section(inner, context, overrides)
+
+
+def _are_entries(section: Section) -> bool:
+    """Whether all that stands under a heading is as short as the lines of a contents page."""
+    return all(not isinstance(part, Entry) and part.text.words < 30 for part in section.parts)

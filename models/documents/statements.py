@@ -16,6 +16,8 @@ from covertrace.models.documents.titles import is_clinical
 LONGEST_FIRST_ITEM = 14
 _OPENS_EXAMPLES = wording.words(r"(?:including|such as|includes?|examples?|e\.g|for example)\b")
 _GOVERNS = re.compile(r"\b(?:treatment|surgery|care|therapy|services|supplies|drugs) (?:of|for|to) ", re.IGNORECASE)
+_ASIDE = re.compile(r"(?<=[\w,]) \([^()]*\)")
+_TURN = re.compile(r"; (?:however, |but )?|,? but (?=\w)|, however, ")
 _CONJUNCTION = re.compile(r"(?:and|or) ")
 
 
@@ -32,12 +34,26 @@ def grants(words: str) -> bool:
 
 def excludes(sentence: str) -> bool:
     """Whether a sentence takes a service out of this plan, and does nothing else."""
-    words = unmarked(sentence)
+    words = _ASIDE.sub("", unmarked(sentence))
     denied = wording.DENIES.search(words)
     if not denied or wording.NO_SERVICE_DENIED.search(words):
         return False
-    granted = wording.GRANTS.search(words, 0, denied.start())
-    return not (granted and "," in words[granted.end() : denied.start()])
+    return not wording.WE_COVER.search(words, 0, denied.start()) and not grants(
+        words[: denied.start()].rpartition(",")[0]
+    )
+
+
+def clauses(sentence: Text) -> list[Text]:
+    """A sentence that covers one thing and then excludes another, as its two clauses. Any other stays whole."""
+    turn = _TURN.search(sentence.value)
+    if turn and grants(sentence.value[: turn.start()]) and excludes(sentence.value[turn.end() :]):
+        return [sentence.cut(0, turn.end()), sentence.cut(turn.end())]
+    return [sentence]
+
+
+def is_open(sentence: str) -> bool:
+    """Whether a sentence has no full stop, so that the list after it finishes it."""
+    return not sentence.rstrip(')”"’').endswith(".")
 
 
 def gives_examples(words: str) -> bool:

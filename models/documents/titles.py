@@ -40,7 +40,7 @@ _ADMINISTRATIVE = words(
     r"index$|contents|keep in mind|changes? (?:for|to|in)|third~party|other (?:coverage|insurance)|(?:and|with|have) medicare",
     r"(?:choos|chang|find|select)ing|service area|(?:network|participating|plan|covered|facility|professional) providers|reductions",
     r"allow(?:ed|able) (?:amount|charge)|billing|overpay|discriminat|language (?:assist|serv)|interpreter|member services|customer service",
-    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|examples?\b|^total\b",
+    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|director(?:y|ies)|guarant\w+ association|assistance programs?|discounts?\b|incentives?|rewards?\b|examples?\b|^total\b",
 )
 _PROCEDURAL = pattern(
     r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our|services)|asking|filing|using|step \d|when (?:you|we|will))\b",
@@ -52,6 +52,11 @@ _SUBORDINATE = pattern(
     r"(?:(?: and | & |/)(?:limit(?:s|ations?)|exclusions?))?",
     r"non~covered services|services not covered|(?:please |important )note|important|warning|remember|benefits?|coverage|description|overview",
 )
+_KIND_OF_CARE = pattern(
+    r"^(?!(?:what|how|when|who|why|rules|your|getting)\b).*\b(?:care|services?|benefits?|program|coverage|expenses?|treatments?|therap(?:y|ies)|supplies|equipment|surgery)(?: \(.*\))?$"
+)
+_MISCELLANY = pattern(r"(?:other|additional|miscellaneous) (?:medical |health |covered )*(?:services|expenses)\b")
+_CONTENTS = pattern(r"(?:table of )?contents|index|what's inside")
 _SCOPES: dict[Scope, re.Pattern[str]] = {
     "pharmacy": words(
         r"(?:outpatient )?prescription (?:drugs?|medications?|benefits?)|pharmacy|part d\b(?: drugs?)?|outpatient drugs?|drugs? (?:benefit|coverage|plan)"
@@ -68,7 +73,7 @@ _MEDICAL = words(
     r"accident|injur|medical (?:and|benefit|plan)|(?:and|or) medical|part b\b|administered|other than|except|non~(?:dental|presc)"
 )
 _OTHER_PLAN = words(
-    r"life insurance|accidental death|(?:short|long)~term disability|disability (?:income|benefits|insurance)|death benefits?",
+    r"life insurance(?! (?:co\b|company|and annuity|corp))|accidental death|(?:short|long)~term disability|disability (?:income|benefits|insurance)|death benefits?",
     r"flexible spending|(?:accident|sickness) (?:and|&) (?:accident|sickness)|non~fehb|(?:are )?not part of (?:this|the|your)",
     r"(?:dental|vision) (?:\w+ ){0,2}(?:certificate|booklet|policy|evidence of coverage|summary plan description)",
 )
@@ -85,6 +90,15 @@ def is_subordinate(title: str) -> bool:
     return bool(_SUBORDINATE.fullmatch(bare(title)))
 
 
+def is_miscellany(title: str) -> bool:
+    """Whether a heading, such as "Other services", only gathers unrelated things."""
+    return bool(_MISCELLANY.match(bare(title)))
+
+
+def is_contents(title: str) -> bool:
+    return bool(_CONTENTS.fullmatch(bare(title)))
+
+
 def is_clinical(text: str) -> bool:
     return bool(CLINICAL.search(text))
 
@@ -92,8 +106,8 @@ def is_clinical(text: str) -> bool:
 def names_a_service(title: str) -> bool:
     """Whether a heading is just the name of some kind of care, wherever it stands."""
     name = bare(title)
-    is_short = len(name.split()) <= 8 and not name.endswith("?")
-    return is_short and is_clinical(name) and role_of(title) == "unknown" and not _ADMINISTRATIVE.search(name)
+    is_name = len(name.split()) <= 3 or (len(name.split()) <= 9 and bool(_KIND_OF_CARE.search(name)))
+    return is_name and is_clinical(name) and role_of(title) == "unknown" and not _ADMINISTRATIVE.search(name)
 
 
 @lru_cache(maxsize=4096)

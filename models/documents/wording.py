@@ -26,16 +26,20 @@ CLINICAL = words(
     "inpatient|insulin|jaw|kidney|lab(?:s|oratory)?\\b|lens|mammogra|manipulat|massage|maternity|meals?\\b|medication",
     "mental|midwi|MRI|newborn|nurs(?:e|ing)|nutrition|obes|obstetric|office visit|opioid|optic|optomet|oral\\b|organ\\b",
     "ortho|ostomy|outpatient|oxygen|pain\\b|palliative|pediatric|pharmac|physician(?:s'?|'s)? (?:serv|visit|care)|podiatr",
-    "pregnan|prenatal|prescription|preventi|prosthe|psych|pulmonary|radi(?:at|olog)|reconstruct|rehab|reproduct|respi",
+    "pregnan|prenatal|prescription|preventi(?:ve|on)|preventative|prosthe|psych|pulmonary|radi(?:at|olog)|reconstruct|rehab|reproduct|respi",
     "scans?\\b|screening|sexual|shoes|sleep|smoking|speech|spin(?:e|al)|steriliz|substance|supplies|surg|teeth|tele(?:h|m)",
     "temporomandib|test(?:s|ing)\\b|therap|TMJ|tobacco|transplant|transportation|ultrasound|urgent|vaccin|virtual|vision",
-    "primary care|specialist|specialty care|vitamin|weight|well~(?:ness|child|baby|wom)|wheelchair|wigs?\\b|wound|x~ray",
+    "primary care|specialist|specialty care|vitamin|weight|well~(?:ness (?:visit|exam|check)|child|baby|wom)|wheelchair|wigs?\\b|wound|x~ray",
     r"[a-z]{2,}(?:ectom|otom|plast|oscop|ograph|therap|pathy|itis)(?:y|ies|ic)?\b|[A-Z]\d{4}\b|codes? \d{5}|\d{5}-\d{5}",
 )
 
 _US = r"(?:we|(?:this|the|your|our) (?:[\w-]+ ){0,3}?(?:plan|policy|benefits?|coverage|contract|certificate|program|fund|agreement|rider)|(?-i:(?<=[a-z,] )[A-Z][A-Za-z]+))"
+_WE_COVER = (
+    rf"{_US} (?:will |shall |also |may |does )*(?:covers?\b|pays? for|provides? (?:benefits|coverage)|pay (?:an? |\d))"
+)
+WE_COVER = words(_WE_COVER)
 GRANTS = words(
-    rf"{_US} (?:will |shall |also |may |does )*(?:covers?|pays? for|provides? (?:benefits|coverage)|pay an? )",
+    _WE_COVER,
     r"(?:is|are|be) (?:also |now )?(?:an? )?(?:covered|eligible for (?:coverage|benefits))",
     r"(?:covered|eligible) (?:[\w-]+ ){0,3}(?:also )?(?:includes?|are|is)\b|covered services for [^.]{1,100} include",
     r"(?<!no )(?:benefits?|coverage) (?:for [^.]{1,80} )?(?:also )?(?:includes?|(?:is|are|will be|shall be) (?:also )?(?:available|provided|payable|paid|limited))",
@@ -45,7 +49,7 @@ _REFUSES = r"(?:(?:do|does|will|shall)(?: not|n't)|won't|cannot|can't|never) (?:
 _NOT_INCLUDED = r"(?:benefits?|coverage|covered (?:\w+ ){1,6}|eligible (?:\w+ ){1,3}|this (?:service|care)) ?(?:do|does|will|shall)(?: not|n't) (?:include|extend to)"
 DENIES = words(
     rf"{_US} (?:also )?(?:{_REFUSES}|excludes?)",
-    rf"^(?!(?:many|most|some|other|original|medicare|if|when)\b)(?:[\w-]+ ){{0,6}}{_REFUSES}",
+    rf"^(?!(?:you|many|most|some|other|original|medicare|if|when)\b)(?:[\w-]+ ){{0,6}}{_REFUSES}",
     _NOT_INCLUDED,
     r"^(?:does not|doesn't) (?:include|cover)",
     r"(?:(?:is|are|will|shall)(?: also)?(?: not|n't| never)|won't)(?: be)? (?:considered )?(?:an? )?[“\"]?(?:covered|payable|eligible (?:for (?:coverage|benefits|reimb)|health|exp)|(?:plan )?benefits?\b)",
@@ -53,12 +57,13 @@ DENIES = words(
     r"no (?:benefits?|coverage|payment) (?:\w+ ){0,3}?(?:provided|available|payable|paid|made|allowed|for)\b",
     r"(?:benefits?|coverage) (?:is|are|will|shall) not (?:be )?(?:provided|available|paid|allowed)",
     r"^(?:[\w’\x27-]+ ){0,4}(?:not covered|non~covered \w+|exclusions?|excluded(?: \w+)?)(?: (?:under|for|by) [^:.]{1,40})?(?: includes?| are)?(?::|$)",
+    r"no (?:[\w-]+ ){1,4}(?:benefits?|coverage) (?:is|are|will be) (?:provided|available|payable)",
     r"no (?:charges?|expenses?|services?) (?:will|shall|is|are) (?:be )?(?:covered|payable|paid)|^excluded from|excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
 )
 NO_SERVICE_DENIED = words(
     r"(?:benefits?|coverage) (?:\w+ ){1,3}(?:provided|available|payable|paid),? (?:when|if|unless|after|until)",
-    r"out~of~network|non~(?:network|participating|preferred|plan|member) (?:provider|pharmac|facilit|hospital)",
-    r"(?:by|under) (?:original )?medicare|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)|to (?:find out|see|learn|ask)|for (?:a list|more information)|whether|appeal",
+    r"out~of~network|non~(?:network|participating|preferred|plan|member) (?:\w+ )?(?:provider|pharmac|facilit|hospital)|sometimes|^some (?:kinds|types|services|health)|we already|^the (?:remaining |rest of the )?(?:balance|difference|amount)",
+    r"(?:by|under) (?:original )?medicare|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)|^to (?:see|learn|ask)|to find out|for (?:a list|more information)|whether|appeal",
     r"^\W*(?:note: )?(?:if|when|unless|otherwise|even if|without|see|refer)\b",
     r"(?:that|which|who) (?:is|are|we|(?:the|our|this) plan)(?: do| does)?(?: not|n't) cover(?!ed (?:include|are)\b)",
     r"(?:if|unless|without) (?:[\w’\x27]+ ){0,6}(?:prior )?(?:authoriz|approv|pre~cert|pre~auth|referral)",
@@ -74,6 +79,7 @@ ELABORATES = pattern(
 )
 EXCEPTS = words(r"(?:except(?:ions?)?|unless|other than|excluding|but not|however|not apply|only (?:when|if))\b")
 ENDS_IN_CONDITION = pattern(
+    r"\b(?:unless|except)\b[^.,]*\b(?:in|under|by):$",
     r"\b(?:when|if|unless|except|exceptions?|who|where|that|which|is|because)(?: (?:for|are|is|you|they|it|as follows))*\W*$",
     r"\b(?:when|if|unless|except|exceptions?)\b[^.,]{0,60}\b(?:following|below|these|apply|met|true)\b[^.,]{0,40}$",
 )
@@ -86,7 +92,7 @@ AUTHORIZATION = words(
     r"prior (?:\w+ )?(?:auth|approv)|pre~(?:auth|certi|approv|notif|service (?:review|approval))",
     r"(?:authoriz|approv)\w+ (?:\w+ ){0,4}(?:in advance|first|before)|advance (?:approval|authorization)",
 )
-REQUIRES = words(r"requir|must|need|subject to|necessary")
+REQUIRES = words(r"requir(?!ements)|must|need|subject to|necessary")
 WAIVES = words(
     r"(?:not|n't|never|no longer) (?:be )?(?:requir|need|have to|necessary|subject)|no (?:prior|pre)|without",
     r"\w+n't (?:requir|need|have to)",

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
-from covertrace.models.documents import wording
 from covertrace.models.documents.pdf.grid import Area, Band
 from covertrace.models.documents.pdf.sheet import Rule, Run, by_line
+from covertrace.models.documents.pdf.unruled import are_costs, rows
 
 MOST_COLUMNS = 8
 
@@ -38,12 +37,34 @@ def _beside(runs: list[Run]) -> Iterator[Run]:
 
 
 def _gutter(runs: list[Run]) -> float | None:
-    """Just left of the leftmost edge at which many runs start beside others."""
-    starts = Counter(round(run.left / 3) for run in _beside(runs))
-    if not starts:
+    """Just left of an edge at which many runs start beside others: one in the middle of prose, or else the leftmost."""
+    lefts = [run.left for run in _beside(runs)]
+    if not lefts:
         return None
-    votes = {edge: starts[edge] + starts[edge + 1] for edge in starts}
-    return 3 * min(edge for edge, count in votes.items() if count >= 0.5 * max(votes.values())) - 3.5
+    starts = Counter(round(left / 3) for left in lefts)
+    votes = {3 * edge - 3.5: starts[edge] + starts[edge + 1] for edge in sorted(starts)}
+    middle = (min(run.left for run in runs) + max(run.right for run in runs)) / 2
+    central = [edge for edge, count in votes.items() if count >= 3 and -10 < edge - middle < 45]
+    if central and _is_prose_in_columns(runs, _outdented(central[0], lefts, runs)):
+        return _outdented(central[0], lefts, runs)
+    return _outdented(next(edge for edge, count in votes.items() if 2 * count >= max(votes.values())), lefts, runs)
+
+
+def _outdented(gutter: float, lefts: list[float], runs: list[Run]) -> float:
+    """The column's own margin, where most of its lines are indented list items."""
+
+    def crossings(at: float) -> int:
+        return sum(run.left < at < run.right for run in runs)
+
+    margins = sorted(left - 2 for left in lefts if gutter - 40 < left <= gutter + 2)
+    return next((margin for margin in margins if crossings(margin) <= crossings(gutter)), gutter)
+
+
+def _is_prose_in_columns(runs: list[Run], gutter: float) -> bool:
+    """Whether both sides of a gutter have lines that fill half of the width."""
+    width = (max(run.right for run in runs) - min(run.left for run in runs)) / 2
+    full = [run for run in runs if 0.75 * width < run.right - run.left < width and len(run.text) > 30]
+    return min(sum(run.right < gutter for run in full), sum(run.left > gutter for run in full)) >= 3
 
 
 def _stretches(runs: list[Run], gutter: float) -> Iterator[list[Run]]:
@@ -75,31 +96,27 @@ def _trimmed(stretch: list[Run], gutter: float) -> Iterator[list[Run]]:
 
 def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -> list[Area | Band]:
     left, right = [run for run in stretch if run.right <= gutter], [run for run in stretch if run.right > gutter]
-    pairs = sum(abs(run.left - gutter) < 30 for run in _beside(stretch))
+    pairs = sum(0 < run.left - gutter < 45 for run in _beside(stretch))
     if not (left and right and pairs):
         return []
     start, edge, end = min(run.left for run in left), min(run.left for run in right), max(run.right for run in right)
     top, bottom = min(run.base for run in stretch), max(run.base for run in stretch)
     floors = [rule.at for rule in across if rule.start < start + 12 and rule.end > edge + 20 and top < rule.at < bottom]
     narrow = edge - start < 0.36 * (end - start)
-    if _are_costs(right) or (floors and not (left[0].glyph and right[0].glyph)):
-        return list(_rows(left, right, floors))
+    are_lists = bool(left[0].glyph and right[0].glyph)
+    if (floors and not are_lists) or (are_costs(right) and not _is_prose_in_columns(stretch, gutter)):
+        return list(rows(left, right, floors))
     if narrow and sum(run.bold > 0 for run in left) >= 0.6 * len(left) and not all(run.all_bold for run in right):
         return list(_beside_headings(left, right))
-    if pairs < 2 and not (left[0].glyph and right[0].glyph):
+    if pairs < 2 and not are_lists:
         return []
     if narrow and len(left) < 0.6 * len(right) and not left[0].glyph:
-        return list(_rows(left, right, floors))
+        return list(rows(left, right, floors))
     columns = arrange(right, across, depth + 1)
     for column in columns:
         if isinstance(column, Area):
             column.shift += edge - start
     return [*arrange(left, across, depth + 1), *columns]
-
-
-def _are_costs(runs: list[Run]) -> bool:
-    costs = sum(bool(wording.COST.search(run.text)) and len(run.text) < 60 and not run.glyph for run in runs)
-    return costs >= 0.3 * len(runs)
 
 
 def _groups(runs: list[Run]) -> list[list[Run]]:
@@ -118,40 +135,3 @@ def _beside_headings(headings: list[Run], body: list[Run]) -> Iterator[Area]:
         yield Area(runs=group, aside=True)
         body = [run for run in body if run.base >= group[0].top]
     yield Area(runs=body)
-
-
-def _rows(left: list[Run], right: list[Run], floors: list[float]) -> Iterator[Band]:
-    """A table's rows: between its rules if it has them, and otherwise wherever a new name has a value beside it."""
-    runs = left + right
-    starts = [run.top - 1 for run in _row_starts(left, right)]
-    unruled = not floors or (len(floors) < 3 and len(starts) >= max(4, len(left) / 3))
-    tops = floors + starts * unruled
-    edges = [min(run.left for run in left), *_column_starts(right), max(run.right for run in right) + 1]
-    for top, bottom in pairwise(sorted({0, *tops, float("inf")})):
-        if inside := [run for run in runs if top <= run.base - 0.3 * run.size < bottom]:
-            cells = [
-                Area(runs=[run for run in inside if start <= run.left < end], left=start, right=end)
-                for start, end in pairwise(edges)
-            ]
-            yield Band(top=top, bottom=bottom, cells=cells)
-
-
-def _row_starts(left: list[Run], right: list[Run]) -> Iterator[Run]:
-    for before, run in pairwise(left):
-        beside = [other for other in right if abs(other.base - run.base) < 0.5 * run.size]
-        spaced = run.base - before.base > 1.5 * run.size
-        opens = not run.text[0].islower() and not before.text.endswith((",", "-", " and", " or", " of", " for"))
-        valued = bool(beside) and bool(wording.COST.match(beside[0].text)) and not beside[0].text[0].islower()
-        if (spaced and (beside or run.all_bold)) or (opens and valued):
-            yield run
-
-
-def _column_starts(runs: list[Run]) -> list[float]:
-    """Where a column starts: past the end of nearly everything to its left."""
-    ordered = sorted(runs, key=lambda run: run.left)
-    starts = [ordered[0].left]
-    for before, run in pairwise(ordered):
-        wide_enough = run.left - starts[-1] > 30 and run.left - before.left > 8
-        if wide_enough and sum(other.left < run.left < other.right + 3 for other in runs) <= len(runs) // 15:
-            starts.append(run.left)
-    return starts

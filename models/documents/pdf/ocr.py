@@ -12,8 +12,8 @@ from statistics import median
 import pypdfium2 as pdfium
 
 from covertrace.models.documents.blocks import BULLET
+from covertrace.models.documents.pdf.runs import add_words
 from covertrace.models.documents.pdf.sheet import Run, Sheet
-from covertrace.models.documents.pdf.words import add_words
 from covertrace.models.documents.text import plain
 
 LONGEST_SIDE = 2750

@@ -53,11 +53,8 @@ def _breaks(group: list[Run], before: Run, line: Run, edge: float, pitch: float)
         return ended or short or spaced or line.left < before.left - 3 or bool(number_of(group[0].text))
     if line.text[0].islower() and not ended:
         return False
-    if spaced or (
-        group[0].glyph
-        and line.left < group[0].left + 2
-        and (ended or line.bold > 0 or len(group) > 1 < before.left - line.left)
-    ):
+    outdented = ended or line.bold > 0 or (len(group) > 1 and line.left < before.left - 1)
+    if spaced or (group[0].glyph and line.left < group[0].left + 2 and outdented):
         return True
     if before.all_bold and line.all_bold:
         return (
@@ -89,14 +86,15 @@ def _block(lines: list[Run], area: Area, sheet: Sheet, lexicon: Lexicon, edge: f
         boxes.append(sheet.box(line, len(value), len(value) + len(words)))
         value += words + glue
     first = lines[0]
+    marker = (first.glyph or BULLET) if value.startswith(BULLET) else number_of(value)
     return Block(
         text=Text(value, tuple(boxes)),
         size=first.size,
-        indent=first.left - (area.left or area.shift),
+        indent=(first.left if marker else min(line.left for line in lines)) - (area.left or area.shift + sheet.shift),
         bold=bold,
         italic=all(line.italic for line in lines),
         centered=abs(first.left + first.right - sheet.width) < 40 and first.left > 0.2 * sheet.width,
-        marker=first.glyph if value.startswith(BULLET) else number_of(value),
+        marker=marker,
         aside=area.aside,
         full=len(lines[-1].text) > 30 and lines[-1].right > edge - 4 * first.size,
     )

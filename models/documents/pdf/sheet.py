@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from covertrace.models.documents.blocks import BULLET, number_of
 from covertrace.schemas.plans import Box
 
-_DASH = re.compile(r"[-–—−o]")
+_DASH = re.compile(r"[-–—−o°>»]")
 
 
 class Run(Struct, gc=False):
@@ -66,12 +66,16 @@ class Rule(Struct, gc=False):
 
 
 class Sheet(Struct, kw_only=True):
-    """One page. `turns` counts the clockwise quarter turns that were needed to set its text upright."""
+    """One page. `turns` counts the clockwise quarter turns that were needed to set its text upright.
+
+    `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and `scanned` if read by OCR.
+    """
 
     number: int
     width: float
     height: float
     turns: int = 0
+    shift: float = 0
     runs: list[Run] = field(default_factory=list)
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)

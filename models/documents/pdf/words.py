@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -13,9 +13,9 @@ from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLET, BULLETS
 from covertrace.models.documents.pdf.geometry import add_drawings, upright
-from covertrace.models.documents.pdf.sheet import Rule, Run, Sheet, by_line
+from covertrace.models.documents.pdf.runs import add_words
+from covertrace.models.documents.pdf.sheet import Run, Sheet
 from covertrace.models.documents.text import DAMAGED, plain
-from covertrace.models.documents.titles import DIVISION
 
 _GLYPHS = f"{BULLETS}\ue000-\uf8ff"
 _BROKEN = "\x02\ufffe"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
@@ -54,44 +54,6 @@ def read_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
         add_drawings(page, matrix, sheet)
         add_words(_words(layer.raw, characters, matrix), sheet)
     return sheet
-
-
-def add_words(words: Iterable[Run], sheet: Sheet) -> None:
-    """Join words into runs, which end at a wide gap or a rule, and give each detached marker to its words."""
-    runs = sheet.runs
-    last = None
-    for word in words:
-        if last and abs(word.base - last.base) < 0.5 * last.size and _follows(last, word, 0.9, sheet.down):
-            last.extend(word)
-        else:
-            runs.append(last := word)
-    sheet.runs = []
-    for line in by_line(run for run in runs if -2 < run.left < sheet.width and 0 < run.base < sheet.height + 2):
-        last = None
-        for run in line:
-            if last and run.text == last.text and run.left < last.left + 2:
-                continue  # A shadow, or an overprint that fakes bold.
-            if last and _follows(last, run, _reach(last), sheet.down):
-                last.extend(run)
-            else:
-                sheet.runs.append(last := run)
-    sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
-
-
-def _reach(run: Run) -> float:
-    """How many ems of space may follow a run before the rest of its line: more after a marker or "Section 2"."""
-    return 4.5 if run.is_marker else 7 if len(run.text) < 16 and DIVISION.fullmatch(run.text) else 0.5
-
-
-def _follows(run: Run, word: Run, ems: float, down: list[Rule]) -> bool:
-    if not -0.5 * run.size < word.left - run.right < ems * max(run.size, word.size):
-        return False
-    if word.glyph and word.left - run.right > 0.6 * run.size and run.text != BULLET:
-        return False
-    for rule in down:
-        if run.right - 2 <= rule.at <= word.left + 1 and rule.start < word.base - 2 < rule.end:
-            return False
-    return True
 
 
 def _characters(layer: pdfium.PdfTextPage) -> str:

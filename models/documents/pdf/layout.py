@@ -1,0 +1,77 @@
+"""Sheets, laid out as paragraphs and table rows in reading order."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from covertrace.models.documents.blocks import Block, Cell, Row, Source
+from covertrace.models.documents.hyphens import Lexicon
+from covertrace.models.documents.pdf.columns import arrange
+from covertrace.models.documents.pdf.furniture import strip_furniture
+from covertrace.models.documents.pdf.grid import Area, Band, find_bands
+from covertrace.models.documents.pdf.paragraphs import paragraphs
+from covertrace.models.documents.pdf.sheet import Run, Sheet
+
+
+def lay_out(sheets: list[Sheet], source: Source) -> None:
+    lexicon = Lexicon(run.text for sheet in sheets for run in sheet.runs)
+    sizes = Counter(run.size for sheet in sheets for run in sheet.runs if len(run.text) > 30)
+    body_size = sizes.most_common(1)[0][0] if sizes else 10
+    _tame_pictures(sheets, body_size)
+    tables = [find_bands(sheet) for sheet in sheets]
+    margins = strip_furniture(sheets, body_size)
+    _unmirror(sheets)
+    for sheet, bands, margin in zip(sheets, tables, margins, strict=True):
+        source.margins += paragraphs(Area(runs=margin), sheet, lexicon)
+        cells: dict[int, list[Block]] = {}
+        parts = [part for runs, rows in _halves(sheet, bands) for part in _in_order(runs, rows, sheet)]
+        for part in parts:
+            source.flow += (
+                paragraphs(part, sheet, lexicon) if isinstance(part, Area) else [_row(part, sheet, lexicon, cells)]
+            )
+
+
+def _tame_pictures(sheets: list[Sheet], body_size: float) -> None:
+    """Large lettering in the odd picture must not become a heading over the text pages after it."""
+    scanned = [sheet for sheet in sheets if sheet.scanned]
+    for sheet in scanned if 2 * len(scanned) < len(sheets) else ():
+        for run in sheet.runs:
+            run.size = min(run.size, body_size + 1)
+
+
+def _unmirror(sheets: list[Sheet]) -> None:
+    """Make indents comparable between left and right pages that have different margins."""
+    sides = [[sheet for sheet in sheets if sheet.number % 2 == side and sheet.runs] for side in (0, 1)]
+    if all(sides):
+        even, odd = (sorted(min(run.left for run in sheet.runs) for sheet in side)[len(side) // 4] for side in sides)
+        for sheet in sides[1] if 8 < abs(odd - even) < 60 else ():
+            sheet.shift = odd - even
+
+
+def _halves(sheet: Sheet, bands: list[Band]) -> list[tuple[list[Run], list[Band]]]:
+    """The page's two columns, where ruled tables stand inside them beside text. Otherwise the whole page."""
+    left = [band for band in bands if band.cells[-1].right < 0.53 * sheet.width]
+    right = [band for band in bands if band.cells[0].left > 0.47 * sheet.width]
+    second = [run for run in sheet.runs if run.left > 0.47 * sheet.width]
+    first = [run for run in sheet.runs if run.left <= 0.47 * sheet.width]
+    crossing = sum(run.right > 0.53 * sheet.width for run in first)
+    if bands and len(left) + len(right) == len(bands) and min(len(first), len(second)) > max(5, 5 * crossing):
+        return [(first, left), (second, right)]
+    return [(sheet.runs, bands)]
+
+
+def _in_order(runs: list[Run], bands: list[Band], sheet: Sheet) -> Iterator[Area | Band]:
+    for band in bands:
+        yield from arrange([run for run in runs if run.base < band.top + 3], sheet.across)
+        yield band
+        runs = [run for run in runs if run.base >= band.top + 3]
+    yield from arrange(runs, sheet.across)
+
+
+def _row(band: Band, sheet: Sheet, lexicon: Lexicon, read: dict[int, list[Block]]) -> Row:
+    cells = []
+    for area in band.cells:
+        spanned = id(area) in read
+        if not spanned:
+            read[id(area)] = paragraphs(area, sheet, lexicon)
+        cells.append(Cell(blocks=read[id(area)], left=area.left, right=area.right, spanned=spanned))
+    return Row(cells=cells, page=sheet.number)

@@ -1,0 +1,58 @@
+"""Words, joined into runs that end at a wide gap or a rule."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from covertrace.models.documents.blocks import BULLET
+from covertrace.models.documents.pdf.sheet import Rule, Run, Sheet, by_line
+from covertrace.models.documents.titles import DIVISION
+
+WORD_GAP, JUSTIFIED_GAP = 0.9, 5
+
+
+def add_words(words: Iterable[Run], sheet: Sheet) -> None:
+    """Join words in the order that they were drawn, then give each detached marker or piece to its line."""
+    runs = sheet.runs + _joined(list(words), sheet.down)
+    sheet.runs = []
+    for line in by_line(run for run in runs if -2 < run.left < sheet.width and 0 < run.base < sheet.height + 2):
+        last = None
+        for run in line:
+            if last and run.text == last.text and run.left < last.left + 2:
+                continue  # A shadow, or an overprint that fakes bold.
+            if last and _follows(last, run, _reach(last), sheet.down):
+                last.extend(run)
+            else:
+                sheet.runs.append(last := run)
+    sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
+
+
+def _joined(words: list[Run], down: list[Rule]) -> list[Run]:
+    """A wide gap is still a space where its neighbour is just as wide, as in a justified line."""
+    gaps = [0, *(word.left - before.right for before, word in pairwise(words)), 0]
+    runs = words[:1]
+    for word, before, gap, after in zip(words[1:], gaps, gaps[1:], gaps[2:], strict=False):
+        last = runs[-1]
+        is_justified = gap > WORD_GAP * word.size and min(abs(gap - before), abs(gap - after)) < 0.04 * word.size
+        if abs(word.base - last.base) < 0.5 * last.size and _follows(
+            last, word, JUSTIFIED_GAP if is_justified else WORD_GAP, down
+        ):
+            last.extend(word)
+        else:
+            runs.append(word)
+    return runs
+
+
+def _reach(run: Run) -> float:
+    """How many ems of space may follow a run before the rest of its line: more after a marker or "Section 2"."""
+    return 4.5 if run.is_marker else 7 if len(run.text) < 16 and DIVISION.fullmatch(run.text) else 0.5
+
+
+def _follows(run: Run, word: Run, ems: float, down: list[Rule]) -> bool:
+    if not -0.5 * run.size < word.left - run.right < ems * max(run.size, word.size):
+        return False
+    if word.glyph and word.left - run.right > 0.6 * run.size and run.text != BULLET:
+        return False
+    for rule in down:
+        if run.right - 2 <= rule.at <= word.left + 1 and rule.start < word.base - 2 < rule.end:
+            return False
+    return True
