@@ -1,5 +1,168 @@
 """The LLM builder's own commands."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from covertrace.cli.output import Columns, Format, FormatOption, names, print_records, say
+from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.schemas.base import InputError
+
+if TYPE_CHECKING:
+    from covertrace.models.llm.estimate import Estimate
+    from covertrace.models.llm.questions import Job
+    from covertrace.models.llm.settings import Settings
+    from covertrace.schemas.plans import Plan
+
 app = typer.Typer()
+
+PlanArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The plan document.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Print the LLM's tokens and cost, and ask it nothing.")]
+
+_ESTIMATES: Columns = {
+    "Task": lambda row: row["task"],
+    "Items": lambda row: str(row["items"]),
+    "Prompts": lambda row: str(row["prompts"]),
+    "Input tokens": lambda row: str(row["input_tokens"]),
+    "Output tokens": lambda row: str(row["output_tokens"]),
+    "Dollars": lambda row: f"{row['dollars']:.2f}",
+}
+_DESCRIBED: Columns = {
+    "Code": lambda row: row["code"],
+    "True": lambda row: names(row["true"]),
+    "Unknown": lambda row: names(row["maybe"]),
+    "Proposed": lambda row: names([f"{new['name']} ({new['label']})" for new in row["new"]]),
+}
+
+
+def print_dry_run(plan: "Plan", form: Format) -> None:
+    """What building this plan's rules would cost, beyond the answers already kept."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.llm.estimate import estimate_build
+    from covertrace.models.llm.settings import Settings
+
+    settings = Settings.from_environment()
+    _print_estimates(estimate_build(plan, load_vocabulary(), settings), settings, form)
+
+
+def say_usage() -> None:
+    """What this command has spent."""
+    from covertrace.models.llm.usage import totals
+
+    used = totals()
+    say(f"The LLM read {used.input_tokens:,} tokens and wrote {used.output_tokens:,}, for ${used.dollars:.2f}.")
+
+
+def _print_estimates(estimates: Sequence["Estimate"], settings: "Settings", form: Format) -> None:
+    print_records([found._asdict() for found in estimates], form, _ESTIMATES)
+    dollars = sum(found.dollars for found in estimates)
+    say(f"About ${dollars:.2f} with {settings.model}; the cap is ${settings.max_dollars:.2f}. Nothing was sent.")
+
+
+def _export(job: "Job", output: Path, settings: "Settings") -> None:
+    from covertrace.models.llm.batch import export
+
+    questions = job.questions(settings.prompt_tokens)
+    export(questions, output, settings)
+    if questions:
+        say(f"Wrote {len(questions):,} {questions[0].task} requests to {output}. Import the results, and export again.")
+    else:
+        say(f"Nothing is left to ask, so {output} is empty.")
+
+
+@app.command()
+def build(
+    file: PlanArgument,
+    dry_run: DryRunOption = False,
+    pages: PagesOption = None,
+    option: OptionOption = None,
+    rider: RiderOption = None,
+    overrides: OverridesOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Ask the LLM all that a plan needs, so that `--builder llm` finds its answers ready."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.llm.builder import build_rules
+
+    plan = load_plan(file, pages=pages, option=option, riders=rider, overrides=overrides)
+    if dry_run:
+        print_dry_run(plan, form)
+        return
+    try:
+        rule_set = build_rules(plan, load_vocabulary())
+    finally:
+        say_usage()
+    say(f"{len(rule_set.rules):,} rules in rule set {rule_set.version}.")
+
+
+@app.command("export")
+def export_requests(
+    file: PlanArgument,
+    output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the requests, as JSON lines.")],
+    pages: PagesOption = None,
+    option: OptionOption = None,
+    rider: RiderOption = None,
+    overrides: OverridesOption = None,
+) -> None:
+    """Write a plan's next unanswered prompts as a Batch API file. A build takes two rounds."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.llm.builder import Build
+    from covertrace.models.llm.settings import Settings
+
+    plan = load_plan(file, pages=pages, option=option, riders=rider, overrides=overrides)
+    settings = Settings.from_environment()
+    _export(Build(plan, load_vocabulary(), settings), output, settings)
+
+
+@app.command("import")
+def import_results(file: Annotated[Path, typer.Argument(metavar="FILE", help="A Batch API results file.")]) -> None:
+    """Check and keep the results of an exported batch. Fails if any line was not wholly usable."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.llm import batch
+
+    results = list(batch.import_results(file, load_vocabulary()))
+    if not results:
+        raise InputError(f"{file} holds no results")
+    faulty = [result for result in results if result.fault]
+    for result in faulty:
+        say(f"{file}, line {result.line}: {result.fault}")
+    read, written = sum(result.input_tokens for result in results), sum(result.output_tokens for result in results)
+    say(f"Kept {len(results) - len(faulty):,} whole results; the LLM read {read:,} tokens and wrote {written:,}.")
+    if faulty:
+        raise InputError(f"{len(faulty):,} results were not wholly usable; export again to ask for what is missing")
+
+
+@app.command()
+def attributes(
+    codes: Annotated[
+        list[str] | None, typer.Argument(help="Codes in an imported catalogue. [default: those known only by class]")
+    ] = None,
+    accept: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add this proposed attribute.")] = None,
+    export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Batch API file instead.")] = None,
+    dry_run: DryRunOption = False,
+    form: FormatOption = Format.table,
+) -> None:
+    """Give codes their attributes from a catalogue's descriptions, once, for every plan."""
+    import msgspec
+
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.llm.asking import Asker
+    from covertrace.models.llm.describing import Describer
+    from covertrace.models.llm.estimate import estimate
+    from covertrace.models.llm.settings import Settings
+
+    vocabulary, settings = load_vocabulary(), Settings.from_environment()
+    describer = Describer(codes or (), vocabulary, settings)
+    if dry_run:
+        _print_estimates([estimate("describe", describer.questions(settings.prompt_tokens), settings)], settings, form)
+    elif export:
+        _export(describer, export, settings)
+    else:
+        try:
+            Asker(vocabulary, settings).finish(describer)
+        finally:
+            say_usage()
+        describer.store(accept or ())
+        print_records(map(msgspec.to_builtins, describer.answers()), form, _DESCRIBED)

@@ -1,1 +1,1 @@
-"""The LLM builder: attributes once for each code, rules once for each plan."""
+"""Rules and attributes written by an LLM: once for each plan or code, and never while a request waits."""

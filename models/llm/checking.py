@@ -1,0 +1,116 @@
+"""Checking an answer against its question. Unknown ids and attributes are rejected, and the rest is kept."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.llm import forms
+from covertrace.models.llm.errors import Unusable
+from covertrace.models.llm.questions import FORMS, Question, full, short
+
+_NEW_NAME = re.compile(r"[a-z][a-z0-9_]{2,59}")
+_OLDEST = 150
+
+
+class Checked:
+    """`answers` holds what is usable, by cache key, with ids turned into addresses. `rejected` says what is not."""
+
+    def __init__(self, question: Question, content: str, vocabulary: Vocabulary) -> None:
+        self._question, self._vocabulary = question, vocabulary
+        self.rejected: list[str] = []
+        self._found: dict[str, forms.Form] = {}
+        try:
+            form = msgspec.json.decode(content, type=FORMS[question.task])
+        except msgspec.DecodeError as error:
+            raise Unusable(f"the answer does not fit the schema: {error!s:.200}") from None
+        match form:
+            case forms.Reading():
+                self._reading(form)
+            case forms.Rulings():
+                self._rulings(form)
+            case forms.Descriptions():
+                self._descriptions(form)
+        self.answers = {question.items[item]: answer for item, answer in self._found.items()}
+        self.unanswered = [item for item in question.items if item not in self._found]
+
+    def _reading(self, reading: forms.Reading) -> None:
+        stated: dict[str, list[forms.Statement]] = defaultdict(list)
+        for rule in reading.rules:
+            if statement := self._statement(rule):
+                stated[_number(rule.at)].append(statement)
+        limits = [at for at in reading.limits if self._has_sentences([at])]
+        for item in {*stated, *map(_number, limits), *map(str, reading.none)}:
+            own = tuple(self._question.sentences[at] for at in limits if _number(at) == item)
+            self._keep(item, forms.Reading(tuple(stated[item]), own, ()))
+
+    def _statement(self, rule: forms.Statement) -> forms.Statement | None:
+        item = _number(rule.at)
+        if not self._has_sentences([rule.at, *(proviso.at for proviso in rule.provisos)]):
+            return None
+        codes = self._question.codes.get(item, ())
+        of = tuple(text for text in rule.of if text in codes or self._has_attributes(text.split("+")))
+        if not of and (rule.of or not rule.effect.endswith("_auth")):
+            self.rejected.append(f"the rule at {rule.at} is about nothing")
+            return None
+        # A provision's answer is kept by its own content, so it cannot lean on a neighbour's sentence.
+        provisos = [found if _number(found.at) == item else replace(found, at=rule.at) for found in rule.provisos]
+        return replace(rule, at=self._question.sentences[rule.at], of=of, provisos=self._provisos(provisos))
+
+    def _rulings(self, rulings: forms.Rulings) -> None:
+        for ruling in rulings.rulings:
+            provisos = ruling.provisos if ruling.outcome == "conditional" else ()
+            cited = [] if ruling.outcome == "silent" else [ruling.at, *(proviso.at for proviso in provisos)]
+            if self._has_sentences(cited):
+                at = self._question.sentences[ruling.at] if cited else ""
+                for kind in ruling.kinds:
+                    self._keep(kind, forms.Ruling((), ruling.outcome, at, self._provisos(provisos)))
+
+    def _descriptions(self, descriptions: forms.Descriptions) -> None:
+        for found in descriptions.codes:
+            new = tuple(replace(one, label=one.label[:80]) for one in found.new[:1] if self._is_new(one))
+            if true := self._known(found.true):
+                self._keep(found.code, forms.Described(found.code, true, self._known(found.maybe), new))
+
+    def _is_new(self, proposal: forms.Proposal) -> bool:
+        is_named = bool(_NEW_NAME.fullmatch(short(proposal.name)) and proposal.label.strip())
+        return is_named and full(proposal.name) not in self._vocabulary.attributes
+
+    def _provisos(self, provisos: Iterable[forms.Circumstance]) -> tuple[forms.Circumstance, ...]:
+        """One that names anything unknown keeps only its sentence, which leaves the question to the reviewer."""
+        checked = []
+        for proviso in provisos:
+            ages = proviso.ages
+            fits = not ages or (len(ages) == 2 and 0 <= ages[0] <= ages[1] <= _OLDEST)
+            if not fits:
+                self.rejected.append(f"{list(ages)!s:.40} is not a range of ages")
+            if not (self._has_attributes([*proviso.services, *proviso.facts]) and fits):
+                proviso = replace(proviso, services=(), facts=(), ages=())
+            checked.append(replace(proviso, at=self._question.sentences[proviso.at]))
+        return tuple(checked)
+
+    def _keep(self, item: str, answer: forms.Form) -> None:
+        if item in self._question.items:
+            self._found.setdefault(item, answer)
+        else:
+            self.rejected.append(f"{item!r:.60} was not asked about")
+
+    def _known(self, names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if self._has_attributes([name]))
+
+    def _has_attributes(self, names: Sequence[str]) -> bool:
+        unknown = [name for name in names if full(name) not in self._vocabulary.attributes]
+        self.rejected += (f"unknown attribute {name!r:.60}" for name in unknown)
+        return not unknown
+
+    def _has_sentences(self, ids: Sequence[str]) -> bool:
+        unknown = [at for at in ids if at not in self._question.sentences]
+        self.rejected += (f"unknown sentence {at!r:.20}" for at in unknown)
+        return not unknown
+
+
+def _number(sentence_id: str) -> str:
+    return sentence_id.partition(".")[0]

@@ -1,0 +1,125 @@
+"""The second pass: one ruling for each kind of code, made with the competing provisions side by side.
+
+It settles which provision decides, and reaches the kinds for which the first pass wrote no rule.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.llm import forms, tokens
+from covertrace.models.llm.kinds import Kind
+from covertrace.models.llm.passages import Passage, render
+from covertrace.models.llm.provisos import attributes_of, provisos
+from covertrace.models.llm.questions import Question, full, key, pack, system_prompt
+from covertrace.models.llm.settings import Settings
+from covertrace.models.llm.store import Store
+from covertrace.models.rules.naming import new_rule
+from covertrace.schemas.base import digest
+from covertrace.schemas.rules import Condition, Rule
+
+_MOST_KINDS = 100
+
+
+class Judge:
+    """Rules on each kind that has candidates. A ruling is kept by the content of the kind and of its candidates."""
+
+    def __init__(
+        self,
+        passages: Sequence[Passage],
+        candidates: Mapping[Kind, Sequence[Passage]],
+        vocabulary: Vocabulary,
+        settings: Settings,
+    ) -> None:
+        self._passages = {passage.key: passage for passage in passages}
+        self._sentences = {at: found for passage in reversed(passages) for at, found in passage.sentences.items()}
+        self._candidates = {kind: found for kind, found in candidates.items() if found}
+        self._vocabulary, self._settings, self._store = vocabulary, settings, Store()
+
+    def questions(self, size: int) -> list[Question]:
+        waiting = [kind for kind in self._candidates if self._ruling(kind) is None]
+        runs = pack(waiting, self._parts, size)
+        return [self._question(run[at : at + _MOST_KINDS]) for run in runs for at in range(0, len(run), _MOST_KINDS)]
+
+    def rules(self) -> list[Rule]:
+        """One rule for the kinds that share each ruling."""
+        alike: dict[forms.Ruling, list[Condition]] = defaultdict(list)
+        for kind in self._candidates:
+            if ruling := self._ruling(kind):
+                alike[self._left_open(ruling, kind)].append(Condition(attributes=kind.own, prominence="deciding"))
+        return [self._rule(ruling, when) for ruling, when in alike.items()]
+
+    def _key(self, kind: Kind) -> str:
+        shown = sorted(passage.key for passage in self._candidates[kind])
+        return key("rule", self._settings, kind.name, kind.describe(self._vocabulary), shown)
+
+    def _ruling(self, kind: Kind) -> forms.Ruling | None:
+        """The stored answer, unless it leans on a sentence or an attribute that has since gone."""
+        ruling = self._store.get(self._key(kind), forms.Ruling)
+        if ruling is None or ruling.outcome == "silent":
+            return ruling
+        is_cited = all(at in self._sentences for at in (ruling.at, *(found.at for found in ruling.provisos)))
+        return (
+            ruling if is_cited and set(attributes_of(ruling.provisos)) <= self._vocabulary.attributes.keys() else None
+        )
+
+    def _parts(self, kind: Kind) -> dict[str, int]:
+        sizes = {passage.key: passage.size for passage in self._candidates[kind]}
+        return {**sizes, kind.name: tokens.likely(f"{kind.name} {kind.describe(self._vocabulary)}") + 2 * len(sizes)}
+
+    def _question(self, kinds: Sequence[Kind]) -> Question:
+        needed = {passage.key for kind in kinds for passage in self._candidates[kind]}
+        shown = [passage for passage in self._passages.values() if passage.key in needed]
+        numbers = {passage.key: number for number, passage in enumerate(shown, 1)}
+        text, sentences = render(shown)
+        lines = [
+            f"{kind.name}: {kind.describe(self._vocabulary)} "
+            f"[{' '.join(str(numbers[passage.key]) for passage in self._candidates[kind])}]"
+            for kind in kinds
+        ]
+        return Question(
+            task="rule",
+            system=system_prompt("rule", self._vocabulary),
+            text="\n".join([text, "", "Kinds of service:", *lines]),
+            items={kind.name: self._key(kind) for kind in kinds},
+            sentences=sentences,
+        )
+
+    def _left_open(self, ruling: forms.Ruling, kind: Kind) -> forms.Ruling:
+        """A conditional ruling must stay open for a bare code, so it may test only what that code leaves unknown."""
+        if ruling.outcome != "conditional":
+            return ruling
+        doubts, known = kind.doubts(self._vocabulary), self._vocabulary.attributes
+        circumstances = [
+            replace(found, services=())
+            if all(name in doubts or known[name].kind == "fact" for name in map(full, found.facts))
+            else replace(found, services=(), facts=(), ages=())
+            for found in ruling.provisos
+        ]
+        return replace(ruling, provisos=tuple(circumstances) or (forms.Circumstance("only_if", ruling.at, (), (), ()),))
+
+    def _rule(self, ruling: forms.Ruling, when: Sequence[Condition]) -> Rule:
+        if ruling.outcome == "silent":
+            return Rule(
+                id=digest(when)[:12],
+                name="not_addressed",
+                effect="escalate",
+                provision_id="",
+                start=0,
+                end=0,
+                when=tuple(when),
+                origin="llm",
+            )
+        sentence = self._sentences[ruling.at]
+        return new_rule(
+            sentence.provision,
+            "exclude" if ruling.outcome == "excluded" else "cover",
+            sentence.quotation,
+            when,
+            note=sentence.note,
+            scope="plan",
+            origin="llm",
+            **provisos(ruling.provisos, self._sentences),
+        )

@@ -1,0 +1,37 @@
+"""What a user can set about the LLM. Its address and key are the openai SDK's own variables."""
+
+import os
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from covertrace.models.retrieval.settings import Count, Positive, changed
+
+Amount = Annotated[float, Meta(ge=0)]
+PREFIX = "COVERTRACE_LLM_"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Prices are in dollars for a million tokens, and are those of the default model."""
+
+    model: str = "gpt-4.1"
+    input_price: Amount = 2.0
+    output_price: Amount = 8.0
+    max_dollars: Amount = 5.0
+    gap_dollars: Amount = 1.0
+    concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
+    retries: Count = 4
+    timeout: Annotated[float, Meta(gt=0)] = 300.0
+    prompt_tokens: Annotated[int, Meta(ge=100)] = 14_000
+    output_tokens: Positive = 8_000
+    temperature: Amount | None = 0.0
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        """Each field from its variable, such as COVERTRACE_LLM_MODEL."""
+        given = {name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))}
+        return changed(cls(), given, f"a {PREFIX}* variable")
+
+    def dollars(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6

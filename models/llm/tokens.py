@@ -1,0 +1,15 @@
+"""Counting tokens without the model's tokenizer, which differs by server and would have to be downloaded."""
+
+import re
+
+_PIECE = re.compile(r"(?:[^\w\s]|_)?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+
+
+def fewest(text: str) -> int:
+    """Fewer than any tokenizer gives: each cuts text at about these places first, and then cuts rare words further."""
+    return int(len(_PIECE.findall(text)) * 0.9)
+
+
+def likely(text: str) -> int:
+    """About what a tokenizer gives for plan language, erring high."""
+    return int(len(_PIECE.findall(text)) * 1.25) + 1
