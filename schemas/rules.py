@@ -7,7 +7,7 @@ from covertrace.schemas.plans import Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
-Trait = Literal["outlying", "summary", "comment", "granting", "program", "professional", "facility", "listed", "special"]
+Trait = Literal["outlying", "summary", "comment", "granting", "program", "professional", "facility", "listed", "special", "inpatient", "outpatient", "pediatric"]
 Origin = Literal["local", "llm", "review"]
 
 
@@ -36,6 +36,7 @@ class Proviso(Record, frozen=True, kw_only=True):
 
     It holds for a code with any of `services` (for every code, if there are none) when any of `facts` is true or the
     age is in range. With no services, facts or ages, nothing in a request can settle it, and the reviewer is asked.
+    One that is `assumed`, such as the age for a screening test, holds unless the request says otherwise.
     """
 
     text: str
@@ -43,6 +44,7 @@ class Proviso(Record, frozen=True, kw_only=True):
     facts: tuple[str, ...] = ()
     min_age: int | None = None
     max_age: int | None = None
+    assumed: bool = False
 
 
 class Rule(Record, frozen=True, kw_only=True):

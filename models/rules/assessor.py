@@ -7,7 +7,8 @@ from covertrace.models.rules import explain
 from covertrace.models.rules.citations import Citer
 from covertrace.models.rules.engine import load_engine
 from covertrace.models.rules.precedence import Verdict, decide
-from covertrace.models.rules.subject import Match, Subject
+from covertrace.models.rules.match import Match
+from covertrace.models.rules.subject import Subject
 from covertrace.models.rules.terms import Terms
 from covertrace.schemas.answers import Finding, Reason
 from covertrace.schemas.plans import Plan
@@ -55,7 +56,7 @@ class Assessor:
     def matches(self, subject: Subject) -> list[Match]:
         """Every rule that fires for a subject."""
         return [
-            Match.of(self._rules[position], self._rules[position].when[index], subject)
+            Match(self._rules[position], self._rules[position].when[index], subject)
             for position, index in self._engine.fire(subject.code, subject.steps)
         ]
 

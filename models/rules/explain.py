@@ -1,8 +1,8 @@
 """A verdict in plain words: one sentence, the attributes that mattered, and the questions left open."""
 
 from covertrace.models.rules.precedence import Verdict
-from covertrace.models.rules.reach import is_foreign
-from covertrace.models.rules.subject import Match, Subject
+from covertrace.models.rules.match import Match
+from covertrace.models.rules.subject import Subject
 from covertrace.schemas.answers import Reason
 from covertrace.schemas.rules import Proviso
 
@@ -73,7 +73,7 @@ def _open(match: Match, subject: Subject) -> list[str]:
     asked = [known[name].question for name in match.condition.attributes if subject.value(name) is None]
     provisos = (*(match.requirements if match.required is None else ()), *match.rule.unless)
     asked += [question for proviso in provisos if subject.meets(proviso) is None for question in _ask(proviso, subject)]
-    if not asked and match.rule.effect == "cover" and is_foreign(match, subject):
+    if not asked and match.rule.effect == "cover" and match.is_foreign:
         asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")
     return asked
 

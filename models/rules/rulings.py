@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from covertrace.models.rules.subject import Match, Subject
+from covertrace.models.rules.match import Match
+from covertrace.models.rules.subject import Subject
 from covertrace.schemas.answers import Indication
 
 

@@ -1,15 +1,15 @@
-"""What is known about one request, and what that makes of a rule that fires for it."""
+"""What is known about the service in one request."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
-from covertrace.schemas.rules import Condition, Proviso, Rule
+from covertrace.models.rules.roles import ADULT, CHILD
+from covertrace.schemas.rules import Proviso
 
 Truth = bool | None
 """True, false, or unknown."""
 
-_CHILDHOOD = Proviso(text="for children", max_age=18)
+_LAST_YEAR_OF_CHILDHOOD, _LAST_YEAR_AS_DEPENDANT = 18, 21
 
 
 def any_of(values: Iterable[Truth]) -> Truth:
@@ -19,7 +19,10 @@ def any_of(values: Iterable[Truth]) -> Truth:
 
 
 class Subject:
-    """A code's attributes, with the unknown ones settled by the request where it can."""
+    """A code's attributes, with the unknown ones settled by the request where it can.
+
+    `steps` holds every attribute that is true or unknown, with its distance from the code's own.
+    """
 
     def __init__(self, profile: Profile, facts: Mapping[str, bool], age: int | None, vocabulary: Vocabulary) -> None:
         self.code, self.profile, self.age, self.vocabulary = profile.code, profile, age, vocabulary
@@ -33,6 +36,7 @@ class Subject:
             **{name: steps for name, steps in profile.unknown.items() if facts.get(name) is not False},
             **profile.true,
         }
+        self.is_ordinary = self.is_usual(self.own)
 
     def value(self, name: str) -> Truth:
         """A fact is unknown until something settles it. Anything else is false unless the code might be it."""
@@ -42,19 +46,16 @@ class Subject:
             return self._facts.get(name)
         return False
 
+    def has_any(self, names: Iterable[str]) -> bool:
+        """Whether the service is, or might be, any of these."""
+        return any(name in self.steps for name in names)
+
     def kind(self, name: str) -> str:
         attribute = self.vocabulary.attributes.get(name)
         return attribute.kind if attribute else "fact"
 
-    def has_any(self, names: Iterable[str]) -> bool:
-        return any(name in self.steps for name in names)
-
-    @property
-    def is_ordinary(self) -> bool:
-        """Whether the code is everyday medical care, which plans cover by class without naming it."""
-        return self.is_usual(self.own)
-
     def is_usual(self, name: str) -> bool:
+        """Whether an attribute is everyday medical care, which plans cover by class without naming it."""
         return name in self.vocabulary.attributes and self.vocabulary.attributes[name].default
 
     def is_staple(self, name: str) -> bool:
@@ -69,61 +70,17 @@ class Subject:
         concerned = any_of(map(self.value, proviso.services)) if proviso.services else True
         tests = [self.value(fact) for fact in proviso.facts]
         if proviso.min_age is not None or proviso.max_age is not None:
-            tests.append(self._in_ages(proviso))
+            tests.append(self._in_ages(proviso.min_age or 0, proviso.max_age))
         met = any_of(tests) if tests else True if proviso.services else None
+        if met is None and proviso.assumed:
+            met = True
         return False if False in (concerned, met) else concerned and met
 
-    def _in_ages(self, proviso: Proviso) -> Truth:
-        youngest, oldest = proviso.min_age or 0, 200 if proviso.max_age is None else proviso.max_age
+    def _in_ages(self, youngest: int, oldest: int | None) -> Truth:
         if self.age is not None:
-            return youngest <= self.age <= oldest
-        if self.value("is_adult") and oldest <= 21:
+            return youngest <= self.age and (oldest is None or self.age <= oldest)
+        if oldest is None:
+            return None
+        if self.value(ADULT) and oldest <= _LAST_YEAR_AS_DEPENDANT:
             return False
-        return True if self.value("is_child") and youngest == 0 and oldest >= 18 else None
-
-
-@dataclass(frozen=True, slots=True)
-class Match:
-    """A rule that fired, by one condition. `attribute` is the condition's most specific, `steps` from the code's own."""
-
-    rule: Rule
-    condition: Condition
-    attribute: str
-    kind: str
-    steps: int
-    sure: bool
-    required: Truth
-    excepted: Truth
-
-    @classmethod
-    def of(cls, rule: Rule, condition: Condition, subject: Subject) -> "Match":
-        names = condition.attributes
-        attribute = min(names, key=lambda name: (subject.is_staple(name), subject.steps[name]), default="")
-        return cls(
-            rule=rule,
-            condition=condition,
-            attribute=attribute,
-            kind="code" if condition.codes else subject.kind(attribute),
-            steps=-1 if condition.codes else subject.steps[attribute],
-            sure=all(map(subject.value, names)),
-            required=any_of(map(subject.meets, only_if)) if (only_if := requirements(rule)) else True,
-            excepted=any_of(map(subject.meets, rule.unless)),
-        )
-
-    @property
-    def requirements(self) -> tuple[Proviso, ...]:
-        return requirements(self.rule)
-
-    @property
-    def is_passing(self) -> bool:
-        return self.condition.prominence == "passing"
-
-    @property
-    def by_name(self) -> bool:
-        """Whether the plan names the service or its code, rather than a class or a purpose."""
-        return self.kind in ("service", "code")
-
-
-def requirements(rule: Rule) -> tuple[Proviso, ...]:
-    """What must hold for a rule to apply: its own provisos, or the childhood that its scope implies."""
-    return rule.only_if or ((_CHILDHOOD,) if rule.scope.startswith("child") and rule.effect == "cover" else ())
+        return True if self.value(CHILD) and youngest == 0 and oldest >= _LAST_YEAR_OF_CHILDHOOD else None

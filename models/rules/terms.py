@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from covertrace.models.rules.precedence import Verdict
-from covertrace.models.rules.reach import in_scope
-from covertrace.models.rules.subject import Match, Subject
+from covertrace.models.rules.match import Match
+from covertrace.models.rules.subject import Subject
 from covertrace.schemas.rules import Rule
 
 _AUTHORIZATION = ("require_auth", "waive_auth")
@@ -32,7 +32,7 @@ class Terms:
             for match in matches
             if match.rule.effect in _AUTHORIZATION
             and match.sure
-            and in_scope(match, subject)
+            and match.in_scope
             and (match.rule.provision_id not in self._benefits or match.rule in own or _is_specific(match, subject))
         ]
         stated.sort(key=lambda match: (match.steps, match.rule.effect != "require_auth"))

@@ -58,9 +58,7 @@ def statements(source: Source) -> list[Statement]:
     An exception inside a sentence governs its own item of a semicolon list. One in a sentence of its own, in a cell
     beside the text, or before a list governs the whole provision.
     """
-    general = [
-        clause for clause, note in zip(source.notes, source.provision.notes, strict=True) if note.role == "condition"
-    ]
+    general = list(source.conditions)
     found: list[Statement] = []
     granting = False
     for index, clause in enumerate(source.clauses):

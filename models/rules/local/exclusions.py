@@ -9,6 +9,7 @@ from covertrace.models.rules.local.exceptions import Statement, provisos, statem
 from covertrace.models.rules.local.phrases import Phrase, has_content, restricts
 from covertrace.models.rules.local.provisos import is_testable, names, proviso
 from covertrace.models.rules.local.source import Source, code_conditions
+from covertrace.models.rules.roles import ONLY_QUALIFIES
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
 _EXAMPLES = re.compile(r"\b(?:includ\w+|such as|examples?|e\.g|like)\b|:", re.I)
@@ -22,7 +23,6 @@ _BACKGROUND = re.compile(
     r"|receiving|attached to|used with|prepar\w+ .{0,30}for) (?:(?:a|an|the|your|any|covered|[“\"]) ?)*$",
     re.I,
 )
-_ONLY_QUALIFIES = frozenset({"is_travel_related"})
 
 Reading = tuple[Condition, tuple[Proviso, ...]]
 """A condition, and what else must hold for the exclusion to apply."""
@@ -59,10 +59,10 @@ def read(source: Source, head: Clause, *, is_example: bool) -> Iterator[Reading]
     mentions = [found for found in head.mentions if source.kind(found.attribute) != "fact"]
     for mention in mentions:
         name, phrase = mention.attribute, Phrase(head, mention)
-        if phrase.before.search(_NEGATED) or name in _ONLY_QUALIFIES:
+        if phrase.before.search(_NEGATED) or name in ONLY_QUALIFIES:
             continue
         restriction = phrase.restriction(shared=source.is_staple(name))
-        circumstance = proviso(restriction, source.vocabulary)
+        circumstance = proviso(phrase.with_qualifiers(restriction), source.vocabulary)
         only_if = (circumstance,) if is_testable(circumstance) else ()
         if source.is_staple(name):
             purposes = names(head.part(mention.end, head.end).mentions, source.vocabulary, "purpose")

@@ -20,6 +20,7 @@ _STOPS_RESTRICTING = re.compile(
     r"|(?:is|are) (?:not covered|excluded)(?! (?:for|when|if|in)\b))\b|[()]",
     re.I,
 )
+_TAG = re.compile(r" ?\(\w+\)")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _EMPTY_WORDS = frozenset(
     """all also an and any are as associated be benefit benefits but care charge charges connection cost costs cover
@@ -55,9 +56,14 @@ class Phrase:
         first = next(self._outside_mentions(_RESTRICTS, self.mention.end, self._limit), None)
         if first and first.start() < self._after.end:
             return self._head.part(self.mention.end, self._limit)
-        if first and shared:
+        if first and (shared or first[0].lower() == "if"):
             return self._head.part(first.start(), self._limit)
         return self._after
+
+    def with_qualifiers(self, restriction: Clause) -> Clause:
+        """The mention with all that qualifies it: words before it, its restriction, and a word in brackets after."""
+        tag = _TAG.match(self._head.source, self.mention.end, self._head.end)
+        return self._head.part(self.before.start, max(restriction.end, tag.end() if tag else 0))
 
     def governor(self, others: list[Mention]) -> Mention | None:
         """The mention that this one restricts, as "weight loss" restricts "drugs" in "drugs for weight loss"."""

@@ -54,6 +54,13 @@ class Source:
         return [whole(note.text, self.vocabulary) for note in self.provision.notes]
 
     @cached_property
+    def conditions(self) -> list[Clause]:
+        """The cells beside the provision that qualify it."""
+        return [
+            clause for clause, note in zip(self.notes, self.provision.notes, strict=True) if note.role == "condition"
+        ]
+
+    @cached_property
     def lead_in_yields(self) -> bool:
         """Whether the sentence that opens the list says "except as provided"."""
         return bool(_YIELDING.search(self.provision.lead_in))
@@ -78,7 +85,11 @@ class Source:
         for number, note in enumerate(provision.notes):
             if note.role == "sentence" and self.is_bare and len(note.text.split()) <= _LONGEST_SENTENCE:
                 return new_rule(provision, effect, (0, len(note.text)), when, note=number, **fields)
-        span = quotation(self.clauses, index) if provision.own_end is None else (0, len(provision.text))
+        span = (
+            quotation(self.clauses, index)
+            if provision.own_end is None or not self.is_bare
+            else (0, len(provision.text))
+        )
         return new_rule(provision, effect, span, when, **fields)
 
 

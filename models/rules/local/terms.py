@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from covertrace.models.rules.local.benefits import affirmed
+from covertrace.models.rules.local.asides import affirmed
 from covertrace.models.rules.local.clauses import Clause, split
 from covertrace.models.rules.local.phrases import Phrase, restricts
 from covertrace.models.rules.local.source import Source, code_conditions
 from covertrace.models.rules.naming import new_rule
+from covertrace.models.rules.roles import ADMISSION
 from covertrace.schemas.rules import Condition, Effect, Rule
 
 _AUTH = (
@@ -39,7 +40,6 @@ _LIMIT = re.compile(
     r"|\b(?:under|through|until|over) (?:the )?age (?:of )?\d+|\bages? \d+ (?:and|or|to|through)\b",
     re.I,
 )
-_ADMISSION = "is_inpatient_hospital_care"
 
 
 def authorization_rules(source: Source) -> Iterator[Rule]:
@@ -106,7 +106,7 @@ def _conditions(source: Source, clause: Clause) -> list[Condition]:
         name = mention.attribute
         if source.kind(name) == "fact":
             continue
-        if source.is_staple(name) and name != _ADMISSION:
+        if source.is_staple(name) and name != ADMISSION:
             phrase = Phrase(clause, mention)
             tail = phrase.restriction(shared=False)
             is_predicate = tail.search(_MENTIONS_AUTH) or tail.search(_REQUIRES)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from covertrace.models.rules.local.clauses import Clause
 from covertrace.models.rules.local.phrases import has_content
 from covertrace.models.rules.local.source import Source
 from covertrace.schemas.plans import Provision
@@ -11,6 +12,9 @@ from covertrace.schemas.rules import Trait
 
 _FACILITY = re.compile(r"\bfacilit|\bcenters?\b|\bhospitals?\b", re.I)
 _PROFESSIONAL = re.compile(r"\b(?:physician|doctor|surgeon|professional|specialist|practitioner)", re.I)
+_INPATIENT = re.compile(r"\bin-?patient|\badmissions?\b", re.I)
+_OUTPATIENT = re.compile(r"\bout[- ]?patient|\bambulatory\b", re.I)
+_PEDIATRIC = re.compile(r"\bchild(?:ren)?\b|\bpediatric\b", re.I)
 _LIST_TITLE = re.compile(r"\b(?:covered|covers?|eligible)\b|^\W*(?:\w+ ){0,2}benefits\W*$", re.I)
 _SETTINGS = frozenset(
     """adult adults ambulatory at basic by center centers diagnostic facility general health home hospital inpatient
@@ -50,9 +54,8 @@ def _is_row(provision: Provision) -> bool:
     return any(note.role == "cost" for note in provision.notes)
 
 
-def says_more(source: Source, *, own_words: bool) -> bool:
+def says_more(source: Source, name: Clause) -> bool:
     """Whether a title has words beyond the services that it names, as "Preadmission testing" has."""
-    name = source.body if own_words else source.title
     return has_content(name, _SETTINGS) or any(source.kind(found.attribute) == "fact" for found in name.mentions)
 
 
@@ -68,7 +71,12 @@ def traits(source: Source) -> Iterator[Trait]:
         yield "professional"
     elif _FACILITY.search(name):
         yield "facility"
+    inpatient, outpatient = _INPATIENT.search(name), _OUTPATIENT.search(name)
+    if bool(inpatient) != bool(outpatient):
+        yield "inpatient" if inpatient else "outpatient"
+    if _PEDIATRIC.search(name):
+        yield "pediatric"
     if _LIST_TITLE.search(source.title.text):
         yield "listed"
-    elif says_more(source, own_words=False):
+    elif says_more(source, source.title):
         yield "special"

@@ -1,0 +1,54 @@
+"""The parts of a benefit's sentence that grant nothing: what it sets aside, points to, or mentions on the way."""
+
+import re
+
+from covertrace.models.attributes.vocabulary import Mention
+from covertrace.models.rules.local.clauses import Clause
+
+_REFERS = re.compile(
+    r"^\W*(?:note:\s*)?(?:please |also )?(?:see|refer)\b"
+    r"|\b(?:see|refer to) (?:also |the |these )?(?:sections?\b|part\b|page\b|chapter\b|[“\"])"
+    r"|\b(?:is|are) (?:described|explained|listed|covered|provided|payable|paid) (?:under|in the|in section|elsewhere)"
+    r"|\bfor (?:more )?(?:information|details)\b|\bcall\b|\bcontact\b(?! lens)",
+    re.I,
+)
+_ABOUT_COST = re.compile(
+    r"\byou (?:will |may )?(?:pay|owe)\b|\bco-?pay|\bcoinsurance|\bdeductible|\bcost[- ]shar", re.I
+)
+_NEGATIVE = re.compile(
+    r"\b(?:except|excluding|other than|but not(?! (?:\w+ )?limited)|not including|instead of|rather than|in lieu of)"
+    r"\b[^;()]*"
+    r"|(?:\bnot|n[’']t|\bnever|\bno longer) (?:cover|include|pay for|apply to|provide)\b.*"
+    r"|\bno (?:benefits?|coverage|charges? (?:will|is|are)|payment)\b.*"
+    r"|(?<![^;()•.]\s)(?<!\w)[^;()]{0,400}?(?:\bnot|n[’']t) (?:be )?(?:a )?"
+    r"(?:covered|included|eligible|payable|considered|reimbursed)\b[^;()]*",
+    re.I,
+)
+_INCIDENTAL = re.compile(
+    r"\b(?:by|from|at|after|following|before|during|prior to|due to|caused by|result(?:s|ing)? (?:of|from)|related to"
+    r"|in connection with|associated with|under|through|with|without|receiving|undergoing|need|requires?|part of)"
+    r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
+    re.I,
+)
+_NEAR = 50
+
+
+def points_elsewhere(clause: Clause) -> bool:
+    """Whether a clause is a cross-reference, or is about cost."""
+    return bool(clause.search(_REFERS) or clause.search(_ABOUT_COST))
+
+
+def negatives(clause: Clause) -> list[Clause]:
+    """The stretches that say what is not meant."""
+    return [clause.part(*found.span()) for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end)]
+
+
+def affirmed(clause: Clause) -> Clause:
+    """The clause without the mentions that it sets aside."""
+    aside = {found for part in negatives(clause) for found in part.mentions} if clause.mentions else set()
+    return clause._replace(mentions=[found for found in clause.mentions if found not in aside])
+
+
+def is_incidental(clause: Clause, mention: Mention) -> bool:
+    """Whether a mention is the setting or cause of something else, as surgery is in "rehabilitation after surgery"."""
+    return bool(_INCIDENTAL.search(clause.source, max(clause.start, mention.start - _NEAR), mention.start))

@@ -1,0 +1,83 @@
+"""A rule that fired for a request, and how far it reaches."""
+
+from covertrace.models.rules.roles import ADULT, CATCH_ALLS, CONFINING, GENERAL_SETTINGS, SCOPES, TOO_BROAD
+from covertrace.models.rules.subject import Subject, any_of
+from covertrace.schemas.rules import Condition, Proviso, Rule
+
+_CHILDHOOD = Proviso(text="for children", max_age=18)
+
+
+class Match:
+    """A rule that fired, by one condition.
+
+    `attribute` is the condition's most specific, `steps` from the code's own; a listed code has none, and is nearer
+    than any. `sure` says that no attribute of the condition is unknown. `required` is the truth of the rule's
+    requirements, and `excepted` that of its exceptions.
+    """
+
+    def __init__(self, rule: Rule, condition: Condition, subject: Subject) -> None:
+        self.rule, self.condition, self.subject = rule, condition, subject
+        names = condition.attributes
+        self.attribute = min(names, key=lambda name: (subject.is_staple(name), subject.steps[name]), default="")
+        self.kind = "code" if condition.codes else subject.kind(self.attribute)
+        self.steps = -1 if condition.codes else subject.steps[self.attribute]
+        self.by_name = self.kind in ("service", "code")
+        self.is_staple = subject.is_staple(self.attribute)
+        self.is_passing = condition.prominence == "passing"
+        self.for_children = rule.scope in ("child_dental", "child_vision")
+        self.sure = all(map(subject.value, names))
+        self.requirements = rule.only_if or ((_CHILDHOOD,) if self.for_children and rule.effect == "cover" else ())
+        self.required = any_of(map(subject.meets, self.requirements)) if self.requirements else True
+        self.excepted = any_of(map(subject.meets, rule.unless))
+        self.in_scope = rule.scope == "plan" or subject.has_any(SCOPES[rule.scope])
+        self.is_foreign = self._is_foreign()
+
+    def _is_foreign(self) -> bool:
+        """Whether the rule stands inside a benefit for something else, as lab tests do inside chiropractic care."""
+        hosts = [name for name in self.rule.within if name not in GENERAL_SETTINGS]
+        if not hosts or self.subject.has_any(hosts):
+            return False
+        return len(hosts) == len(self.rule.within) or self._confines()
+
+    def _confines(self) -> bool:
+        return any(name in CONFINING or not self.subject.is_staple(name) for name in self.rule.within)
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether that other benefit plainly covers things only as part of itself, as hospice does."""
+        return self.is_foreign and self._confines()
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether the rule sets out to speak of this service, and not as part of something else."""
+        return self.sure and not self.is_passing and not self.is_foreign
+
+    @property
+    def grants(self) -> bool:
+        """Whether this is a benefit that can be relied on for the code at all."""
+        if self.rule.effect != "cover" or self.rule.scope == "other_plan" or not (self.in_scope or self.by_name):
+            return False
+        if self.kind == "purpose" and (not self.sure or self.is_passing or self.attribute in CATCH_ALLS):
+            return False
+        if self.subject.is_ordinary or self.kind == "code":
+            return True
+        if self.is_foreign and (self.is_passing or "outlying" in self.rule.traits):
+            return False
+        if self.by_name and not self.is_staple:
+            return True
+        return self.attribute not in TOO_BROAD and not self.is_foreign and not self.is_passing
+
+    @property
+    def bites(self) -> bool:
+        """Whether this is an exclusion that can take the code in."""
+        if self.rule.effect != "exclude" or not self.in_scope or self.required is False:
+            return False
+        if self.for_children and self.subject.value(ADULT):
+            return False
+        if self.is_passing:
+            return bool(self.rule.only_if) and self.required is True and self.sure
+        if self.attribute in CATCH_ALLS:
+            return self.sure and self.steps == 0
+        if not self.sure:
+            return not self.is_staple and (self.kind == "purpose" or not self.subject.is_ordinary or self.steps == 0)
+        return not (self.is_staple and self.is_foreign and not self.by_name)

@@ -1,0 +1,49 @@
+"""The attributes that play a part of their own in how plans are read."""
+
+from covertrace.schemas.plans import Scope
+
+
+def _attributes(names: str) -> frozenset[str]:
+    return frozenset(f"is_{name}" for name in names.split())
+
+
+ADMISSION, ADULT, CHILD, COSMETIC = "is_inpatient_hospital_care", "is_adult", "is_child", "is_cosmetic"
+PREVENTIVE = "is_preventive_care"
+
+GENERAL_SETTINGS = _attributes(
+    "physician_services hospital_care inpatient_hospital_care outpatient_hospital_care office_visit"
+)
+"""Benefits that say where or by whom, and take in services of any kind."""
+
+CONFINING = _attributes(
+    """nursing_facility_care hospice home_health_care maternity_care preventive_care routine_physical emergency_care
+    transplant organ_transplant oral_surgery reconstructive_surgery mental_health behavioral_health newborn_care"""
+)
+"""Broad benefits that grant what they list only as part of themselves."""
+
+TOO_BROAD = _attributes("physician_services treatment_therapies hospital_care drugs infusion_therapy")
+"""Classes that cannot be trusted to take in a service which plans seldom cover."""
+
+CATCH_ALLS = _attributes("experimental work_related maintenance_care court_ordered")
+"""Purposes that every plan excludes and that almost any service might have. Unless stated, they decide nothing."""
+
+TREATS = _attributes("infertility weight_loss sexual_dysfunction gender_affirming")
+"""Purposes that say what is treated, so that a plan which names one has named the service."""
+
+NEVER_EXCEPTED = _attributes("cosmetic preventive_dental_care")
+"""Services that the usual exceptions, for injury or lost function, do not reach."""
+
+ONLY_QUALIFIES = _attributes("travel_related")
+"""Purposes that narrow some other service, and exclude nothing alone."""
+
+_VISION = _attributes("vision_care refractive_surgery vision_therapy")
+SCOPES: dict[Scope, frozenset[str]] = {
+    "dental": _attributes("dental_care"),
+    "child_dental": _attributes("dental_care"),
+    "vision": _VISION,
+    "child_vision": _VISION,
+    "hospice": _attributes("hospice"),
+    "pharmacy": _attributes("prescription_drugs self_administered fertility_drug erectile_drug"),
+    "other_plan": frozenset(),
+}
+"""The codes that belong to each part of a plan."""
