@@ -9,7 +9,7 @@ from covertrace.models.llm.passages import Passage
 from covertrace.models.llm.shortlist import Shortlist
 from covertrace.schemas.rules import Condition, Rule
 
-_RULES_ON_OWN, _RULES_ON_BROADER, _RULES_ON_NARROWER, _MENTIONS, _ECHOES = 4, 2, 1, 3, 2
+_RULES_ON_OWN, _RULES_ON_BROADER, _RULES_ON_NARROWER, _MENTIONS, _ECHOES = 4, 2, 1, 2, 2
 _PROMINENCE = ("title", "named", "passing")
 
 
@@ -44,11 +44,17 @@ class Candidates:
         reach = kind.reach(self._vocabulary)
         found: list[Passage] = []
         for name, steps in reach.items():
-            found += self._ruled(name, reach, _RULES_ON_BROADER if steps else _RULES_ON_OWN)
+            is_remote = steps > 1 and self._is_setting(name, reach)
+            found += self._ruled(name, reach, 1 if is_remote else _RULES_ON_BROADER if steps else _RULES_ON_OWN)
         for name in kind.true:
             if self._vocabulary.attributes[name].kind == "service":
                 found += self._unruled(name, reach)
         return list({passage.key: passage for passage in found}.values())
+
+    def _is_setting(self, name: str, reach: Mapping[str, int]) -> bool:
+        """Whether this is only a fallback, as hospital care is behind surgery."""
+        below = (self._vocabulary.attributes[other] for other in reach)
+        return any(found.kind == "class" and name in found.parents for found in below)
 
     def _ruled(self, name: str, reach: Mapping[str, int], most: int) -> Iterator[Passage]:
         """The best benefits, then the best exclusions. One inside another benefit must name the service."""
@@ -66,6 +72,7 @@ class Candidates:
         yield from mentions[:_MENTIONS]
         if not mentions:
             echoes = sorted(self._echoes.get(name, ()), key=lambda pair: (-pair[0], pair[1].size))
-            yield from (passage for _, passage in echoes[:_ECHOES])
+            is_ordinary = self._vocabulary.attributes[name].default
+            yield from (passage for share, passage in echoes[:_ECHOES] if share == 1 or not is_ordinary)
             for child in self._shortlist.children.get(name, ()):
                 yield from self._ruled(child, {**reach, child: 0}, _RULES_ON_NARROWER)

@@ -16,7 +16,7 @@ from covertrace.schemas.base import InputError
 
 EXTENSION = "llm"
 _LONGEST_DESCRIPTION = 600
-_SHARE_OF_PROMPT = 0.3
+_SHARE_OF_PROMPT = 0.2
 
 
 class Describer:

@@ -20,7 +20,7 @@ from covertrace.models.rules.naming import new_rule
 from covertrace.schemas.base import digest
 from covertrace.schemas.rules import Condition, Rule
 
-_MOST_KINDS = 100
+_MOST_KINDS = 140
 
 
 class Judge:

@@ -14,7 +14,12 @@ from covertrace.schemas.plans import Plan, Provision
 from covertrace.schemas.rules import Condition
 
 _OPERATIVE = ("benefit", "exclusion", "prior_auth")
-_COVERAGE = re.compile(r"cover|exclu|authori[sz]|certif|approv|\bbenefits? (?:are|is|for)|\bpay for|eligible", re.I)
+_COVERAGE = re.compile(
+    r"\b(?:we|plan|not|n[’']t|is|are|be|also) (?:\w+ )?(?:cover(?:s|ed)?|pays? for|excluded?s?)\b"
+    r"(?! (?:under|by|services?))|\b(?:benefits|coverage|covered services) (?:is|are|includes?)\b"
+    r"|pre-?(?:authori|certif)|prior (?:authori|approv)",
+    re.I,
+)
 _MORE_THAN_COST = re.compile(r"not cover|no cover|all charges|no benefit|authori[sz]|certif|approv|limit", re.I)
 _LONGEST_CONTEXT = 300
 _ID_TOKENS = 4
@@ -129,7 +134,8 @@ def passages_of(plan: Plan, vocabulary: Vocabulary) -> list[Passage]:
 
 def render(passages: Sequence[Passage]) -> tuple[str, dict[str, str]]:
     """Some passages for a prompt, numbered from 1, and the address behind each sentence's id."""
-    lines, addresses = ["Provisions:"], {}
+    lines = ["Provisions:"]
+    addresses: dict[str, str] = {}
     for number, (before, passage) in enumerate(zip([None, *passages], passages, strict=False), 1):
         lines += passage.lines(number, before)
         addresses |= {f"{number}.{count}": address for count, address in enumerate(passage.sentences, 1)}

@@ -13,7 +13,7 @@ from covertrace.models.llm.store import Store
 from covertrace.models.rules.naming import new_rule
 from covertrace.schemas.rules import Condition, Prominence, Rule
 
-_SHARE_OF_PROMPT = 0.3
+_SHARE_OF_PROMPT = 0.27
 """Reading is thorough only when a prompt holds few provisions, and their attributes need room too."""
 
 

@@ -23,7 +23,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
     retries: Count = 4
     timeout: Annotated[float, Meta(gt=0)] = 300.0
-    prompt_tokens: Annotated[int, Meta(ge=100)] = 14_000
+    prompt_tokens: Annotated[int, Meta(ge=100)] = 22_000
     output_tokens: Positive = 8_000
     temperature: Amount | None = 0.0
 

@@ -1,0 +1,145 @@
+import threading
+import time
+from functools import partial
+
+import pytest
+
+from covertrace.models.llm.asking import ATTEMPTS
+from covertrace.models.llm.builder import build_rules
+from covertrace.models.llm.errors import BuildFailed
+from covertrace.models.llm.usage import totals
+from covertrace.schemas.base import InputError
+from tests.llm.mock import NEEDLES, TEXTS, answer, completion, make_plan
+
+PLAN = make_plan()
+LONG = make_plan([TEXTS[1], *(("benefit", f"Item {n} " + "is paid in the usual way, " * 30) for n in range(24))])
+UNUSABLE = [
+    (partial(completion, content='{"rules":[{"code":"274', finish="length"), "truncated"),
+    (partial(completion, finish="length"), "truncated"),
+    (partial(completion, refusal="No."), "refused"),
+    (partial(completion, finish="content_filter"), "refused"),
+    (partial(completion, prompt_tokens=200), "cut the prompt"),
+    (partial(completion, content="Sure!"), "does not fit the schema"),
+    (lambda body: "<html>", "not a chat completion"),
+    (lambda body: (400, "the request exceeds the available context size"), "longer than the model's context"),
+]
+
+
+def stored(tmp_path):
+    return list((tmp_path / "home" / "llm").rglob("*.json"))
+
+
+@pytest.mark.parametrize(("fault", "named"), UNUSABLE)
+def test_an_unusable_answer_is_named_and_nothing_of_it_is_kept(vocabulary, server, tmp_path, fault, named):
+    server.usual = fault
+    with pytest.raises(BuildFailed, match=named):
+        build_rules(PLAN, vocabulary)
+    assert len(server.bodies) == ATTEMPTS
+    assert not stored(tmp_path)
+    server.usual, server.script = completion, [fault]
+    assert build_rules(PLAN, vocabulary).rules
+
+
+def test_a_prompt_that_the_server_cuts_is_split(vocabulary, server):
+    def cut(body):
+        reply = completion(body)
+        is_cut = reply["usage"]["prompt_tokens"] > 4500
+        return completion(body, {"rules": [], "limits": [], "none": [*range(1, 26)]}, "stop", 2048) if is_cut else reply
+
+    server.usual = cut
+    assert "exclude" in {rule.effect for rule in build_rules(LONG, vocabulary).rules}
+    first, *later = [prompt for prompt in server.prompts("read") if NEEDLES in prompt]
+    assert len(later[-1]) < len(first)
+
+
+@pytest.mark.parametrize(("status", "named"), [(429, "rate limit"), (500, "answered 500"), (503, "answered 503")])
+def test_a_busy_server_is_retried_then_named(vocabulary, server, status, named):
+    server.script = [lambda body: (status, "later")] * 5
+    with pytest.raises(BuildFailed, match=named):
+        build_rules(PLAN, vocabulary)
+    assert len(server.bodies) == 3
+    assert build_rules(PLAN, vocabulary).rules
+
+
+@pytest.mark.parametrize(("status", "named"), [(401, r"accept the key \(401\)$"), (404, "404: sk-1")])
+def test_a_lasting_error_stops_every_prompt(vocabulary, server, monkeypatch, status, named):
+    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "500")
+    monkeypatch.setenv("COVERTRACE_LLM_CONCURRENCY", "1")
+    server.usual = lambda body: (status, "sk-1")
+    with pytest.raises(BuildFailed, match=named):
+        build_rules(LONG, vocabulary)
+    assert len(server.bodies) == 1
+
+
+def test_a_time_out_is_named(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_TIMEOUT", "0.2")
+    monkeypatch.setenv("COVERTRACE_LLM_RETRIES", "0")
+    server.usual = lambda body: time.sleep(2)
+    with pytest.raises(BuildFailed, match="timed out"):
+        build_rules(PLAN, vocabulary)
+
+
+def test_a_dropped_connection_is_named(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_RETRIES", "0")
+    server.usual = lambda body: 1 / 0
+    with pytest.raises(BuildFailed, match="cannot reach"):
+        build_rules(PLAN, vocabulary)
+
+
+@pytest.mark.parametrize("change", [{"of": ["made_up"]}, {"at": "2.9"}, {"of": ["97810"]}])
+def test_unknown_attributes_and_ids_are_rejected_and_asked_again(vocabulary, server, change):
+    def wrong(body):
+        content = answer(body)
+        content["rules"][1] |= change
+        return completion(body, content)
+
+    server.script = [wrong]
+    rules = build_rules(PLAN, vocabulary).rules
+    _, again = server.prompts("read")
+    assert NEEDLES in again
+    assert "[2]" not in again
+    assert {name for rule in rules for one in rule.when for name in one.attributes} <= vocabulary.attributes.keys()
+
+
+def test_the_cap_stops_a_build_that_can_then_resume(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_MAX_DOLLARS", "0.07")
+    before = totals()
+    with pytest.raises(BuildFailed, match="spending cap"):
+        build_rules(PLAN, vocabulary)
+    assert 0 < totals().dollars - before.dollars <= 0.07
+    assert totals().output_tokens - before.output_tokens == 100 * len(server.bodies)
+    monkeypatch.delenv("COVERTRACE_LLM_MAX_DOLLARS")
+    build_rules(PLAN, vocabulary)
+    assert len(server.prompts("read")) == 1
+
+
+def test_concurrency_is_bounded(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "2000")
+    monkeypatch.setenv("COVERTRACE_LLM_CONCURRENCY", "2")
+    seats, seated = threading.Semaphore(2), []
+
+    def slow(body):
+        seated.append(seats.acquire(blocking=False))
+        time.sleep(0.03)
+        seats.release()
+        return completion(body)
+
+    server.usual = slow
+    build_rules(LONG, vocabulary)
+    assert len(seated) > 4
+    assert all(seated)
+
+
+def test_azure(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", server.url)
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "key")
+    monkeypatch.setenv("OPENAI_API_VERSION", "2024-10-21")
+    build_rules(PLAN, vocabulary)
+    assert server.paths[0] == "/openai/deployments/gpt-4.1/chat/completions?api-version=2024-10-21"
+
+
+def test_a_bad_setting_is_named(vocabulary, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_CONCURRENCY", "0")
+    with pytest.raises(InputError, match="concurrency"):
+        build_rules(PLAN, vocabulary)

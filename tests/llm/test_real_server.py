@@ -1,0 +1,46 @@
+"""The protocol against a real server, such as llama.cpp's with a small model. Nothing here judges the answers."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from covertrace.models.llm import replies
+from covertrace.models.llm.builder import Build
+from covertrace.models.llm.checking import Checked
+from covertrace.models.llm.client import Client
+from covertrace.models.llm.errors import Unusable
+from covertrace.models.llm.settings import Settings
+from tests.llm.mock import TEXTS, make_plan
+
+URL = os.environ.get("COVERTRACE_TEST_LLM_URL")
+pytestmark = pytest.mark.skipif(not URL, reason="COVERTRACE_TEST_LLM_URL names no server")
+
+
+@pytest.fixture
+def ask(vocabulary, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", URL)
+
+    def ask(texts, **given):
+        settings = Settings(retries=0, **given)
+        (question,) = Build(make_plan(texts), vocabulary, settings).questions(settings.prompt_tokens)
+        with closing(Client(settings)) as client:
+            reply = replies.decode(client.complete(question.body(settings)))
+        return Checked(question, reply.content(question), vocabulary)
+
+    return ask
+
+
+def test_the_answer_fits_the_schema(ask):
+    checked = ask(TEXTS[1:2], output_tokens=400)
+    assert len(checked.answers) + len(checked.unanswered) == 1
+
+
+def test_a_cut_answer_is_named(ask):
+    with pytest.raises(Unusable, match="truncated"):
+        ask(TEXTS[1:2], output_tokens=4)
+
+
+def test_a_prompt_beyond_the_context_is_named(ask):
+    with pytest.raises(Unusable, match=r"longer than the model's context|cut the prompt"):
+        ask([("benefit", "It is paid. " * 20_000)])
