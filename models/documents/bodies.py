@@ -67,7 +67,8 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
             or bool(context.notes)
             or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
         )
-    return names_a_service(context.name) and context.role != "prior_auth" and grants(text)
+    is_inside_one = context.role == "unknown" and any(map(names_a_service, context.heading[-2:]))
+    return (is_inside_one or names_a_service(context.name)) and context.role != "prior_auth" and grants(text)
 
 
 def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -118,9 +119,7 @@ def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
         elif _leads_benefits(item, among_benefits):
             yield from pack([Kept(item.block.text)], "other", context)
             yield from _unnamed_benefits(item.children, inside.after(item.last_sentence))
-        elif context.forced or any(
-            grants(each.value) and is_clinical(each.value) for each in item.block.text.sentences()
-        ):
+        elif context.forced or _grants_service(item):
             yield from benefit(Text(), [item], inside)
         elif among_benefits and wording.DENIES.search(words) and is_clinical(item.text.value):
             yield from pack(carve([item], inside), "other", context)
@@ -128,8 +127,16 @@ def _unnamed_benefits(items: list[Item], context: Context) -> Iterator[Draft]:
             yield from other(Text(), [item], context)
 
 
+def _grants_service(item: Item) -> bool:
+    sentences = [each.value for each in item.block.text.sentences()]
+    is_procedure = role_of(" ".join(sentences[0].split()[:8])) == "other" and not is_clinical(sentences[0])
+    return not is_procedure and any(grants(each) and is_clinical(each) for each in sentences)
+
+
 def _names_service(item: Item) -> bool:
     words = unmarked(item.block.value)
+    if wording.REFERS.match(words):
+        return False
     is_phrase = wording.CLINICAL.match(words) or not wording.ADDRESSES_READER.search(" ".join(words.split()[:6]))
     return (bool(is_phrase) and (role_of(words[:80]) != "other" or is_clinical(words))) or (
         grants(words) and is_clinical(words)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from covertrace.models.documents import wording
+from covertrace.models.documents.blocks import unmarked
 from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.exclusions import leads_exclusions, listed
 from covertrace.models.documents.lists import Item, announces_exclusions, texts_of
@@ -21,7 +22,7 @@ from covertrace.models.documents.statements import (
     whole,
 )
 from covertrace.models.documents.text import Text, join
-from covertrace.models.documents.titles import is_clinical
+from covertrace.models.documents.titles import is_clinical, role_of
 
 Pieces = Iterator[Kept | Draft]
 
@@ -42,6 +43,8 @@ def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
         elif asking := _leads_authorization(item, context):
             yield Kept(text, 0, lead_in)
             yield from authorizations(item.children, replace(context, lead_in=asking))
+        elif context.role == "benefit" and _is_notice(item):
+            yield from pack(carve([item], replace(context, role="other")), "other", context)
         elif item.children and context.role == "benefit" and _opens_conditions(item.last_sentence):
             *before, last = text.sentences()
             yield from _sentences(join(before), context, 0, lead_in)
@@ -97,7 +100,8 @@ def _local(context: Context) -> Context:
 def _excluded_list(lead_in: Text, items: list[Item], context: Context) -> Iterator[Draft]:
     """A lead-in excludes something itself if its list only gives examples: "We do not cover dental care, such as:"."""
     first = lead_in.sentences()[0].value
-    gives_own = gives_examples(first[-45:]) and not wording.DENIES.search(first[-45:].rpartition(",")[2])
+    denial = wording.DENIES.search(unmarked(first))
+    gives_own = denial is not None and gives_examples(unmarked(first)[denial.end() :].partition(",")[2])
     if gives_own and is_clinical(first) and not wording.POINTS_AHEAD.search(first):
         yield from whole([lead_in], context)
     drafts = list(listed(items, context.after(first)))
@@ -108,6 +112,16 @@ def _excluded_list(lead_in: Text, items: list[Item], context: Context) -> Iterat
     ):
         drafts = [led(lead_in, drafts[0].text, drafts[0].context)]
     yield from drafts or pack([Kept(lead_in)], "other", context)
+
+
+def _is_notice(item: Item) -> bool:
+    """Whether a list stands under a bold label that is about the plan's workings rather than about care."""
+    return (
+        bool(item.children)
+        and item.block.all_bold
+        and item.block.text.words < 15
+        and role_of(item.block.value) == "other"
+    )
 
 
 def _opens_conditions(sentence: str) -> bool:
@@ -141,7 +155,7 @@ def _groups(text: Text, in_benefit: bool) -> list[tuple[bool, list[Text]]]:
         taken = excludes(value) if in_benefit else _asks(value) and is_clinical(value)
         after_taken, held = groups[-1] if groups else (False, [])
         bracketed = after_taken and sum(each.value.count("(") - each.value.count(")") for each in held) > 0
-        depends = wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)
+        depends = (wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)) and not value.endswith(":")
         if held and (bracketed or (not taken and (depends or not after_taken))):
             held.append(sentence)
         else:

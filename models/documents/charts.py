@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import BULLET, Block, Row
+from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
 from covertrace.models.documents.headers import Column, columns_of, guess_columns, is_generic, read_header
 from covertrace.models.documents.readings import Cells, Reading
 from covertrace.models.documents.text import Text, join
@@ -162,14 +162,19 @@ def _opens_with_title(blocks: list[Block]) -> bool:
 def _plain_row(row: Row) -> Iterator[Block]:
     """A row that prices nothing: a term with its text, or just cells to read in order."""
     cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
+    if len(cells) > 1 and all(
+        len(cell.blocks) == 1 and cell.blocks[0].all_bold and len(cell.value) < 60 for cell in cells
+    ):
+        return  # A header.
     if len(cells) > 1 and CODE.fullmatch(cells[0].value):
         yield replace(cells[0].blocks[0], text=join(cell.text for cell in cells), bold=0)
-    elif len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(cells[0].blocks):
+    elif len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(*cells):
         yield from _heading(cells[0].blocks, ROW_RANK)
         yield from cells[1].blocks
     else:
         yield from (replace(block, bold=0) for block in mended(block for cell in cells for block in cell.blocks))
 
 
-def _is_term(blocks: list[Block]) -> bool:
-    return sum(block.text.words for block in blocks) <= 12 and not blocks[0].marker
+def _is_term(term: Cell, text: Cell) -> bool:
+    first = term.blocks[0]
+    return term.text.words <= 12 and not first.marker and (first.all_bold or text.value.endswith("."))

@@ -36,7 +36,7 @@ class Context(Struct, frozen=True, kw_only=True):
     """`name` is that of the benefit or exclusion that the nearest heading names; `within`, the enclosing benefit's.
 
     `forced` says that a user's override set the role. `presumed` says that it is a benefit only because a
-    heading names a service, in no section that is known to hold benefits.
+    heading names a service, in no section that is known to hold benefits. An exclusion `among_benefits` is local.
     """
 
     role: Role = "unknown"
@@ -49,6 +49,7 @@ class Context(Struct, frozen=True, kw_only=True):
     notes: tuple[Remark, ...] = ()
     forced: bool = False
     presumed: bool = False
+    among_benefits: bool = False
 
     def under(self, title: str) -> "Context":
         """The context below a heading."""
@@ -69,6 +70,7 @@ class Context(Struct, frozen=True, kw_only=True):
             name=own,
             within=own if role == "benefit" else self.within if is_local else "",
             lead_in="",
+            among_benefits=role == "benefit" or (is_local and self.among_benefits),
             presumed=role == "benefit" != said and (self.presumed or self.role == "unknown"),
         ).scoped(scope_of(name) if sets_scope else None)
 

@@ -10,7 +10,16 @@ from covertrace.models.documents.context import Context, Draft, stated_scope
 from covertrace.models.documents.headings import run_in_title
 from covertrace.models.documents.lists import Item, texts_of
 from covertrace.models.documents.packing import Kept, pack
-from covertrace.models.documents.statements import denies, excludes, grants, is_open, statement, whole, with_conditions
+from covertrace.models.documents.statements import (
+    denies,
+    excludes,
+    grants,
+    is_open,
+    statement,
+    turns_to_covering,
+    whole,
+    with_conditions,
+)
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
@@ -30,6 +39,8 @@ def leads_exclusions(item: Item) -> int | None:
     if not item.children or not (item.children[0].is_listed or item.block.value.endswith(":")):
         return None
     for distance, sentence in enumerate(each.value for each in item.block.text.sentences()[:-4:-1]):
+        if turns_to_covering(sentence):
+            break
         if denies(sentence) and (_ANNOUNCES.search(sentence) or (not distance and is_open(sentence))):
             return None if wording.ENDS_IN_CONDITION.search(sentence[-120:]) else item.block.value.rindex(sentence)
         if grants(sentence) or wording.EXCEPTION.match(sentence):
@@ -87,9 +98,8 @@ def _is_category(items: list[Item]) -> bool:
 def _is_qualified(item: Item) -> bool:
     """Whether the list under an item holds its conditions or exceptions."""
     last = item.last_sentence
-    return bool(wording.ENDS_IN_CONDITION.search(last[-120:]) or _qualifies(last)) or (
-        grants(last) and not denies(last)
-    )
+    covers = (grants(last) and not denies(last)) or turns_to_covering(last)
+    return covers or bool(wording.ENDS_IN_CONDITION.search(last[-120:])) or _qualifies(last)
 
 
 def _introduces(item: Item) -> bool:

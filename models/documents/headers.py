@@ -8,7 +8,7 @@ from msgspec import Struct
 from covertrace.models.documents.blocks import Cell, Row
 from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import role_of
-from covertrace.models.documents.wording import AUTHORIZATION, COST, NOT_COVERED_CELL, pattern, words
+from covertrace.models.documents.wording import COST, NOT_COVERED_CELL, pattern, words
 
 Holds = Literal["name", "code", "description", "cost", "outside", "condition", "auth", "covered", "excluded", "rest"]
 
@@ -31,7 +31,7 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
             r"covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions|need to know|criteria"
         ),
     ),
-    ("auth", AUTHORIZATION),
+    ("auth", words("(?:prior |pre-?)(?:auth|approv|cert)|authori[sz]ation|approval|(?:an|our) OK|PA\\b")),
     ("excluded", words(r"not covered|non~covered|exclu(?:ded|sions)|(?:is|are)n't covered|(?:not|n't) cover")),
     ("covered", pattern(r"^(?:is it )?covered\W*$")),
     (

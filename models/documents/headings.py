@@ -13,7 +13,9 @@ MOST_WORDS = 24
 RUN_IN_RANK = 1.0
 _DIVISIONS = {"chapter": 0.9, "part": 0.8, "article": 0.8, "appendix": 0.8, "attachment": 0.8, "exhibit": 0.8}
 _AFTER_TITLE = re.compile(r"\s?[.:–—-]+\s?")
-_SENTENCE = re.compile(r"\b(?:is|are|will|must|may|includes?|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$")
+_SENTENCE = re.compile(
+    r"\b(?:is|are|will|must|may|includes?|apply|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$"
+)
 _ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|@")
 _SMALL_WORDS = frozenset("a an and as at by for from in is of on or that the to we with not are".split())
 
@@ -79,7 +81,11 @@ def _stands_out(block: Block, body: float) -> bool:
     if name[0].islower() and not (larger or block.marker):
         return False
     if name.endswith(":") and (
-        GRANTS.search(name) or DENIES.search(name) or POINTS_AHEAD.search(name) or block.text.words > 8
+        _SENTENCE.search(name)
+        or GRANTS.search(name)
+        or DENIES.search(name)
+        or POINTS_AHEAD.search(name)
+        or block.text.words > 8
     ):
         return False
     if (
@@ -110,8 +116,8 @@ def _reads_as_title(block: Block, following: Block) -> bool:
 
 def _rank(block: Block) -> float:
     """Size decides. Between equals, numbered divisions, bookmarks, capitals, centring and bold do, in that order."""
-    if block.aside:
-        return block.size + 0.09 - min(block.indent, 400) / 1e4
+    if block.aside and not DIVISION.match(block.value):
+        return block.size + 0.3 - min(block.indent, 400) / 1e3 / 4
     rank = round(block.size * 2) / 2
     if division := DIVISION.match(block.value):
         rank += _DIVISIONS.get(division[1].lower(), 0.6) - 0.15 * min(

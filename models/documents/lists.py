@@ -93,6 +93,7 @@ def hanging(blocks: list[Block]) -> set[int]:
         elif (
             item
             and 4 < block.indent - item.indent < 45
+            and (block.page == item.page or not block.all_bold)
             and block.size < item.size + 0.5
             and not (block.rank or item.all_bold)
         ):
@@ -151,7 +152,7 @@ def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int,
     for depth in reversed(peers):
         last = levels[depth].item.block
         turned = last.page != block.page and depth == peers[-1] and len(peers) == 1 and not last.value.endswith(":")
-        if abs(last.indent - block.indent) < 7 or (turned and block.indent < last.indent + 14):
+        if abs(last.indent - block.indent) < 7 or turned:
             return depth
     depth = len(levels)
     while depth and levels[depth - 1].style and _is_outside(block, ordinal, levels[depth - 1]):

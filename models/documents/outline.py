@@ -1,17 +1,17 @@
 """A flow of blocks and chart entries, as a tree of sections."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from msgspec import Struct, field
 
-from covertrace.models.documents.blocks import Block, number_of, unmarked
+from covertrace.models.documents.blocks import BULLET, Block, number_of
 from covertrace.models.documents.charts import GROUP_RANK, ROW_RANK, Entry
 from covertrace.models.documents.headings import RUN_IN_RANK, is_clause, rank_headings, run_in_title
-from covertrace.models.documents.lists import Item, inside_lists, nest
+from covertrace.models.documents.lists import CLAUSE, Item, inside_lists, nest
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.tidy import mended
-from covertrace.models.documents.titles import DIVISION, bare, role_of
+from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 from covertrace.models.documents.wording import CONTINUED
 
 
@@ -40,23 +40,17 @@ class Section(Struct, kw_only=True):
 
 def outline(flow: list[Block | Entry]) -> Section:
     parts = list(_mended(flow))
-    rank_headings([part for part in parts if isinstance(part, Block)])
-    open_sections = [Section()]
-    in_lists = inside_lists([part for part in parts if isinstance(part, Block)])
-    for part, following in pairwise([*parts, None]):
-        if isinstance(part, Block) and part.rank is not None:
-            _open_heading(part, _in_chart(part, following, open_sections) or part.rank, open_sections)
-            continue
-        if isinstance(part, Block) and (
-            is_clause(part) or (not part.marker and id(part) not in in_lists and run_in_title(part))
-        ):
-            rank = part.size + 0.25 if is_clause(part) else RUN_IN_RANK
-            _open(Section(title=run_in_title(part), rank=rank, series=_series(part.value)), open_sections)
-        elif isinstance(part, Entry) and open_sections[-1].rank == RUN_IN_RANK:
-            open_sections.pop()
-        if part:
-            open_sections[-1].parts.append(part)
-    return open_sections[0]
+    blocks = [part for part in parts if isinstance(part, Block)]
+    rank_headings(blocks)
+    in_lists, tree = inside_lists(blocks), _Tree()
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        if isinstance(part, Entry):
+            tree.add_entry(part)
+        elif part.rank is not None:
+            tree.add_heading(part, part.rank, is_before_text=isinstance(following, Block) and not following.rank)
+        else:
+            tree.add_text(part, may_head=not part.marker and id(part) not in in_lists)
+    return tree.open[0]
 
 
 def _mended(flow: list[Block | Entry]) -> Iterator[Block | Entry]:
@@ -66,49 +60,78 @@ def _mended(flow: list[Block | Entry]) -> Iterator[Block | Entry]:
         yield from mended(part for part in parts if isinstance(part, Block))
 
 
-def _in_chart(block: Block, following: Block | Entry | None, open_sections: list[Section]) -> float | None:
-    """The rank of a heading that interrupts a chart, in the chart's own type: it does not enclose the rows after it."""
-    row = next((section for section in open_sections if section.rank == ROW_RANK), None)
-    is_plain = row and block.rank and block.rank > row.size - 1 and block.size < row.size + 0.5
-    if not is_plain or DIVISION.match(block.value) or role_of(block.value) != "unknown":
-        return None
-    return ROW_RANK if isinstance(following, Block) and not following.rank else GROUP_RANK
+class _Tree:
+    """The sections that are open, outermost first."""
+
+    def __init__(self) -> None:
+        self.open = [Section()]
+        self._awaited: dict[tuple[str, str], list[Section]] = {}
+
+    def add_entry(self, entry: Entry) -> None:
+        while self.open[-1].rank <= RUN_IN_RANK:
+            self.open.pop()
+        self.open[-1].parts.append(entry)
+
+    def add_text(self, block: Block, may_head: bool) -> None:
+        """A numbered clause, or a paragraph with a title of its own, starts a section."""
+        if is_clause(block):
+            self._start(Section(title=run_in_title(block), rank=block.size + 0.25), block.value)
+        elif may_head and (title := run_in_title(block)):
+            self._start(Section(title=title, rank=RUN_IN_RANK, size=block.size), "")
+        self.open[-1].parts.append(block)
+
+    def add_heading(self, block: Block, rank: float, is_before_text: bool) -> None:
+        last = self.open[-1]
+        if self._is_repeat(block):
+            return
+        if DIVISION.fullmatch(last.title) and not last.parts and not DIVISION.match(block.value):
+            last.title, last.opening = f"{last.title} {block.value}", join((last.opening, block.text))
+            last.rank = max(last.rank, rank + 0.6)
+            return
+        if self._interrupts_chart(block, rank):
+            rank = ROW_RANK if is_before_text else GROUP_RANK
+        elif last.rank <= RUN_IN_RANK and is_subordinate(block.value) and block.size < last.size + 0.5:
+            rank = RUN_IN_RANK / 2
+        title = CONTINUED.sub("", block.value.removeprefix(BULLET)).strip(" :")
+        self._start(Section(title=title, opening=block.text, rank=rank, size=block.size), block.value)
+
+    def _is_repeat(self, block: Block) -> bool:
+        """Whether a heading only says again, on a new page, that its section goes on."""
+        box, name = block.text.boxes[0], bare(block.value).lower()
+        goes_on = CONTINUED.search(block.value) or box.top < 0.15 < box.right
+        return bool(goes_on and name) and any(bare(section.title).lower() == name for section in self.open)
+
+    def _interrupts_chart(self, block: Block, rank: float) -> bool:
+        """Whether a heading stands among a chart's rows in their own type, so that it does not enclose later rows."""
+        row = next((section for section in self.open if section.rank == ROW_RANK), None)
+        is_plain = row is not None and rank > row.size - 1 and block.size < row.size + 0.5
+        return is_plain and not DIVISION.match(block.value) and role_of(block.value) == "unknown"
+
+    def _start(self, section: Section, numbered: str) -> None:
+        section.series, number = _series(numbered)
+        self.open = self._awaited.pop((section.series, number), self.open)
+        series = [each.series for each in self.open]
+        if section.series and section.series in series:
+            section.rank = self.open[series.index(section.series)].rank
+            del self.open[series.index(section.series) :]
+        elif section.series.startswith("section"):
+            greater = (
+                each.rank - 0.05 for each in self.open if each.series.startswith(("chapter", "article", "section"))
+            )
+            section.rank = min([section.rank, *greater])
+        while self.open[-1].rank <= section.rank + 0.001:
+            self.open.pop()
+        self.open[-1].sections.append(section)
+        self.open.append(section)
+        if section.series.startswith(("chapter", "article", "part")) and number.isdecimal():
+            self._awaited[section.series, str(int(number) + 1)] = self.open.copy()
 
 
-def _open_heading(block: Block, rank: float, open_sections: list[Section]) -> None:
-    name, last = bare(block.value).lower(), open_sections[-1]
-    repeats = [section for section in open_sections if name and bare(section.title).lower() == name]
-    if repeats and (CONTINUED.search(block.value) or block.text.boxes[0].top < 0.15 < block.text.boxes[0].right):
-        return
-    if DIVISION.fullmatch(last.title) and not last.parts and not DIVISION.match(block.value):
-        last.title, last.opening = f"{last.title} {block.value}", join((last.opening, block.text))
-        last.rank = max(last.rank, rank + 0.6)
-        return
-    title = CONTINUED.sub(
-        "", block.value if block.marker[:1].isalnum() and not block.value.startswith("•") else unmarked(block.value)
-    )
-    _open(
-        Section(title=title.strip(" :"), opening=block.text, rank=rank, size=block.size, series=_series(block.value)),
-        open_sections,
-    )
-
-
-def _series(title: str) -> str:
+def _series(title: str) -> tuple[str, str]:
+    """The series that a numbered division or clause belongs to, and its number."""
     division = DIVISION.match(title)
     number = division[2] if division else number_of(title).rstrip(".")
     depth = number.count(".") + number.count("(")
-    return f"{division[1].lower() if division else ''}{depth}" if division or depth and number[0].isdecimal() else ""
-
-
-def _open(section: Section, open_sections: list[Section]) -> None:
-    series = [each.series for each in open_sections]
-    if section.series and section.series in series:
-        section.rank = open_sections[series.index(section.series)].rank
-        del open_sections[series.index(section.series) :]
-    elif section.series.startswith("section"):
-        greater = [each.rank for each in open_sections if each.series.startswith(("chapter", "article", "section"))]
-        section.rank = min([section.rank, *(rank - 0.05 for rank in greater)])
-    while open_sections[-1].rank <= section.rank + 0.001:
-        open_sections.pop()
-    open_sections[-1].sections.append(section)
-    open_sections.append(section)
+    if division:
+        return f"{division[1].lower()}{depth}", number
+    return (str(depth), number) if CLAUSE.match(number) else ("", "")

@@ -11,13 +11,16 @@ from covertrace.models.documents.context import Context, Draft, stated_scope
 from covertrace.models.documents.entries import read_entry
 from covertrace.models.documents.outline import Section
 from covertrace.models.documents.overrides import Overrides
+from covertrace.models.documents.statements import denies, grants
 from covertrace.models.documents.text import Text
-from covertrace.models.documents.titles import is_contents
+from covertrace.models.documents.titles import is_contents, role_of
 
 MOST_LOCAL_EXCLUSIONS = 30
 
 
 def read_section(section: Section, parent: Context, overrides: Overrides) -> Iterator[Draft]:
+    if parent.role == "exclusion" and parent.among_benefits and not parent.forced and _is_next_benefit(section):
+        parent = replace(parent, role="benefit", heading=parent.heading[:-1], name="")
     context = overrides.for_heading(section.title, parent.under(section.title))
     size = len(section.parts) + len(section.sections)
     if context.role == "exclusion" != parent.role and size > MOST_LOCAL_EXCLUSIONS and context.scope == "plan":
@@ -37,6 +40,15 @@ def read_section(section: Section, parent: Context, overrides: Overrides) -> Ite
         opening = Text()
     for inner in section.sections:
         yield from read_section(inner, context, overrides)
+
+
+def _is_next_benefit(section: Section) -> bool:
+    """Whether a section that type has put under one benefit's exclusions opens by covering something."""
+    if not section.parts:
+        return bool(section.sections) and role_of(section.sections[0].title) == "benefit"
+    first = section.parts[0]
+    opening = "" if isinstance(first, Entry) else " ".join(each.value for each in first.text.sentences()[:2])
+    return role_of(section.title) != "exclusion" and grants(opening) and not denies(opening)
 
 
 def _are_entries(section: Section) -> bool:

@@ -36,18 +36,26 @@ def excludes(sentence: str) -> bool:
     """Whether a sentence takes a service out of this plan, and does nothing else."""
     words = _ASIDE.sub("", unmarked(sentence))
     denied = wording.DENIES.search(words)
-    if not denied or wording.NO_SERVICE_DENIED.search(words):
+    if not denied or wording.NO_SERVICE_DENIED.search(words) or turns_to_covering(words):
         return False
     return not wording.WE_COVER.search(words, 0, denied.start()) and not grants(
         words[: denied.start()].rpartition(",")[0]
     )
 
 
+def turns_to_covering(sentence: str) -> bool:
+    """Whether a sentence that denies one thing goes on to introduce a list of things that are covered."""
+    turn = _TURN.search(sentence)
+    return bool(turn) and is_open(sentence) and grants(sentence[turn.end() if turn else 0 :])
+
+
 def clauses(sentence: Text) -> list[Text]:
-    """A sentence that covers one thing and then excludes another, as its two clauses. Any other stays whole."""
+    """A sentence that covers one thing and excludes another, as its two clauses. Any other stays whole."""
     turn = _TURN.search(sentence.value)
     if turn and grants(sentence.value[: turn.start()]) and excludes(sentence.value[turn.end() :]):
         return [sentence.cut(0, turn.end()), sentence.cut(turn.end())]
+    if turn and turns_to_covering(sentence.value):
+        return [sentence.cut(0, turn.start() + 1), sentence.cut(turn.start() + 1)]
     return [sentence]
 
 

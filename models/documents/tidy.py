@@ -12,12 +12,13 @@ from covertrace.models.documents.text import join
 
 _LEADER = re.compile(r"(?:\.{4}|(?:\. ){4}|…{2}|_{4})[. …_]{0,3}\s*(?:\d{1,3}|[ivx]+)(?:[-,\s]|$)")
 _PAGE_REFERENCE = re.compile(r"[a-zA-Z)?] \d{1,3}$|^\d{1,3}$")
+_THUMB_TAB = re.compile(r"[A-Z](?: ?[-–] ?[A-Z])?")
 _FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
 _DANGLING = re.compile(r"(?:,|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|that))$")
 
 
 def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
-    """Drop the entries of contents pages and indexes: lines with leaders, and pages of lines that end in numbers."""
+    """Drop the entries of contents pages and indexes: lines with leaders, lone letters, and pages of lines that end in numbers."""
     listed = [_is_entry(part) for part in flow]
     entries, parts = (
         Counter(part.page for part, entry in zip(flow, listed, strict=True) if entry),
@@ -27,7 +28,8 @@ def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
     return [
         part
         for part in flow
-        if not (isinstance(part, Block) and _LEADER.search(part.value)) and (part.page not in pages or len(parts) == 1)
+        if not (isinstance(part, Block) and (_LEADER.search(part.value) or _THUMB_TAB.fullmatch(part.value)))
+        and (part.page not in pages or len(parts) == 1)
     ]
 
 

@@ -12,7 +12,7 @@ Role = Literal["benefit", "exclusion", "prior_auth", "definition", "other", "unk
 
 DIVISION = re.compile(
     r"((?i:chapter|part|article|section|appendix|attachment|exhibit))\s+"
-    r"(\d+(?:\.\d+)*(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
+    r"(\d{1,4}(?:\.\d{1,3}){0,4}(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
 )
 _NEGATIVE = words(
     r"exclusions?\b|excluded|non~covered(?:$| (?:\w+ )?(?:serv|exp|item|charge|benefit|medic|drug|suppl))|not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
@@ -40,7 +40,7 @@ _ADMINISTRATIVE = words(
     r"index$|contents|keep in mind|changes? (?:for|to|in)|third~party|other (?:coverage|insurance)|(?:and|with|have) medicare",
     r"(?:choos|chang|find|select)ing|service area|(?:network|participating|plan|covered|facility|professional) providers|reductions",
     r"allow(?:ed|able) (?:amount|charge)|billing|overpay|discriminat|language (?:assist|serv)|interpreter|member services|customer service",
-    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|director(?:y|ies)|guarant\w+ association|assistance programs?|discounts?\b|incentives?|rewards?\b|examples?\b|^total\b",
+    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|liabilit|director(?:y|ies)|guarant\w+ association|assistance programs?|discounts?\b|incentives?|rewards?\b|examples?\b|^total\b",
 )
 _PROCEDURAL = pattern(
     r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our|services)|asking|filing|using|step \d|when (?:you|we|will))\b",

@@ -34,9 +34,7 @@ CLINICAL = words(
 )
 
 _US = r"(?:we|(?:this|the|your|our) (?:[\w-]+ ){0,3}?(?:plan|policy|benefits?|coverage|contract|certificate|program|fund|agreement|rider)|(?-i:(?<=[a-z,] )[A-Z][A-Za-z]+))"
-_WE_COVER = (
-    rf"{_US} (?:will |shall |also |may |does )*(?:covers?\b|pays? for|provides? (?:benefits|coverage)|pay (?:an? |\d))"
-)
+_WE_COVER = rf"{_US} (?:will |shall |also |may |does |do )*(?:covers?\b|pays? for|provides? (?:benefits|coverage)|pay (?:an? |\d))"
 WE_COVER = words(_WE_COVER)
 GRANTS = words(
     _WE_COVER,
@@ -58,6 +56,7 @@ DENIES = words(
     r"(?:benefits?|coverage) (?:is|are|will|shall) not (?:be )?(?:provided|available|paid|allowed)",
     r"^(?:[\w’\x27-]+ ){0,4}(?:not covered|non~covered \w+|exclusions?|excluded(?: \w+)?)(?: (?:under|for|by) [^:.]{1,40})?(?: includes?| are)?(?::|$)",
     r"no (?:[\w-]+ ){1,4}(?:benefits?|coverage) (?:is|are|will be) (?:provided|available|payable)",
+    r"^non~covered (?:\w+ ){1,3}(?:include|are)\b",
     r"no (?:charges?|expenses?|services?) (?:will|shall|is|are) (?:be )?(?:covered|payable|paid)|^excluded from|excluded from (?:coverage|this|the)|the following (?:\w+ ){0,3}exclusions",
 )
 NO_SERVICE_DENIED = words(
@@ -90,9 +89,9 @@ REFERS = pattern(
 
 AUTHORIZATION = words(
     r"prior (?:\w+ )?(?:auth|approv)|pre~(?:auth|certi|approv|notif|service (?:review|approval))",
-    r"(?:authoriz|approv)\w+ (?:\w+ ){0,4}(?:in advance|first|before)|advance (?:approval|authorization)",
+    r"(?:authoriz|approv)\w+ (?:\w+ ){0,4}(?:in advance|first|before)|advance (?:approval|authorization)|(?:an|our) OK\b",
 )
-REQUIRES = words(r"requir(?!ements)|must|need|subject to|necessary")
+REQUIRES = words(r"requir(?!ements)|must|need|responsible for (?:request|obtain|get)|subject to|necessary")
 WAIVES = words(
     r"(?:not|n't|never|no longer) (?:be )?(?:requir|need|have to|necessary|subject)|no (?:prior|pre)|without",
     r"\w+n't (?:requir|need|have to)",

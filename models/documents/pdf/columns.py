@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from covertrace.models.documents.headers import is_generic
 from covertrace.models.documents.pdf.grid import Area, Band
 from covertrace.models.documents.pdf.sheet import Rule, Run, by_line
 from covertrace.models.documents.pdf.unruled import are_costs, rows
@@ -104,11 +105,13 @@ def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -
     floors = [rule.at for rule in across if rule.start < start + 12 and rule.end > edge + 20 and top < rule.at < bottom]
     narrow = edge - start < 0.36 * (end - start)
     are_lists = bool(left[0].glyph and right[0].glyph)
-    if (floors and not are_lists) or (are_costs(right) and not _is_prose_in_columns(stretch, gutter)):
+    is_headed = left[0].all_bold and right[0].all_bold and is_generic(left[0].text)
+    if is_headed or (floors and not are_lists) or (are_costs(right) and not _is_prose_in_columns(stretch, gutter)):
         return list(rows(left, right, floors))
     if narrow and sum(run.bold > 0 for run in left) >= 0.6 * len(left) and not all(run.all_bold for run in right):
         return list(_beside_headings(left, right))
-    if pairs < 2 and not are_lists:
+    aligned = max(Counter(round(run.left) for run in right).values())
+    if (pairs < 2 or aligned < max(2, len(right) / 6)) and not are_lists:
         return []
     if narrow and len(left) < 0.6 * len(right) and not left[0].glyph:
         return list(rows(left, right, floors))

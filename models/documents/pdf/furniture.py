@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from covertrace.models.documents import wording
 from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
-from covertrace.models.documents.titles import DIVISION
+from covertrace.models.documents.titles import DIVISION, is_subordinate
 
 _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page\s*)?(?:\d{1,4}|[ivx]{1,5})(?:\s*(?:of|/)\s*\d+)?[-–\s]*", re.IGNORECASE)
 _TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
@@ -23,13 +23,13 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> list[list[Run]]:
     """
     edges = [_edges(sheet) for sheet in sheets]
     places = [{_place(run) for edge in pair for line in edge for run in line} for pair in edges]
-    totals = Counter(words for page in places for words in {words for words, _ in page})
+    totals = Counter(place for page in places for place in _blurred(page))
     stripped = []
     for index, (sheet, (head, foot)) in enumerate(zip(sheets, edges, strict=True)):
         before = set().union(*places[max(index - 2, 0) : index])
         near = before.union(*places[index + 1 : index + 3])
         least = min(3, len(sheets))
-        repeated = {(words, y + step) for words, y in near if totals[words] >= least for step in (-1, 0, 1)}
+        repeated = _blurred({place for place in near if totals[place] >= least})
         seen = {words for words, _ in before}
         removed = [
             run for run in _peel(head, repeated, sheet) if _place(run)[0] in seen or not _is_title(run, body_size)
@@ -56,15 +56,24 @@ def _place(run: Run) -> Place:
     return letters + (division[2] if division else ""), round(run.base / 4)
 
 
+def _blurred(places: set[Place]) -> set[Place]:
+    return {(words, height + step) for words, height in places for step in (-1, 0, 1)}
+
+
 def _peel(lines: list[list[Run]], repeated: set[Place], sheet: Sheet) -> Iterator[Run]:
     for line in lines:
         outermost = min(line[0].base, sheet.height - line[0].base) < 0.1 * sheet.height
         numbered = outermost and any(_PAGE_NUMBER.fullmatch(run.text) for run in line)
-        known = [run for run in line if _place(run) in repeated and not run.glyph]
+        known = [run for run in line if _place(run) in repeated and not (run.glyph or _is_label(run.text))]
         if numbered or len(known) == len(line) or (known and outermost):
             yield from line
         elif not outermost:
             return
+
+
+def _is_label(words: str) -> bool:
+    """Whether words such as "Not covered:" might open a page by chance, and are too important to lose."""
+    return words.endswith(":") or (is_subordinate(words) and "overed" in words and "ervices" not in words)
 
 
 def _is_title(run: Run, body_size: float) -> bool:
