@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
+from covertrace.pacer import Pacer
 from covertrace.processes import Child, stop
 from covertrace.schemas.base import InputError
 
@@ -26,17 +27,22 @@ def free_port(wanted: int = 0) -> int:
 
 
 class LocalBroker:
-    """noida-db, with its data in `folder`. It can be stopped and started again."""
+    """noida-db, with its data in `folder`. It can be stopped and started again.
+
+    Clients reach it through a Pacer, unless `paced` is off.
+    """
 
     child: Child
 
-    def __init__(self, folder: Path, port: int = 0) -> None:
+    def __init__(self, folder: Path, port: int = 0, *, paced: bool = True) -> None:
         package = find_spec("noida_db")
         if package is None or package.origin is None:
             raise InputError("the local broker is not installed: pip install 'covertrace[local]'")
         self._binary = Path(package.origin).with_name("noida-db")  # Its console script would not pass on signals.
         self._folder, self.port = folder, free_port(port)
         self.address = f"{HOST}:{self.port}"
+        self._paced, self._own_port = paced, self.port
+        self._pacer: Pacer | None = None
 
     def __enter__(self) -> Self:
         self.start()
@@ -46,17 +52,24 @@ class LocalBroker:
         self.stop()
 
     def start(self) -> None:
-        where = ["--host", HOST, "--kafka-port", str(self.port), "--data-dir", str(self._folder / "data")]
+        while self._paced and self._own_port == self.port:
+            self._own_port = free_port()
+        where = ["--host", HOST, "--kafka-port", str(self._own_port), "--data-dir", str(self._folder / "data")]
         command = [str(self._binary), "start", "--only", "kafka", *where]
         self.child = Child("local broker", command, log=self._folder / "broker.log")
         try:
             self._await_listening()
+            if self._paced:
+                self._pacer = Pacer((HOST, self.port), (HOST, self._own_port))
         except BaseException:
             self.stop()
             raise
 
     def stop(self) -> None:
         """It writes its data out as it stops."""
+        if self._pacer:
+            self._pacer.close()
+            self._pacer = None
         stop([self.child], grace=30)
 
     def _await_listening(self) -> None:
@@ -64,7 +77,7 @@ class LocalBroker:
         while time.monotonic() < deadline:
             self.child.check()
             with socket.socket() as probe:
-                if probe.connect_ex((HOST, self.port)) == 0:
+                if probe.connect_ex((HOST, self._own_port)) == 0:
                     return
             time.sleep(0.02)
         raise InputError(f"the local broker did not start in {_START_SECONDS} s")

@@ -26,6 +26,7 @@ ROUTES = {"scorer": (Topic.requests, (Topic.passages,)), "inference": (Topic.pas
 CONTENDERS = {  # The library, the style of stream_peer, and how many records take it a second or more.
     "covertrace": ("ours", "", 120_000),
     "bare confluent-kafka, no decoding": ("bare", "copied", 120_000),
+    "bare confluent-kafka": ("bare", "whole", 30_000),
     "Quix Streams": ("quix", "whole", 30_000),
     "Quix Streams, joining bytes as we do": ("quix", "joined", 60_000),
     "Faust": ("faust", "whole", 12_000),

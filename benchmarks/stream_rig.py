@@ -41,7 +41,7 @@ class Rig:
         self.stack = stack
         self.children: list[Child] = []
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        self.broker = stack.enter_context(LocalBroker(self.folder))
+        self.broker = stack.enter_context(LocalBroker(self.folder, paced=False))
         stack.callback(self.broker.child.process.kill)  # Not worth the wait while it writes its data out.
         self.settings = fresh_settings(self.broker.address, partitions=4, broker_timeout_seconds=60)
         self.client = stack.enter_context(Client(self.settings))

@@ -50,7 +50,7 @@ class Catalog(Index):
         ends = self._connection.cluster.ends(TOPICS).items()
         with self._changed:
             if not self._changed.wait_for(
-                lambda: all(self._applied[f"{topic}:{number}"] >= end for (topic, number), end in ends),
+                lambda: all(self._applied.get(f"{topic}:{number}", 0) >= end for (topic, number), end in ends),
                 self._connection.cluster.timeout,
             ):
                 raise Unavailable("cannot catch up on the plans and rule sets")

@@ -1,6 +1,8 @@
 """The Kafka cluster: its clients, their configuration, and what only an admin client can ask."""
 
 import logging
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -23,6 +25,7 @@ log.addHandler(logging.NullHandler())
 # One set of properties serves producers and consumers, and each would warn about the other's.
 log.addFilter(lambda record: "CONFWARN" not in record.getMessage())
 
+_METADATA_SECONDS = 60  # How soon added partitions are noticed.
 # Once it has gone back to the bootstrap servers after an outage, librdkafka's admin client finds no group again.
 _ADMIN: Config = {"metadata.recovery.strategy": "none"}
 PRODUCER: Config = {
@@ -59,7 +62,7 @@ class Cluster:
                 errors[:] = [error.str()]
 
         self._admin = self._make(AdminClient, _ADMIN, {"error_cb": remember})
-        self._partitions: dict[Topic, list[Partition]] = {}
+        self._partitions: dict[Topic, tuple[list[Partition], float]] = {}
         with self.asking("list topics"):
             metadata = self._admin.list_topics(timeout=self.timeout)
         self._brokers, self._existing = len(metadata.brokers), set(metadata.topics)
@@ -94,13 +97,15 @@ class Cluster:
     def partitions(self, topic: Topic) -> list[Partition]:
         """A topic's partitions. The topic must exist: one that a broker made by itself would not be compacted."""
         name = self.names[topic]
-        if topic not in self._partitions:
+        partitions, asked_at = self._partitions.get(topic, ([], -math.inf))
+        if time.monotonic() - asked_at > _METADATA_SECONDS:
             with self.asking("list topics"):
                 found = self._admin.list_topics(timeout=self.timeout).topics.get(name)
             if found is None or not found.partitions:
                 raise Unavailable(f"the topic {name} is missing or not allowed to us; run `covertrace topics create`")
-            self._partitions[topic] = [(name, number) for number in sorted(found.partitions)]
-        return self._partitions[topic]
+            partitions = [(name, number) for number in sorted(found.partitions)]
+            self._partitions[topic] = partitions, time.monotonic()
+        return partitions
 
     def ends(self, topics: Sequence[Topic]) -> dict[Partition, int]:
         """The offset that each partition's next record will get."""
@@ -112,7 +117,6 @@ class Cluster:
 
     def lag(self, group: str, topic: Topic) -> int:
         """How many of a topic's records a group has yet to commit."""
-        self._partitions.pop(topic, None)  # Partitions may have been added.
         ends, beginnings = self.ends([topic]), self.beginnings([topic])
         asked = ConsumerGroupTopicPartitions(self.group(group), [TopicPartition(*partition) for partition in ends])
         with self.asking("read committed offsets"):
@@ -138,7 +142,10 @@ class Cluster:
         with self.asking("list offsets"):
             self._admin.poll(0)
             futures = self._admin.list_offsets(asked, request_timeout=self.timeout)
-            return {(each.topic, each.partition): future.result().offset for each, future in futures.items()}
+            offsets = {(each.topic, each.partition): future.result().offset for each, future in futures.items()}
+            if len(offsets) < len(asked) or min(offsets.values()) < 0:  # How librdkafka reports an outage here.
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+        return offsets
 
     def _new(self, topic: Topic) -> NewTopic:
         replicas = self.settings.replication_factor or min(3, self._brokers)

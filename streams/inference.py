@@ -46,7 +46,7 @@ class Inference:
     def __init__(self, client: Client, answering: Answering, stop: threading.Event) -> None:
         self._wire, self._catalog, self._settings = client.wire, client.catalog, client.settings
         self._answering, self._stop = answering, stop
-        # Each waiting request passes at least once in the longest rest, so an entry that is not renewed has left.
+        # Each waiting request passes at least once in the longest rest, so one that is not seen has gone elsewhere.
         self._waiting: TTLCache[int, float] = TTLCache(100_000, 2 * LONGEST_REST_SECONDS)
         self._lock = threading.Lock()
         self._plain_endings: Shortcuts[Ending] = Shortcuts(client.catalog)
@@ -100,7 +100,11 @@ class Inference:
                 self._catalog.catch_up()
                 caught_up = time.monotonic()
             request, scored = waiting.passages.request, Scored(waiting.passages.plan_version, waiting.passages.ranking)
-            return self._settle(request, codec.body(request), codec.body(scored), waiting.since)
+            outputs = self._settle(request, codec.body(request), codec.body(scored), waiting.since)
+            if outputs[0][0] != record.topic():
+                with self._lock:
+                    self._waiting.pop(int(waiting.since.timestamp()), None)
+            return outputs
 
         return each(batch, retry, self._wire, "inference")
 

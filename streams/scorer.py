@@ -28,6 +28,7 @@ Version = tuple[str, str]
 # With no plan version to score, the placeholder goes on, and the inference agent waits or escalates.
 _NO_PLAN = codec.string("") + codec.body(Ranking(model_version=""))
 _KEY_BYTES = 600
+_DATA_ERRORS = (ValueError, LookupError, ArithmeticError)
 _HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
 
 
@@ -53,6 +54,33 @@ class Job(NamedTuple):
     version: Version
     query: Query
     ending: bytes | None
+
+
+class _Round:
+    """The new queries of one batch for one plan, ranked together and collected one at a time, in order.
+
+    If the retriever chokes on one, each is then ranked alone, so that it costs only itself. A failure of the model, such
+    as a lack of memory, is no fault of a request, and stops the agent.
+    """
+
+    def __init__(self, retriever: Ranks, queries: list[Query]) -> None:
+        self._retriever, self._queries = retriever, queries
+        self._coming: Iterator[tuple[Query, Ranking]] | None = None
+
+    def rank(self, plan: Plan, query: Query) -> Ranking:
+        try:
+            self._retriever.load()
+        except InputError as error:
+            raise RuntimeError("the model cannot be loaded") from error
+        with suppress(*_DATA_ERRORS):
+            self._coming = self._coming or zip(self._queries, self._retriever.rank(plan, self._queries), strict=False)
+            for asked, ranking in self._coming:
+                if asked == query:
+                    return ranking
+        try:
+            return next(self._retriever.rank(plan, [query]))
+        except _DATA_ERRORS as error:
+            raise codec.BadRecord("failed", f"the code could not be ranked ({type(error).__name__})") from error
 
 
 class Scorer:
@@ -88,7 +116,7 @@ class Scorer:
                 job = jobs[id(record)] = self._read(record)
                 if job.ending is None:
                     wanted[job.version][job.query] = None
-        coming: dict[Version, Iterator[Ranking]] = {}
+        rounds = {version: _Round(self._retriever, list(queries)) for version, queries in wanted.items()}
         made: dict[tuple[Version, Query], bytes] = {}
 
         def score(record: Consumed) -> Outputs:
@@ -96,10 +124,8 @@ class Scorer:
                 return self._route(self._read(record))
             job = jobs[id(record)]
             if job.ending is None and (job.version, job.query) not in made:
-                if job.version not in coming:
-                    plan = self._catalog.plan(*job.version)
-                    coming[job.version] = self._retriever.rank(plan, list(wanted[job.version]))
-                made[job.version, job.query] = self._keep(job.version, job.query, next(coming[job.version]))
+                ranking = rounds[job.version].rank(self._catalog.plan(*job.version), job.query)
+                made[job.version, job.query] = self._keep(job.version, job.query, ranking)
             ending = job.ending or made[job.version, job.query]
             return [self._wire.framed(Topic.passages, job.request.request_id.encode(), job.body + ending)]
 

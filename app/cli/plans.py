@@ -89,13 +89,14 @@ def await_build(
                 raise InputError(f"no rules for {entry.plan_id} came in {timeout:g} s; is the builder running?")
             on_idle()
             catalog.wait(catalog.position, 0.1)
+    catalog.catch_up()
     if build.state == "failed":
         raise InputError(f"the rules of {entry.plan_id} could not be built: {' '.join(build.message.split())}")
-    active = catalog.active(*version)
-    if active and active.version == build.rule_set_version:
+    active, newest = catalog.active(*version), catalog.rule_sets(*version)[-1:]
+    if active:
         say(f"Rule set {active.version} is active: {active.rules} rules.")
-    else:
-        say(f"Its rules are a draft. To use them: covertrace rules activate {build.rule_set_version}")
+    if newest and newest[0] != active:
+        say(f"Rule set {newest[0].version} is a draft. To use it: covertrace rules activate {newest[0].version}")
 
 
 def _row(catalog: "Catalog", entry: "PlanVersion") -> Row:

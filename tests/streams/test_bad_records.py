@@ -65,6 +65,19 @@ def test_a_fault_in_the_rules_costs_one_request_which_can_be_replayed(client, ag
     assert [bool(each.replayed_at) for each in dead_letters(client)] == [True]
 
 
+def test_a_code_that_the_retriever_chokes_on_costs_only_itself(client, agents, monkeypatch):
+    def choking(plan, queries, rank=agents.rank):
+        if any(code == "20003" for code, _ in queries):
+            raise IndexError
+        yield from rank(plan, queries)
+
+    monkeypatch.setattr(agents, "rank", choking)
+    client.add_plan(make_plan())
+    client.submit(make_request(f"r{n}", code=str(20000 + n)) for n in range(20))
+    eventually(lambda: len(events(client, Topic.rationales) + events(client, Topic.escalations)) == 19)
+    assert [(each.key, each.fault) for each in eventually(lambda: dead_letters(client))] == [(b"r3", "failed")]
+
+
 @pytest.mark.parametrize(
     ("value", "cause"),
     [

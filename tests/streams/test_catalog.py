@@ -3,12 +3,14 @@
 import gc
 import hashlib
 import random
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 from confluent_kafka.admin import ConfigResource
 from msgspec.structs import replace
 
+from covertrace.local_broker import LocalBroker
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation
 from covertrace.schemas.plans import Document, Plan
@@ -18,7 +20,7 @@ from covertrace.streams.errors import Unavailable
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import make_plan, make_request
-from tests.streams.fixtures import fresh_settings, send_raw
+from tests.streams.fixtures import events, eventually, fresh_settings, send_raw
 
 
 def test_a_plan_and_its_file_may_be_larger_than_a_message(client, settings, tmp_path):
@@ -91,6 +93,23 @@ def test_topics_are_created_once_with_their_retention_or_compaction(client, sett
 
     assert config(Topic.rulesets)["cleanup.policy"] == "compact"
     assert config(Topic.dead_letters)["retention.ms"] == str(7 * 86_400_000)
+
+
+def test_an_outage_is_an_error_and_a_client_outlasts_it(tmp_path):
+    with LocalBroker(tmp_path) as local, Client(fresh_settings(local.address, broker_timeout_seconds=2)) as client:
+        client.add_plan(make_plan())
+        local.stop()
+        for ask in (client.catalog.catch_up, lambda: client.submit([make_request("refused")])):
+            with pytest.raises(Unavailable, match=local.address):
+                ask()
+        local.start()
+
+        def recovered():
+            with suppress(Unavailable):
+                return client.cluster.lag("nobody", Topic.plans) and client.add_plan(make_plan("silver"))
+
+        eventually(recovered)
+        assert events(client, Topic.requests) == []
 
 
 def test_nothing_is_sent_to_a_topic_that_is_missing(broker):

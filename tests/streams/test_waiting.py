@@ -21,6 +21,7 @@ def test_a_request_waits_for_its_plan_and_holds_up_no_other(client, agents):
     client.add_plan(make_plan("silver"))
     eventually(lambda: len(events(client, Topic.rationales)) == 40)
     assert events(client, Topic.escalations) == []
+    eventually(lambda: metrics.oldest_waiting._value.get() == 0)
 
 
 def test_a_request_that_waits_for_rules_outlives_the_agent(client, settings):
