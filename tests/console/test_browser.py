@@ -44,6 +44,7 @@ def page(console):
     with browser_page(console.url) as opened:
         opened.on("pageerror", lambda error: errors.append(error))
         opened.on("request", lambda request: request.url.startswith(console.url) or errors.append(request.url))
+        opened.on("filechooser", lambda _: None)  # Playwright takes a moment to begin catching these.
         yield opened
     assert errors == []
 
