@@ -10,7 +10,7 @@ from covertrace.models.llm import tokens
 from covertrace.models.rules.local.clauses import Clause, quotation, split, whole
 from covertrace.models.rules.local.source import code_conditions
 from covertrace.schemas.base import digest
-from covertrace.schemas.plans import Plan, Provision
+from covertrace.schemas.plans import Note, Plan, Provision
 from covertrace.schemas.rules import Condition
 
 _OPERATIVE = ("benefit", "exclusion", "prior_auth")
@@ -68,8 +68,13 @@ class Passage:
         for note, text in [(None, self.provision.text), *enumerate(found.text for found in notes)]:
             clauses = split(whole(text, self._vocabulary))
             for position, clause in enumerate(clauses):
-                if note is None or notes[note].role != "cost" or clause.search(_MORE_THAN_COST):
+                if note is None or self._adds_something(notes[note], clause):
                     yield Sentence(self.provision, note, clauses, position)
+
+    def _adds_something(self, note: Note, clause: Clause) -> bool:
+        """Whether a sentence of a note is more than a price, and is not in the provision's text already."""
+        is_price = note.role == "cost" and not clause.search(_MORE_THAN_COST)
+        return not is_price and clause.text.strip() not in self.provision.text
 
     @cached_property
     def _context(self) -> str:

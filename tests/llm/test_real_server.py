@@ -17,6 +17,15 @@ URL = os.environ.get("COVERTRACE_TEST_LLM_URL")
 pytestmark = pytest.mark.skipif(not URL, reason="COVERTRACE_TEST_LLM_URL names no server")
 
 
+def bounded(body):
+    """A tiny model repeats itself until it is cut off, unless each list is held to one item."""
+    schema = body["response_format"]["json_schema"]["schema"]
+    for part in (schema, *schema["$defs"].values()):
+        for field in part["properties"].values():
+            field |= {"maxItems": 1} if field.get("type") == "array" else {}
+    return body
+
+
 @pytest.fixture
 def ask(vocabulary, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", URL)
@@ -25,7 +34,7 @@ def ask(vocabulary, monkeypatch):
         settings = Settings(retries=0, **given)
         (question,) = Build(make_plan(texts), vocabulary, settings).questions(settings.prompt_tokens)
         with closing(Client(settings)) as client:
-            reply = replies.decode(client.complete(question.body(settings)))
+            reply = replies.decode(client.complete(bounded(question.body(settings))))
         return Checked(question, reply.content(question), vocabulary)
 
     return ask
