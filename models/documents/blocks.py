@@ -18,7 +18,8 @@ _NUMBER = re.compile(
 class Block(Struct, kw_only=True):
     """A paragraph, a list item or a heading.
 
-    `bold` counts the bold characters that open the text. `marker` is a list item's bullet as drawn, or its number.
+    `bold` counts the bold characters that open the text. `marker` is a list item's bullet as drawn, or its number, and
+    `inset` the distance from there to its words.
     `rank` is set where a block is known to be a heading: a greater one encloses a lesser. `depth` is its depth in the
     bookmarks. `aside` marks words in the margin, and `full` a last line that reaches the edge.
     """
@@ -26,6 +27,7 @@ class Block(Struct, kw_only=True):
     text: Text
     size: float = 10
     indent: float = 0
+    inset: float = 0
     bold: int = 0
     italic: bool = False
     centered: bool = False
@@ -42,6 +44,10 @@ class Block(Struct, kw_only=True):
     @property
     def page(self) -> int:
         return self.text.boxes[0].page
+
+    def holds(self, indent: float) -> bool:
+        """Whether something at an indent stands under this list item's words."""
+        return indent > self.indent + max(4, self.inset - 4)
 
     @property
     def all_bold(self) -> bool:

@@ -27,6 +27,9 @@ from covertrace.models.documents.titles import is_clinical, role_of
 Pieces = Iterator[Kept | Draft]
 
 SHORT_LIST = 40
+_NAMES_WHAT = wording.pattern(
+    r"(?:required|needed) for (?!certain|some|the|all|any|these|those|services|such|other|you|most|many)"
+)
 
 
 def carve(items: list[Item], context: Context, lead_in: str = "") -> Pieces:
@@ -152,7 +155,9 @@ def _groups(text: Text, in_benefit: bool) -> list[tuple[bool, list[Text]]]:
     groups: list[tuple[bool, list[Text]]] = []
     for sentence in (clause for each in text.sentences() for clause in (clauses(each) if in_benefit else [each])):
         value = sentence.value
-        taken = excludes(value) if in_benefit else _asks(value) and is_clinical(value)
+        taken = (
+            excludes(value) if in_benefit else _asks(value) and bool(is_clinical(value) or _NAMES_WHAT.search(value))
+        )
         after_taken, held = groups[-1] if groups else (False, [])
         bracketed = after_taken and sum(each.value.count("(") - each.value.count(")") for each in held) > 0
         depends = (wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)) and not value.endswith(":")

@@ -10,6 +10,7 @@ from covertrace.models.documents.blocks import Block, Source
 from covertrace.models.documents.charts import Charts
 from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.footnotes import Legends
+from covertrace.models.documents.options import for_option, scheduled_options
 from covertrace.models.documents.outline import outline
 from covertrace.models.documents.overrides import Overrides
 from covertrace.models.documents.packing import Kept, pack
@@ -47,10 +48,10 @@ def read_document(
     source.flow = without_contents(source.flow)
     legends = Legends.take_from(source)
     provisions = list(_finished(read_section(outline(charts.read(source.flow)), Context(), overrides), legends))
+    options = tuple(charts.options or scheduled_options(provisions))
+    provisions = list(for_option(provisions, options, option))
     diagnostics = (*source.diagnostics, *_doubts(provisions, overrides))
-    return Contents(
-        title=title, pages=source.pages, provisions=provisions, options=tuple(charts.options), diagnostics=diagnostics
-    )
+    return Contents(title=title, pages=source.pages, provisions=provisions, options=options, diagnostics=diagnostics)
 
 
 def _source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None) -> Source:

@@ -57,6 +57,8 @@ def _read(opening: Text, items: list[Item], title: str, reading: Reading, contex
     stance = "unknown" if context.forced else reading.stance
     is_priced = stance == "benefit" and any(wording.MONEY.search(text.value) for _, text in reading.notes)
     name = title or (context.heading[-1] if opening.value else "")
+    if stance == "other":
+        return other(opening, items, context)
     if stance == "exclusion" or (context.role == "exclusion" and not is_priced):
         return _excluded(opening, items, name, replace(context, within="") if reading.is_general else context)
     if "prior_auth" in (stance, context.role) and context.role != "benefit" and not is_priced:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import Cell, Row
+from covertrace.models.documents.options import option_in
 from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import role_of
 from covertrace.models.documents.wording import COST, NOT_COVERED_CELL, pattern, words
@@ -22,6 +23,12 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
         "outside",
         pattern(
             r"^(?!.*\bin~network).*\b(?:out~of~(?:network|plan|area)|non~(?:network|participating|preferred|plan|par\b|ppo|contract))"
+        ),
+    ),
+    (
+        "description",
+        pattern(
+            r"^(?:what (?:you get|we cover|is covered|'s covered)|description|coverage|details)\b(?! (?:limit|note))"
         ),
     ),
     ("excluded", pattern(r"^\W*(?:services |what is |what's )?(?:not|never) covered")),
@@ -46,11 +53,8 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
         words(r"description|details|what(?:'s| is) covered|coverage|covered services|benefits?\b|explanation"),
     ),
 )
-_OPTION = re.compile(
-    r"\b((?!Your|The|This|Health|Medical|And)[A-Z][\w-]+(?: Plus)?) (?i:option|plan(?! (?:pay|prov|allow|year)))\b|\b((?i:option|plan) (?:[A-Z]|\d+|I+))\b"
-)
 _VALUE = pattern(
-    r"\$\s?\d|\d\s?%|^(?:no charge|nothing|all charges|see\b|there is no|covered (?:according|if|when|only when|in full))"
+    r"\$\s?\d|\d\s?%|^(?:no charge|nothing|all charges|see\b|there is no|covered (?:according|in full|(?:only )?(?:if|when) \w))"
 )
 
 
@@ -70,7 +74,7 @@ def is_generic(name: str) -> bool:
 def read_header(row: Row) -> list[Column] | None:
     """The columns that a row heads, or nothing if it is not a header."""
     first, *others = row.cells
-    if any(len(cell.value) > 160 or _VALUE.search(cell.value) for cell in others) or len(first.value) > 160:
+    if not row.header and any(len(cell.value) > 160 or _VALUE.search(cell.value) for cell in row.cells):
         return None
     columns = [_column(cell, index == 0) for index, cell in enumerate(row.cells)]
     known = [column for column in columns[1:] if column.holds != "rest"]
@@ -95,13 +99,13 @@ def _column(cell: Cell, first: bool) -> Column:
         name and is_generic(name) and re.search(r"(?i)service|procedure|item", name) and "overed" not in name
     ):
         holds = "name"
-    option = _OPTION.search(name) if holds in ("cost", "outside", "rest") else None
+    option = option_in(name) if holds in ("cost", "outside", "rest") else ""
     return Column(
         holds="cost" if option and holds == "rest" else holds,
         left=cell.left,
         right=cell.right,
         header=cell.text,
-        option=option[1] or option[2] if option else "",
+        option=option,
     )
 
 

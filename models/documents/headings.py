@@ -26,6 +26,7 @@ def rank_headings(blocks: list[Block]) -> None:
     for block in blocks:
         sizes[block.size] += len(block.value)
     body = sizes.most_common(1)[0][0] if sizes else 10
+    is_marked_up = any(block.rank for block in blocks)
     in_lists = inside_lists(blocks)
     listed = _numbered_like_items([block for block in blocks if block.size < body + 2]) | hanging(blocks)
     listed |= {id(block) for block in blocks if id(block) in in_lists and block.value.endswith(":")}
@@ -35,7 +36,8 @@ def rank_headings(blocks: list[Block]) -> None:
     for index, block in enumerate(blocks):
         if block.rank is None and id(block) not in listed and _stands_out(block, _local_size(blocks, index, body)):
             block.rank = _rank(block)
-    if sum(block.rank is not None for block in blocks) < len(blocks) / 40 + 1:
+    is_untyped = len(sizes) == 1 and not is_marked_up and not any(block.bold for block in blocks)
+    if is_untyped or sum(block.rank is not None for block in blocks) < len(blocks) / 40 + 1:
         for block, following in pairwise(blocks):
             if block.rank is None and id(block) not in listed and _reads_as_title(block, following):
                 block.rank = (

@@ -92,7 +92,8 @@ def hanging(blocks: list[Block]) -> set[int]:
             item = block if not (item and block.indent > item.indent + 4 and block.page == item.page) else item
         elif (
             item
-            and 4 < block.indent - item.indent < 45
+            and item.holds(block.indent)
+            and block.indent < item.indent + 45
             and (block.page == item.page or not block.all_bold)
             and block.size < item.size + 0.5
             and not (block.rank or item.all_bold)
@@ -172,7 +173,7 @@ def _depth_of_paragraph(levels: list[_Level], indent: float, ahead: Markers) -> 
     for depth in reversed(range(len(levels))):
         level = levels[depth]
         is_title = level.ordinal and level.item.block.all_bold
-        if level.style and (is_title or indent > level.item.block.indent + 4 or _goes_on(level, ahead)):
+        if level.style and (is_title or level.item.block.holds(indent) or _goes_on(level, ahead)):
             return depth + 1
     return 0
 

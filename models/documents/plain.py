@@ -1,6 +1,7 @@
 """Plain text, and JSON of subsections that are already split."""
 
 import re
+from typing import Annotated
 
 import msgspec
 
@@ -37,7 +38,7 @@ def _paragraphs(text: str, width: int) -> list[list[str]]:
         if not unplaced(words).value or _UNDERLINE.fullmatch(words):
             before = ""
             continue
-        wrapped = width < 140 and len(before) + len(words.split()[0]) >= 0.85 * width and not before.isupper()
+        wrapped = 50 < width < 140 and len(before) + len(words.split()[0]) >= 0.85 * width and not before.isupper()
         if (
             not before
             or _BULLET.match(words)
@@ -68,7 +69,7 @@ class Subsection(msgspec.Struct):
     text: str
     kind: Kind | None = None
     heading: str | tuple[str, ...] = ()
-    page: int = 1
+    page: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 1
     scope: Scope | None = None
     lead_in: str = ""
     within: str | None = None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.cache import remembered
 from covertrace.models.documents.document import Contents, decoded, read_document
-from covertrace.models.documents.readings import names_option
+from covertrace.models.documents.options import names_option
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
 

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Cell
 from covertrace.models.documents.headers import Column, Holds, is_generic
+from covertrace.models.documents.options import names_option
 from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.wording import NOT_COVERED_CELL, pattern
 from covertrace.schemas.plans import NoteRole
 
-Stance = Literal["benefit", "exclusion", "prior_auth", "unknown"]
+Stance = Literal["benefit", "exclusion", "prior_auth", "other", "unknown"]
 Remark = tuple[NoteRole, Text]
 
 MOST_TRAILING_WORDS = 80
@@ -90,7 +91,7 @@ class Cells(Struct):
     def _stance(self) -> Stance:
         stated = self.filled("cost", "covered") or self.filled("condition", "description")
         if self._refusals():
-            return "unknown" if self.filled("covered") else "exclusion"
+            return "other" if self.filled("covered") else "exclusion"
         if self.excluding or self._is_conditional_column() or (stated and all(_refuses(cell) for cell, _ in stated)):
             return "exclusion"
         if self.holding("cost") or self.filled("covered"):
@@ -104,15 +105,9 @@ class Cells(Struct):
             if _is_tick(cell) or (column.holds == "outside" and _refuses(cell)):
                 continue
             is_cost = column.holds in ("cost", "covered", "outside") or (_refuses(cell) and len(cell.value) < 35)
-            yield "cost" if is_cost else "condition", cell.text
+            yield "cost" if is_cost else "column" if column.holds == "auth" else "condition", cell.text
         chosen = [column for _, column in self.filled("condition")] if self._is_conditional_column() else []
         yield from (("column", column.header) for column in self._refusals() + chosen)
-
-
-def names_option(asked: str, option: str) -> bool:
-    """Whether what a user typed, such as "basic" or "Basic Option", names an option."""
-    asked_words, option_words = ({*name.lower().split()} - {"option", "plan"} for name in (asked, option))
-    return asked_words == option_words
 
 
 def _is_tick(cell: Cell) -> bool:
@@ -125,4 +120,5 @@ def _refuses(cell: Cell) -> bool:
 
 def _reads_on(cell: Cell, column: Column) -> bool:
     """Whether a cell makes sense straight after the service's name, without its header."""
-    return column.holds in ("cost", "outside", "condition", "rest") and not cell.spanned and not _is_tick(cell)
+    is_prose = column.holds in ("cost", "outside", "condition", "rest") and not _is_tick(cell)
+    return not cell.blocks or (is_prose and not cell.spanned)

@@ -30,7 +30,7 @@ CLINICAL = words(
     "scans?\\b|screening|sexual|shoes|sleep|smoking|speech|spin(?:e|al)|steriliz|substance|supplies|surg|teeth|tele(?:h|m)",
     "temporomandib|test(?:s|ing)\\b|therap|TMJ|tobacco|transplant|transportation|ultrasound|urgent|vaccin|virtual|vision",
     "primary care|specialist|specialty care|vitamin|weight|well~(?:ness (?:visit|exam|check)|child|baby|wom)|wheelchair|wigs?\\b|wound|x~ray",
-    r"[a-z]{2,}(?:ectom|otom|plast|oscop|ograph|therap|pathy|itis)(?:y|ies|ic)?\b|[A-Z]\d{4}\b|codes? \d{5}|\d{5}-\d{5}",
+    r"[a-z]{2,}(?:ectom|otom|plast|oscop|ograph|therap|pathy|itis)(?:y|ies|ic)?\b|[A-Z]\d{4}\b|(?-i:(?<![A-Z]{2} )(?<!Box )(?<![-$\d]))\d{4}[\dFTU]\b(?!-\d{4}\b)",
 )
 
 _US = r"(?:we|(?:this|the|your|our) (?:[\w-]+ ){0,3}?(?:plan|policy|benefits?|coverage|contract|certificate|program|fund|agreement|rider)|(?-i:(?<=[a-z,] )[A-Z][A-Za-z]+))"
@@ -88,6 +88,8 @@ REFERS = pattern(
 )
 
 AUTHORIZATION = words(
+    r"(?:requires?|requiring|request|obtain|needs?) (?:certification|authorization)|must be (?:certified|authorized) by",
+    r"(?:certification|authorization) (?:is )?required|prospective review",
     r"prior (?:\w+ )?(?:auth|approv)|pre~(?:auth|certi|approv|notif|service (?:review|approval))",
     r"(?:authoriz|approv)\w+ (?:\w+ ){0,4}(?:in advance|first|before)|advance (?:approval|authorization)|(?:an|our) OK\b",
 )

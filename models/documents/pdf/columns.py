@@ -104,6 +104,8 @@ def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -
     top, bottom = min(run.base for run in stretch), max(run.base for run in stretch)
     floors = [rule.at for rule in across if rule.start < start + 12 and rule.end > edge + 20 and top < rule.at < bottom]
     narrow = edge - start < 0.36 * (end - start)
+    if edge - gutter > 25 and are_costs(right):
+        return []  # A table with a gutter of its own.
     are_lists = bool(left[0].glyph and right[0].glyph)
     is_headed = left[0].all_bold and right[0].all_bold and is_generic(left[0].text)
     if is_headed or (floors and not are_lists) or (are_costs(right) and not _is_prose_in_columns(stretch, gutter)):

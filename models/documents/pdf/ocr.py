@@ -16,7 +16,7 @@ from covertrace.models.documents.pdf.runs import add_words
 from covertrace.models.documents.pdf.sheet import Run, Sheet
 from covertrace.models.documents.text import plain
 
-LONGEST_SIDE = 2750
+LONGEST_SIDE = 2200
 PATIENCE_SECONDS = 120
 LEAST_CONFIDENCE = 60  # Below this, a line is the ink of a picture.
 _MISREAD_BULLETS = frozenset("e*«»¢°©®+•")
@@ -35,7 +35,7 @@ def ocr_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
     sheet = Sheet(number=number, width=width, height=height, pictured=True, scanned=True)
     try:
         table = subprocess.run(
-            ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "tsv"],
+            ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "-c", "tessedit_do_invert=0", "tsv"],
             input=picture.getvalue(),
             capture_output=True,
             check=True,

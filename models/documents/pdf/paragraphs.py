@@ -91,6 +91,7 @@ def _block(lines: list[Run], area: Area, sheet: Sheet, lexicon: Lexicon, edge: f
         text=Text(value, tuple(boxes)),
         size=first.size,
         indent=(first.left if marker else min(line.left for line in lines)) - (area.left or area.shift + sheet.shift),
+        inset=first.inset,
         bold=bold,
         italic=all(line.italic for line in lines),
         centered=abs(first.left + first.right - sheet.width) < 40 and first.left > 0.2 * sheet.width,

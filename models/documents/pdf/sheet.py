@@ -8,13 +8,15 @@ from msgspec import Struct, field
 from covertrace.models.documents.blocks import BULLET, number_of
 from covertrace.schemas.plans import Box
 
+RAISED = dict(zip("123456789", "¹²³⁴⁵⁶⁷⁸⁹", strict=True))
 _DASH = re.compile(r"[-–—−o°>»]")
 
 
 class Run(Struct, gc=False):
     """Words side by side on one baseline.
 
-    `bold` counts the bold characters that open it. `first` is the width of its first word, and `glyph` its bullet.
+    `bold` counts the bold characters that open it. `first` is the width of its first word, `glyph` its bullet,
+    and `inset` the distance from its marker to its words.
     """
 
     text: str
@@ -26,6 +28,7 @@ class Run(Struct, gc=False):
     italic: bool = False
     first: float = 0
     glyph: str = ""
+    inset: float = 0
 
     @property
     def top(self) -> float:
@@ -43,11 +46,15 @@ class Run(Struct, gc=False):
 
     def extend(self, other: "Run") -> None:
         """Take in the words that follow on the line."""
+        if self.size != other.size:
+            small, large = (self, other) if self.size < other.size else (other, self)
+            if small.size < 0.8 * large.size and small.base < large.base - 1:
+                small.text = RAISED.get(small.text, small.text)
         if len(self.text) < 8 and self.is_marker:
             if _DASH.fullmatch(self.text):
                 self.text, self.glyph = BULLET, self.text
             self.size, self.base, self.italic = other.size, other.base, other.italic
-            self.bold = len(self.text) if other.bold else 0
+            self.bold, self.inset = len(self.text) if other.bold else 0, other.left - self.left
         elif other.size > self.size and len(other.text) > len(self.text):
             self.size, self.base = other.size, other.base
         if other.bold and self.bold == len(self.text):

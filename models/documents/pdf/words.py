@@ -14,11 +14,12 @@ from pypdfium2 import PdfMatrix, raw
 from covertrace.models.documents.blocks import BULLET, BULLETS
 from covertrace.models.documents.pdf.geometry import add_drawings, upright
 from covertrace.models.documents.pdf.runs import add_words
-from covertrace.models.documents.pdf.sheet import Run, Sheet
+from covertrace.models.documents.pdf.sheet import RAISED, Run, Sheet
 from covertrace.models.documents.text import DAMAGED, plain
 
 _GLYPHS = f"{BULLETS}\ue000-\uf8ff"
-_BROKEN = "\x02\ufffe"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
+_UNSURE = re.compile("\ufffe")  # Either a hyphen at the end of a line, or a glyph with no character.
+_BROKEN = "\x02"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
 _WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
 _GLYPH = re.compile(f"[{_GLYPHS}]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
@@ -61,9 +62,13 @@ def _characters(layer: pdfium.PdfTextPage) -> str:
     count = layer.count_chars()
     text: str = layer.get_text_range(errors="replace") if count else ""
     if len(text) == count:
-        return text
-    codes = (raw.FPDFText_GetUnicode(layer.raw, index) for index in range(count))
-    return "".join(DAMAGED if 0xD800 <= code < 0xE000 or code > 0x10FFFF else chr(code) for code in codes)
+        return _UNSURE.sub(lambda found: _character(layer, found.start()), text)
+    return "".join(_character(layer, index) for index in range(count))
+
+
+def _character(layer: pdfium.PdfTextPage, index: int) -> str:
+    code = raw.FPDFText_GetUnicode(layer.raw, index)
+    return DAMAGED if 0xD800 <= code < 0xE000 or code >= 0x110000 or code == 0xFFFE else chr(code)
 
 
 def _turns(layer: pdfium.PdfTextPage, characters: str, page: PdfMatrix) -> int:
@@ -95,14 +100,25 @@ def _words(layer: Any, characters: str, page: PdfMatrix) -> Iterator[Run]:
         left, base = a * x.value + c * y.value + e, b * x.value + d * y.value + f
         right = a * (box.right if a > 0 else box.left) + c * (box.top if c > 0 else box.bottom) + e
         text, glyph = found.group(), ""
-        if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable()):
+        if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable() or text == DAMAGED):
             text, glyph = BULLET, text
         elif not (text.isascii() and text.isprintable()):
-            text = plain(text[:-1] + "-" if text[-1] in _BROKEN or text[-1] == "\xad" else text)
+            text = plain(text[:-1] + "-" if text[-1] in (_BROKEN, "\xad") else text)
+        if text[-1:] in RAISED or text[:1] in RAISED:
+            text, size = _with_footnote(text, size, _size(layer, end - 1, page))
         if right <= left:
             right = left + 0.5 * size * len(text)
         if text:
             yield Run(text, left, right, base, size, len(text) * face.bold, face.italic, right - left, glyph)
+
+
+def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:
+    """A word with a small digit at either end as a superscript, and its size, given those of its ends."""
+    if last < 0.8 * first and word[-1] in RAISED and not word[-2:-1].isdecimal():
+        return word[:-1] + RAISED[word[-1]], first
+    if first < 0.8 * last and word[0] in RAISED and word[1:2].isalpha():
+        return RAISED[word[0]] + word[1:], last
+    return word, first
 
 
 def _size(layer: Any, index: int, page: PdfMatrix) -> float:

@@ -1,0 +1,48 @@
+"""Small helpers for looking at plans and drawing pages."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from reportlab.pdfgen.canvas import Canvas
+
+SAMPLE = Path(str(files("covertrace.sample")))
+
+
+def texts(plan, kind):
+    """The service's own words in each provision of a kind, without bullets."""
+    return [each.own_text.strip().removeprefix("• ") for each in plan.provisions if each.kind == kind]
+
+
+def find(plan, words, kind=None):
+    """The one provision whose own words hold some."""
+    (found,) = [each for each in plan.provisions if words in each.own_text and kind in (None, each.kind)]
+    return found
+
+
+def notes(provision, role):
+    return [note.text for note in provision.notes if note.role == role]
+
+
+def draw(path, *pages, **settings):
+    """A PDF of pages of lines. A line is its words, or (words, size, x), in bold if the size is over 10.
+
+    A callable is given the canvas, and None leaves a blank line.
+    """
+    canvas = Canvas(str(path), pagesize=(612, 792), **settings)
+    for lines in pages:
+        y = 700
+        for line in lines:
+            if callable(line):
+                line(canvas)
+                continue
+            words, size, x = line if isinstance(line, tuple) else (line or "", 10, 72)
+            y -= 1.25 * size + 8 * (size > 10)
+            canvas.setFont("Helvetica-Bold" if size > 10 else "Helvetica", size)
+            canvas.drawString(x, y, words)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+def heading(words, size=16):
+    return words, size, 72

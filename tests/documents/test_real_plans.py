@@ -1,0 +1,43 @@
+"""The real plans beside this repository."""
+
+import json
+import re
+import subprocess
+import sys
+import unicodedata
+
+import pypdfium2
+import pytest
+
+from covertrace.models.documents.reader import read_plan
+
+
+@pytest.fixture(scope="module")
+def keyed(shared):
+    return [shared / "plans" / f"{key.stem}.pdf" for key in sorted((shared / "eval" / "keys").glob("*.json"))]
+
+
+def letters(text):
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKC", text).lower())
+
+
+def test_every_line_of_every_quotation_is_on_the_page_it_names(keyed):
+    for path in keyed:
+        plan = read_plan(path)
+        pages = [letters(page.get_textpage().get_text_range()) for page in pypdfium2.PdfDocument(path)]
+        scanned = {each.page for each in plan.diagnostics if each.code == "OCR_PAGE"}
+        for provision in plan.provisions:
+            assert (provision.page, provision.last_page) == (provision.boxes[0].page, provision.boxes[-1].page)
+            assert len(provision.text.split()) <= 350
+            for quoted in (provision, *provision.notes):
+                lines = [(box.page, quoted.text[box.start : box.end]) for box in quoted.boxes]
+                assert letters("".join(line for _, line in lines)) == letters(quoted.text)
+                words = [(page, word) for page, line in lines for word in line.split() if page not in scanned]
+                assert not [(path.name, page, word) for page, word in words if letters(word) not in pages[page - 1]]
+
+
+def test_most_keyed_provisions_are_found(shared, monkeypatch):
+    monkeypatch.setenv("COVERTRACE", f"{sys.executable} -m covertrace")
+    command = [sys.executable, shared / "eval" / "score.py", "--provisions"]
+    found = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1])
+    assert min(found.values()) >= 0.92
