@@ -57,7 +57,7 @@ def _definitions(opening: Text, items: list[Item], context: Context) -> Iterator
 
 
 def _is_benefit(items: list[Item], context: Context) -> bool:
-    """Among benefits a heading is believed on little evidence. Elsewhere it must name a service that its text grants."""
+    """Among benefits a heading needs little evidence. Elsewhere it must name a service that its text grants."""
     if context.forced:
         return context.role == "benefit"
     text = " ".join(block.value for item in items for block in item.blocks())

@@ -14,7 +14,8 @@ from covertrace.models.documents.titles import is_subordinate, role_of
 from covertrace.models.documents.wording import CONTINUED, DENIES, GRANTS, NOT_COVERED_CELL, pattern
 
 CHART_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.0, 2.0
-CODE = pattern(r"[A-Z]?\d{4}[\dFTU]?")
+_CODE = pattern(r"[A-Z]?\d{4}[\dFTU]?")
+_ITEM_NUMBER = pattern(r"(\d{1,3})[.)]?")
 _AS_BEFORE = pattern(r"(?:see|continued from) (?:the )?(?:previous|prior|preceding) page")
 
 
@@ -166,7 +167,11 @@ def _plain_row(row: Row) -> Iterator[Block]:
         len(cell.blocks) == 1 and cell.blocks[0].all_bold and len(cell.value) < 60 for cell in cells
     ):
         return  # A header.
-    if len(cells) > 1 and CODE.fullmatch(cells[0].value):
+    if len(cells) == 2 and (number := _ITEM_NUMBER.fullmatch(cells[0].value)):
+        first, *rest = cells[1].blocks
+        yield replace(first, text=join((cells[0].text, first.text)), marker=f"{number[1]}.", bold=0, indent=-20)
+        yield from rest
+    elif len(cells) > 1 and _CODE.fullmatch(cells[0].value):
         yield replace(cells[0].blocks[0], text=join(cell.text for cell in cells), bold=0)
     elif len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(*cells):
         yield from _heading(cells[0].blocks, ROW_RANK)

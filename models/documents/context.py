@@ -25,9 +25,11 @@ _VAGUE = ("benefits", "your benefits", "your coverage", "medical services")
 _LIMITS = pattern(r"(?:\w+ ){0,2}limit(?:s|ations)")
 _APPLIES = words(r"appl(?:y|ies)(?: only)? (?:to|under)")
 _SETS_SCOPE = pattern(
-    r"\b(?:exclusions|limitations|list|section|following|these|below)\b[^.]{0,60}?\bappl(?:y|ies)(?: only)? (?:to|under) ([^.:;,]{3,90})",
+    r"\b(?:exclusions|limitations|list|section|following|these|below)\b[^.]{0,60}?\bappl(?:y|ies)(?: only)? "
+    r"(?:to|under) ([^.:;,]{3,90})",
     r"\b(?:under|through|as part of) (?:the|this|your|our) ([^.:;,]{3,50}? (?:benefits?|plan|program|rider|coverage))",
-    r"^(?:the |your |our )?([^.:;,]{3,40}? (?:benefits?|plan|program|rider|coverage)) (?:do|does|will|shall|is|are|excludes?)",
+    r"^(?:the |your |our )?([^.:;,]{3,40}? (?:benefits?|plan|program|rider|coverage)) "
+    r"(?:do|does|will|shall|is|are|excludes?)",
     r"\bthe following ([^.:;,]{3,40}? (?:services|items|expenses|exclusions))",
 )
 
@@ -79,7 +81,7 @@ class Context(Struct, frozen=True, kw_only=True):
         if self.forced or (self.role == "definition" and not is_division):
             return self.role
         if self.role == "exclusion" and not is_division:
-            if _LIMITS.fullmatch(bare(title)):
+            if _LIMITS.fullmatch(bare(title)) or (title.endswith("?") and said != "exclusion"):
                 return "other"
             if said in ("prior_auth", "benefit") and is_clinical(title):
                 return "exclusion"

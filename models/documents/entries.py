@@ -81,7 +81,7 @@ def _excluded(opening: Text, items: list[Item], name: str, context: Context) -> 
     """A row is one exclusion, unless it is a list of them."""
     is_local = is_clinical(context.within) and not opening.value
     context = replace(context, role="exclusion", within=context.within if is_local or not name else "")
-    if items and not opening.value and _opens_list(items[0]):
+    if sum(item.is_listed for item in items) > 1 or (items and not opening.value and _opens_list(items[0])):
         return exclusions(Text(), items, replace(context, name="", forced=True))
     return pack(map(Kept, [opening, *texts_of(items)]), "exclusion", context)
 

@@ -28,9 +28,15 @@ _CLAUSE = wording.words(r"(?:is|are|was|will|shall|must|may|can|means|you|we|app
 _RESTRICTS = wording.words(r"(?:only|except|unless|other than)\b")
 _PREAMBLE = wording.pattern(r"(?:except|unless|notwithstanding)\b[^,]*,")
 _NAMES_NOTHING = wording.pattern(
-    r"(?:(?:services?|supplies|items|care|charges|treatments?|expenses|any|all|and|or|for|related|to|of|the|following)\W*)+"
+    r"(?:(?:services?|supplies|items|care|charges|treatments?|expenses|any|all|and|or|for|related|to|of|the"
+    r"|following)\W*)+"
 )
 _ANNOUNCES = wording.words(r"(?:following|below|follows|here (?:is|are))\b|^these ")
+_CAPS = wording.pattern(
+    r"^[^,;(]{0,80}\b(?:(?:is|are|be) (?:limited to|subject to|covered (?:up to|once))|requires? prior)\b",
+    r"^\W*(?:limit(?:ed)? (?:to|of)|maximum of|prior authorization (?:is|may be) required)\b",
+)
+_TAKES_OUT = wording.words(r"exclu|not covered|in excess|exceed|beyond|(?:that|which) (?:is|are)")
 _DENTAL = wording.words(r"dent(?:al|ist|ure)|t(?:ee|oo)th|orthodont|crowns?\b")
 
 
@@ -137,7 +143,8 @@ def _qualifies(value: str) -> bool:
 
 
 def _item(item: Item, exceptions: list[Item], context: Context) -> Iterator[Draft]:
-    if not item.is_listed and wording.REFERS.match(item.block.value) and not denies(item.block.value):
+    refers = not item.is_listed and wording.REFERS.match(item.block.value)
+    if (refers and not denies(item.block.value)) or _only_limits(item.block.text):
         return _aside(join(texts_of([item, *exceptions])), context)
     if title := run_in_title(item.block):
         context = replace(context, heading=(*context.heading, title))
@@ -170,6 +177,13 @@ def _only_leads(item: Item) -> bool:
     return is_label or (len(words) < 60 and bool(_NAMES_NOTHING.fullmatch(words)))
 
 
+def _only_limits(text: Text) -> bool:
+    """Whether an entry among "limitations and exclusions" caps a service or asks for approval, and excludes nothing."""
+    return (
+        bool(_CAPS.search(text.sentences()[0].value)) and not _TAKES_OUT.search(text.value) and not denies(text.value)
+    )
+
+
 def _refuses_service(text: Text) -> bool:
     sentences = (each.value for each in text.sentences())
     return any(excludes(each) and is_clinical(each) and not wording.POINTS_AHEAD.search(each) for each in sentences)
@@ -182,7 +196,7 @@ def _is_exclusion(text: Text, introduced: bool) -> bool:
     is_prose = _CLAUSE.search(opening) or wording.REFERS.match(first) or wording.POINTS_AHEAD.search(opening)
     is_phrase = is_clinical(first) and not (_CLAUSE.search(first) or wording.ADDRESSES_READER.search(first))
     names_one = not (is_prose or denies(first) or text.value.endswith(":")) and (introduced or is_phrase)
-    return names_one or _refuses_service(text)
+    return (names_one and not _only_limits(text)) or _refuses_service(text)
 
 
 def _aside(text: Text, context: Context) -> Iterator[Draft]:

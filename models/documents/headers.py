@@ -14,15 +14,18 @@ from covertrace.models.documents.wording import COST, NOT_COVERED_CELL, pattern,
 Holds = Literal["name", "code", "description", "cost", "outside", "condition", "auth", "covered", "excluded", "rest"]
 
 _NAME = pattern(
-    r"(?:(?:covered|common|medical|health|care|plan|eligible|types? of|description of|your|the|specific|other|and|or|&|dental|vision)[ /])*"
-    r"(?:(?:services?|benefits?|descriptions?|events?|items?|procedures?|features?|expenses?|category|treatments?|supplies|highlights|type|name|coverage)[ /]?(?:(?:and|or) )?)+"
+    r"(?:(?:covered|common|medical|health|care|plan|eligible|types? of|description of|your|the|specific|other|and|or"
+    r"|&|dental|vision)[ /])*"
+    r"(?:(?:services?|benefits?|descriptions?|events?|items?|procedures?|features?|expenses?|category|treatments?"
+    r"|suppl(?:y|ies)|highlights|type|name|coverage)[ /]?(?:(?:and|or) )?)+"
     r"(?:you may need|that are covered(?: for you)?|covered|we cover)?\W*"
 )
 _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
     (
         "outside",
         pattern(
-            r"^(?!.*\bin~network).*\b(?:out~of~(?:network|plan|area)|non~(?:network|participating|preferred|plan|par\b|ppo|contract))"
+            r"^(?!.*\bin~network).*\b(?:out~of~(?:network|plan|area)|non~(?:network|participating|preferred|plan"
+            r"|par\b|ppo|contract))"
         ),
     ),
     (
@@ -35,7 +38,8 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
     (
         "condition",
         words(
-            r"covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions|need to know|criteria"
+            r"covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions"
+            r"|need to know|criteria"
         ),
     ),
     ("auth", words("(?:prior |pre-?)(?:auth|approv|cert)|authori[sz]ation|approval|(?:an|our) OK|PA\\b")),
@@ -44,7 +48,8 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
     (
         "cost",
         words(
-            r"pays?\b|costs?\b|co~pay|co~insurance|network|tier|preferred|participating|option\b|ppo|hmo|amount|benefit level|charge|plan [A-Z1-9]\b"
+            r"pays?\b|costs?\b|co~pay|co~insurance|network|tier|preferred|participating|option\b|ppo|hmo|amount"
+            r"|benefit level|charge|plan [A-Z1-9]\b"
         ),
     ),
     ("code", words(r"codes?\b|cpt|hcpcs")),
@@ -54,7 +59,8 @@ _HOLDS: tuple[tuple[Holds, re.Pattern[str]], ...] = (
     ),
 )
 _VALUE = pattern(
-    r"\$\s?\d|\d\s?%|^(?:no charge|nothing|all charges|see\b|there is no|covered (?:according|in full|(?:only )?(?:if|when) \w))"
+    r"\$\s?\d|\d\s?%|^(?:no charge|nothing|all charges|see\b|there is no|covered "
+    r"(?:according|in full|(?:only )?(?:if|when) \w))"
 )
 
 
@@ -94,7 +100,7 @@ def read_header(row: Row) -> list[Column] | None:
 
 def _column(cell: Cell, first: bool) -> Column:
     name = cell.value
-    holds = next((holds for holds, header in _HOLDS if header.search(name)), "rest")
+    holds: Holds = next((holds for holds, header in _HOLDS if header.search(name)), "rest")
     if (first and holds != "code") or (
         name and is_generic(name) and re.search(r"(?i)service|procedure|item", name) and "overed" not in name
     ):

@@ -17,7 +17,7 @@ _SENTENCE = re.compile(
     r"\b(?:is|are|will|must|may|includes?|apply|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$"
 )
 _ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|@")
-_SMALL_WORDS = frozenset("a an and as at by for from in is of on or that the to we with not are".split())
+_SMALL_WORDS = re.compile("a|an|and|as|at|by|for|from|in|is|of|on|or|that|the|to|we|with|not|are")
 
 
 def rank_headings(blocks: list[Block]) -> None:
@@ -102,7 +102,7 @@ def _stands_out(block: Block, body: float) -> bool:
 
 
 def _is_title_case(name: str) -> bool:
-    return all(word in _SMALL_WORDS or not word[0].islower() for word in unmarked(name).split())
+    return all(_SMALL_WORDS.fullmatch(word) or not word[0].islower() for word in unmarked(name).split())
 
 
 def _reads_as_title(block: Block, following: Block) -> bool:

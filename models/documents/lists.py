@@ -169,7 +169,7 @@ def _is_outside(block: Block, ordinal: int, level: _Level) -> bool:
 
 
 def _depth_of_paragraph(levels: list[_Level], indent: float, ahead: Markers) -> int:
-    """A paragraph stands in an item that is only a title, if it hangs under it, or if that item's list goes on afterwards."""
+    """A paragraph stands in an item that is only a title, that it hangs under, or whose list goes on afterwards."""
     for depth in reversed(range(len(levels))):
         level = levels[depth]
         is_title = level.ordinal and level.item.block.all_bold

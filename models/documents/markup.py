@@ -5,7 +5,8 @@ import zipfile
 from collections.abc import Iterator
 
 import mammoth
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, Tag
 from markdown_it import MarkdownIt
 
 from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Cell, Row, Source, number_of, unmarked

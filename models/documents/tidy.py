@@ -18,7 +18,7 @@ _DANGLING = re.compile(r"(?:,|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|
 
 
 def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
-    """Drop the entries of contents pages and indexes: lines with leaders, lone letters, and pages of lines that end in numbers."""
+    """Drop contents and indexes: lines with leaders, lone letters, and pages of lines that end in numbers."""
     listed = [_is_entry(part) for part in flow]
     entries, parts = (
         Counter(part.page for part, entry in zip(flow, listed, strict=True) if entry),

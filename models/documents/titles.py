@@ -12,54 +12,75 @@ Role = Literal["benefit", "exclusion", "prior_auth", "definition", "other", "unk
 
 DIVISION = re.compile(
     r"((?i:chapter|part|article|section|appendix|attachment|exhibit))\s+"
-    r"(\d{1,4}(?:\.\d{1,3}){0,4}(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
+    r"(\d{1,4}(?:\.\d{1,3}){0,4}(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four"
+    r"|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
 )
 _NEGATIVE = words(
-    r"exclusions?\b|excluded|non~covered(?:$| (?:\w+ )?(?:serv|exp|item|charge|benefit|medic|drug|suppl))|not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
+    r"exclusions?\b|excluded|non~covered(?:$| (?:\w+ )?(?:serv|exp|item|charge|benefit|medic|drug|suppl))",
+    r"not (?:covered|eligible|payable|included|paid)|(?:is|are)n't covered",
     r"(?:do|does|will)(?: not|n't) (?:cover|pay)|ineligible (?:expenses|services|charges)|what(?:'s| is) not\b",
 )
 _POSITIVE = words(
     r"covered (?:[\w/-]+ (?:and )?){0,3}(?:services|benefits?|expenses?|charges|care|items|drugs|medications|supplies)",
-    r"what(?:'s| is| are)? (?:\w+ )?covered|what (?:\w+ ){1,3}(?:covers?|pays? for)\b|(?:services|benefits|expenses) (?:that are |we )?cover(?:ed)?\b",
-    r"eligible (?:\w+ ){0,2}(?:services|expenses|charges)|benefits? (?:chart|details|descriptions?|highlights|summary|schedule|grid|provisions|provided|at a glance)",
+    r"what(?:'s| is| are)? (?:\w+ )?covered|what (?:\w+ ){1,3}(?:covers?|pays? for)\b",
+    r"(?:services|benefits|expenses) (?:that are |we )?cover(?:ed)?\b",
+    r"eligible (?:\w+ ){0,2}(?:services|expenses|charges)",
+    r"benefits? (?:chart|details|descriptions?|highlights|summary|schedule|grid|provisions|provided|at a glance)",
     r"(?:schedule|summary|description|table|list|outline) of (?:\w+ ){0,2}(?:benefits|coverage|services|copayments)",
-    r"coverage (?:details|descriptions?)|details (?:- )?covered|^benefits (?:and|&) |^coverages? (?:and|&) ",
-    r"^(?:(?:your|the|our|my|plan|medical|health|care|major|comprehensive|expense|basic|other|additional|extra|added|value~added|supplemental|special|specific|member|medicaid|\w+ options?|and) )*benefits$",
+    r"coverage (?:details|descriptions?)|details (?:- )?covered|^(?:your )?(?:benefits|coverages?) (?:and|&) ",
+    r"^(?:(?:your|the|our|my|plan|medical|health|care|major|comprehensive|expense|basic|other|additional|extra|added"
+    r"|value~added|supplemental|special|specific|member|medicaid|\w+ options?|and) )*benefits$",
+    r"medical benefits$|^the schedule$|^(?:the |your )?plan covers$",
     r"^(?:your |medical |health )+(?:coverage|services)$",
 )
 _DEFINITIONS = words(
     r"definitions\b|glossary|defined terms|(?:terms|words) (?:to know|you|we use|used)|meaning of|explanation of terms"
 )
 _ADMINISTRATIVE = words(
-    r"eligibility|who (?:is|can|may)|enroll|claims?\b|appeal|grievance|complaint|disput|arbitrat|external review|subrogat",
-    r"(?:coordinat\w+|extension|assignment|explanation|payment|continu\w+|conversion|recovery|order) (?:of )?(?:\w+ )?(?:benefits?|coverage)",
-    r"terminat|cancel|cobra|erisa|hipaa|privacy|confidential|rights?\b|responsibilit|premium|rate information|legal|notices?\b",
-    r"fraud|(?:general|other|miscellaneous|administrative|contract) (?:\w+ )?(?:provisions|information)|introduction|welcome",
-    r"contact (?:us|info)|phone numbers|(?:id|identification|membership) cards?|deductibles?|out~of~pocket|co~pay|co~insurance",
-    r"cost~shar|(?:your|share of the) costs?|maximums?\b|how (?:\w+ ){1,3}works?|coverage (?:begins|ends|starts)|ending your|advance directive",
-    r"index$|contents|keep in mind|changes? (?:for|to|in)|third~party|other (?:coverage|insurance)|(?:and|with|have) medicare",
-    r"(?:choos|chang|find|select)ing|service area|(?:network|participating|plan|covered|facility|professional) providers|reductions",
-    r"allow(?:ed|able) (?:amount|charge)|billing|overpay|discriminat|language (?:assist|serv)|interpreter|member services|customer service",
-    r"utilization|(?:case|care) management|medical necessity|pre~existing|continuity|transition(?:al)? (?:of )?care|getting started|liabilit|director(?:y|ies)|guarant\w+ association|assistance programs?|discounts?\b|incentives?|rewards?\b|examples?\b|^total\b",
+    # Joining and leaving
+    r"eligibility|who (?:is|can|may)|enroll|terminat|cancel|cobra|premium|rate information|pre~existing|service area",
+    r"coverage (?:begins|ends|starts)|ending your|continuity|transition(?:al)? (?:of )?care|changes? (?:for|to|in)",
+    # Claims, disputes and other payers
+    r"claims?\b|appeal|grievance|complaint|disput|arbitrat|external review|subrogat|third~party|billing|overpay",
+    r"(?:coordinat\w+|extension|assignment|explanation|payment|continu\w+|conversion|recovery|order) "
+    r"(?:of )?(?:\w+ )?(?:benefits?|coverage)",
+    r"other (?:coverage|insurance)|(?:and|with|have) medicare|reductions|assistance programs?",
+    # Costs
+    r"deductibles?|out~of~pocket|co~pay|co~insurance|cost~shar|(?:your|share of the) costs?|maximums?\b|^total\b",
+    r"allow(?:ed|able) (?:amount|charge)|discounts?\b|incentives?|examples?\b",
+    # Law
+    r"erisa|hipaa|privacy|confidential|rights?\b|responsibilit|legal|notices?\b|fraud|liabilit|discriminat",
+    r"(?:general|other|miscellaneous|administrative|contract) (?:\w+ )?(?:provisions|information)",
+    r"advance directive|guarant\w+ association",
+    # Using the plan
+    r"introduction|welcome|getting started|index$|contents|keep in mind|how (?:\w+ ){1,3}works?|director(?:y|ies)",
+    r"contact (?:us|info)|phone numbers|(?:id|identification|membership) cards?|member services|customer service",
+    r"(?:choos|chang|find|select)ing|(?:network|participating|plan|covered|facility|professional) providers",
+    r"language (?:assist|serv)|interpreter|utilization|(?:case|care) management|medical necessity",
 )
 _PROCEDURAL = pattern(
-    r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|if (?:you|we|our|services)|asking|filing|using|step \d|when (?:you|we|will))\b",
+    r"(?:how (?:to|do|can|you|we)|what (?:to do|if|happens|you can do)|when (?:you|we|will))\b",
+    r"(?:if (?:you|we|our|services)|asking|filing|using|step \d)\b",
     r".*\b(?:appeals?|claims?|complaints?|formulary|drug list|coverage decisions?|costs? for|payment stages?)\b",
 )
 _SUBORDINATE = pattern(
     r"(?:what(?:'s| is| are| we) )?(?:not )?cover(?:ed)?(?: services| benefits| expenses)?",
-    r"(?:benefits? |coverage |other |additional |special )?(?:limit(?:s|ations?)|exclusions?|conditions|requirements|notes?|exceptions?|restrictions)"
+    r"(?:benefits? |coverage |other |additional |special )?(?:limit(?:s|ations?)|exclusions?|conditions|requirements"
+    r"|notes?|exceptions?|restrictions)"
     r"(?:(?: and | & |/)(?:limit(?:s|ations?)|exclusions?))?",
-    r"non~covered services|services not covered|(?:please |important )note|important|warning|remember|benefits?|coverage|description|overview",
+    r"non~covered services|services not covered|(?:please |important )note|important|warning|remember|benefits?",
+    r"coverage|description|overview",
 )
 _KIND_OF_CARE = pattern(
-    r"^(?!(?:what|how|when|who|why|rules|your|getting)\b).*\b(?:care|services?|benefits?|program|coverage|expenses?|treatments?|therap(?:y|ies)|supplies|equipment|surgery)(?: \(.*\))?$"
+    r"^(?!(?:what|how|when|who|why|rules|your|getting)\b).*\b(?:care|services?|benefits?|program|coverage|expenses?"
+    r"|treatments?|therap(?:y|ies)|supplies|equipment|surgery)(?: \(.*\))?$"
 )
 _MISCELLANY = pattern(r"(?:other|additional|miscellaneous) (?:medical |health |covered )*(?:services|expenses)\b")
 _CONTENTS = pattern(r"(?:table of )?contents|index|what's inside")
 _SCOPES: dict[Scope, re.Pattern[str]] = {
     "pharmacy": words(
-        r"(?:outpatient )?prescription (?:drugs?|medications?|benefits?)|pharmacy|part d\b(?: drugs?)?|outpatient drugs?|drugs? (?:benefit|coverage|plan)"
+        r"(?:outpatient )?prescription (?:drugs?|medications?|benefits?)|pharmacy|part d\b(?: drugs?)?"
+        r"|outpatient drugs?|drugs? (?:benefit|coverage|plan)"
     ),
     "dental": words(r"dental|orthodonti\w+"),
     "vision": words(r"vision"),
@@ -70,11 +91,14 @@ _ANY_SERVICE = words(
     r"supplies|exam\w*|test\w*|preventive|outpatient|inpatient|drugs?|medications?|prescription|diagnostic"
 )
 _MEDICAL = words(
-    r"accident|injur|medical (?:and|benefit|plan)|(?:and|or) medical|part b\b|administered|other than|except|non~(?:dental|presc)"
+    r"accident|injur|medical (?:and|benefit|plan)|(?:and|or) medical|part b\b|administered|other than|except"
+    r"|non~(?:dental|presc)"
 )
 _OTHER_PLAN = words(
-    r"life insurance(?! (?:co\b|company|and annuity|corp))|accidental death|(?:short|long)~term disability|disability (?:income|benefits|insurance)|death benefits?",
-    r"flexible spending|(?:accident|sickness) (?:and|&) (?:accident|sickness)|non~fehb|(?:are )?not part of (?:this|the|your)",
+    r"life insurance(?! (?:co\b|company|and annuity|corp))|accidental death|(?:short|long)~term disability",
+    r"disability (?:income|benefits|insurance)|death benefits?",
+    r"flexible spending|(?:accident|sickness) (?:and|&) (?:accident|sickness)|non~fehb",
+    r"(?:are )?not part of (?:this|the|your)",
     r"(?:dental|vision) (?:\w+ ){0,2}(?:certificate|booklet|policy|evidence of coverage|summary plan description)",
 )
 
@@ -115,7 +139,7 @@ def role_of(title: str) -> Role:
     name = bare(title)
     if _DEFINITIONS.search(name) and not is_clinical(name):
         return "definition"
-    if AUTHORIZATION.search(name) and not _POSITIVE.match(name):
+    if (AUTHORIZATION.search(name) or name.lower().startswith("getting approval")) and not _POSITIVE.match(name):
         return "prior_auth"
     if _PROCEDURAL.match(name):
         return "other"

@@ -20,13 +20,15 @@ from tests.documents.samples import SAMPLE, find, texts
 
 BENEFIT = "Dialysis We cover dialysis at a center or at home."
 FORMATS = {
-    ".md": "# Covered Services\n## Dialysis\nWe cover dialysis at a center or at home.\n# Exclusions\n- Wigs\n- Massage",
+    ".md": "# Covered Services\n## Dialysis\nWe cover dialysis at a center or at home.\n# Exclusions\n- Wigs\n- "
+    "Massage",
     ".html": """
         <nav>Home | Benefits</nav><script>track()</script>
         <h1>Covered Services</h1><p><b>Dialysis</b></p><div>We cover <i>dialysis</i> at a center or at&nbsp;home.</div>
         <h1>Exclusions</h1><ul><li><p>Wigs</p></li><li>Massage</li></ul>
     """,
-    ".txt": "COVERED SERVICES\n\nDialysis\nWe cover dialysis at a center\nor at home.\n\nEXCLUSIONS\n\n* Wigs\n* Massage\n",
+    ".txt": "COVERED SERVICES\n\nDialysis\nWe cover dialysis at a center\nor at home.\n\nEXCLUSIONS\n\n* Wigs\n* "
+    "Massage\n",
     ".json": json.dumps(
         [
             {"text": BENEFIT, "heading": "Covered Services"},

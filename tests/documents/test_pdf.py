@@ -61,7 +61,8 @@ def test_broken_words_are_mended_and_real_hyphens_kept(pdf):
     ]
     plan = read_plan(pdf([heading("Exclusions"), *lines]))
     assert texts(plan, "exclusion") == [
-        "Massage therapy of every kind is excluded, as is any care that follows a non-covered service, and codes 97110-97140."
+        "Massage therapy of every kind is excluded, as is any care that follows a non-covered service, and codes "
+        "97110-97140."
     ]
 
 

@@ -165,14 +165,16 @@ def test_a_precertification_list_grants_nothing(read):
 )
 def test_the_plans_workings_are_not_benefits(read, title):
     plan = read(
-        f"# Benefits\n- Surgery\n# {title}\nA hospital stay is covered until you leave. Drugs are not covered after that."
+        f"# Benefits\n- Surgery\n# {title}\nA hospital stay is covered until you leave. Drugs are not covered after "
+        "that."
     )
     assert find(plan, "hospital stay").kind == "other"
 
 
 def test_a_definition_is_neither_benefit_nor_exclusion(read):
     plan = read(
-        "# Benefits\n- Surgery\n# Definitions\n**Covered Services.** Hospital care that we cover.\n## Cosmetic\nNot covered: looks."
+        "# Benefits\n- Surgery\n# Definitions\n**Covered Services.** Hospital care that we cover.\n## Cosmetic\nNot "
+        "covered: looks."
     )
     assert [each.kind for each in plan.provisions] == ["benefit", "definition", "definition"]
 

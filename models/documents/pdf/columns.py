@@ -82,7 +82,7 @@ def _stretches(runs: list[Run], gutter: float) -> Iterator[list[Run]]:
 
 
 def _trimmed(stretch: list[Run], gutter: float) -> Iterator[list[Run]]:
-    """Part a stretch from a paragraph's end above it and a heading below it, which are too short to cross the gutter."""
+    """Part a stretch from a paragraph's end above it and a heading below, which are too short to cross the gutter."""
     if len(stretch) > 1 and stretch[0].text[0].islower() and stretch[0].right < gutter and stretch[1].glyph:
         yield stretch[:1]
         stretch = stretch[1:]

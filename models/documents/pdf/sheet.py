@@ -75,7 +75,8 @@ class Rule(Struct, gc=False):
 class Sheet(Struct, kw_only=True):
     """One page. `turns` counts the clockwise quarter turns that were needed to set its text upright.
 
-    `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and `scanned` if read by OCR.
+    `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and
+    `scanned` if it was read by OCR.
     """
 
     number: int
