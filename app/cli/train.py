@@ -64,7 +64,7 @@ def train(
     if outcome is None:
         return
     if outcome.validation_loss is None:
-        say("No plan was kept aside, so the calibration comes from the training rows and may be overconfident.")
+        say("No plan was kept aside, so the calibration has not been checked on unseen rows.")
     else:
         say(f"Calibrated on {names(outcome.validation_plans)}, with a loss of {outcome.validation_loss:.3f}.")
     say(f"Trained on {outcome.rows} rows. To use the model, set COVERTRACE_RETRIEVER_MODEL={out}")

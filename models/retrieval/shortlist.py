@@ -24,7 +24,33 @@ WORD_PARTS = ("code", "description", "labels")
 WORD_FIELDS = ("title", "body")
 MENTION_FIELDS = ("path", "title", "opening", "body", "narrower_title", "narrower")
 TRAIT_PARTS = ("usual", "unusual")
-TRAITS = ("any", "scoped", "within", "length", "later", "mentions", "titled", "specific", "late")
+CUES = {
+    "refers": re.compile(r"\b(see|refer to) "),
+    "costs": re.compile(r"\$|%|copay|coinsurance|deductible"),
+    "lists": re.compile(r"such as|includ"),
+    "authorises": re.compile(r"preauth|precert|prior (auth|approv)"),
+    "notes": re.compile(r"^\W*note"),
+    "excepts": re.compile(r"\b(except|unless|not apply)"),
+    "grants": re.compile(r"we cover|covered services|benefits are provided|eligible|will cover|provides? benefits"),
+    "limits": re.compile(r"\b(only|limited to)\b"),
+    "supposes": re.compile(r"\b(if|when)\b"),
+}
+TRAITS = (
+    *(
+        "any",
+        "scoped",
+        "within",
+        "length",
+        "later",
+        "mentions",
+        "titled",
+        "specific",
+        "late",
+        "bullets",
+        "title_length",
+    ),
+    *CUES,
+)
 FEATURES = tuple(
     f"{part}.{kind}.{field}"
     for parts, fields in ((WORD_PARTS, WORD_FIELDS), (TIERS, MENTION_FIELDS), (TRAIT_PARTS, TRAITS))
@@ -99,7 +125,8 @@ def _fields(provision: Provision, windows: Sequence[Window], place: float, vocab
             [above for name in names for above, steps in vocabulary.ancestors(name).items() if steps]
             for names in (in_title + opening, body)
         )
-        traits = {
+        text = provision.text[window.start : window.end].lower()
+        traits = {name: float(bool(cue.search(text))) for name, cue in CUES.items()} | {
             "any": 1,
             "scoped": provision.scope != "plan",
             "within": bool(provision.within),
@@ -109,8 +136,10 @@ def _fields(provision: Provision, windows: Sequence[Window], place: float, vocab
             "titled": bool(in_title),
             "specific": any(vocabulary.attributes[name].kind == "service" for name in in_title + opening),
             "late": place,
+            "bullets": math.log1p(text.count("•")),
+            "title_length": min(len(title.split()), 24) / 6,
         }
-        words = [stems(title), stems(provision.text[window.start : window.end])]
+        words = [stems(title), stems(text)]
         yield Fields(words, [in_path, in_title, opening, body, *above], [traits[name] for name in TRAITS])
 
 

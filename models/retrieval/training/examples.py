@@ -17,6 +17,7 @@ from covertrace.models.retrieval.training.recipe import Recipe
 from covertrace.schemas.base import InputError
 
 Mask = NDArray[np.bool_]
+HARDNESS = 0.6
 
 
 class Question(NamedTuple):
@@ -28,12 +29,11 @@ class Question(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """Passages to choose among. `boost` is added to a logit to stand for the like passages that were not drawn."""
+    """Passages to choose among, with their shortlist scores."""
 
     pairs: list[Pair]
     scores: Floats
     right: Mask
-    boost: Floats
 
 
 def split_by_plan(plans: Sequence[LabelledPlan], recipe: Recipe) -> tuple[list[LabelledPlan], list[LabelledPlan]]:
@@ -69,23 +69,12 @@ def choices(question: Question, weights: Floats, wrong: int, right: int) -> Choi
     best = best_windows(pool.owners, scores)
     windows = np.concatenate([best[deciding[best]][:right], best[~deciding[best]][:wrong]])
     _, scores, pairs = pool.paired(query, windows, scores)
-    return Choices(pairs, scores, deciding[windows], np.zeros_like(scores))
+    return Choices(pairs, scores, deciding[windows])
 
 
-def draw(whole: Choices, recipe: Recipe, generator: np.random.Generator) -> Choices:
-    """Keep the right passages, and draw the negatives afresh, the harder the likelier.
-
-    The draw is the top of the scores plus Gumbel noise. The best one left out gives each drawn passage's chance of
-    having been drawn, and dividing by that chance keeps the softmax's sum what it would be with them all.
-    """
+def draw(whole: Choices, negatives: int, generator: np.random.Generator) -> Choices:
+    """Keep the right passages, and draw the negatives afresh without replacement, the harder the likelier."""
     wrong = np.flatnonzero(~whole.right)
-    if len(wrong) <= recipe.negatives:
-        return whole
-    noisy = whole.scores[wrong] + generator.gumbel(size=len(wrong))
-    order = np.argsort(-noisy)
-    drawn, bar = wrong[order[: recipe.negatives]], noisy[order[recipe.negatives]]
-    boost = whole.boost.copy()
-    if recipe.blend:
-        boost[drawn] = -np.log(-np.expm1(-np.exp(whole.scores[drawn] - bar)))
-    kept = np.concatenate([np.flatnonzero(whole.right), drawn])
-    return Choices([whole.pairs[at] for at in kept], whole.scores[kept], whole.right[kept], boost[kept])
+    noisy = HARDNESS * whole.scores[wrong] + generator.gumbel(size=len(wrong))
+    kept = np.concatenate([np.flatnonzero(whole.right), wrong[np.argsort(-noisy)[:negatives]]])
+    return Choices([whole.pairs[at] for at in kept], whole.scores[kept], whole.right[kept])

@@ -23,7 +23,7 @@ WARM_UP = 0.06
 
 
 class Student(nn.Module):
-    """The encoder and its blend as one module, for accelerate to spread over processes."""
+    """The encoder and its calibration as one module, for accelerate to spread over processes."""
 
     def __init__(self, network: Any, start: Calibration) -> None:
         super().__init__()
@@ -32,7 +32,7 @@ class Student(nn.Module):
         self._logits = forward_of(network)
 
     def forward(self, batch: Sequence[Choices]) -> Any:
-        return self.blend(self._logits([pair for row in batch for pair in row.pairs]), batch).sum()
+        return self.blend(self._logits([pair for row in batch for pair in row.pairs]), batch, encoder_only=True).sum()
 
 
 def fit(
@@ -55,7 +55,9 @@ def fit(
         generator = np.random.default_rng([recipe.seed, step, accelerator.process_index])
         torch.manual_seed(int(generator.integers(2**32)))
         mine = order[step * size : (step + 1) * size][accelerator.process_index :: accelerator.num_processes]
-        loss = _backward(spread, [draw(rows[at], recipe, generator) for at in mine], recipe.micro_batch, accelerator)
+        loss = _backward(
+            spread, [draw(rows[at], recipe.negatives, generator) for at in mine], recipe.micro_batch, accelerator
+        )
         nn.utils.clip_grad_norm_(student.network.parameters(), 1.0)
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * min((step + 1) / math.ceil(WARM_UP * steps), 1 - step / steps)

@@ -21,8 +21,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     positives: Positive = 2
     negatives: Positive = 4
     bare: Annotated[float, Meta(ge=0, le=1)] = 0.15
-    epochs: Annotated[float, Meta(ge=0)] = 2.0
-    learning_rate: Annotated[float, Meta(gt=0)] = 5e-4
+    epochs: Annotated[float, Meta(ge=0)] = 1.5
+    learning_rate: Annotated[float, Meta(gt=0)] = 7e-4
     weight_decay: Annotated[float, Meta(ge=0)] = 0.01
     batch: Positive = 8
     micro_batch: Positive = 4

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ from covertrace.models.retrieval.training.checkpoint import Checkpoint
 from covertrace.models.retrieval.training.examples import Choices, choices, questions, split_by_plan
 from covertrace.models.retrieval.training.features import fit_features
 from covertrace.models.retrieval.training.loop import OnStep, Student, fit
-from covertrace.models.retrieval.training.objective import calibrate
+from covertrace.models.retrieval.training.objective import averaged, calibrate, unblended
 from covertrace.models.retrieval.training.recipe import Recipe
 from covertrace.schemas.base import InputError, digest
 
@@ -58,36 +59,38 @@ def train(
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
     torch.manual_seed(recipe.seed)
-    student = Student(_network(start, recipe), _starting_calibration(start.manifest.calibration, recipe))
-    tokens, parts = Tokens(start), split_by_plan(plans, recipe)
-    taught, aside = (questions(part, tokens, vocabulary, recipe) for part in parts)
-    if not any(question.right.any() for question in taught):
-        raise InputError("no label of the training plans cites a benefit or an exclusion that its plan holds")
-    features = fit_features(taught, start.manifest.features)
-    weights = weight_vector(features)
-    run = digest(
-        recipe,
-        start.version,
-        accelerator.num_processes,
-        [(plan.plan.version, [row.label for row in plan.rows]) for plan in plans],
-    )
-    checkpoint = Checkpoint(out, run)
-    rows = [choices(question, weights, recipe.candidates, recipe.positives) for question in taught]
+    student = Student(_network(start, recipe), unblended(start.manifest.calibration) if recipe.blend else Calibration())
+    parts = split_by_plan(plans, recipe)
+    features, rows, checks = _prepare(parts, start, vocabulary, recipe)
+    data = [(plan.version, [row.label for row in labelled]) for _, plan, labelled in plans]
+    checkpoint = Checkpoint(out, digest(recipe, start.version, vocabulary.version, accelerator.num_processes, data))
     fit(student, rows, recipe, accelerator, checkpoint, on_step)
     accelerator.end_training()
     if not accelerator.is_main_process:
         return None
-    unseen = aside[:: 1 + len(aside) // CALIBRATION_ROWS]
-    with accelerator.autocast():
-        outputs = _outputs(
-            student, checks := [choices(q, weights, CALIBRATION_NEGATIVES, recipe.positives) for q in unseen]
-        )
-    learnt = student.blend.calibration()
-    calibration, loss = calibrate(learnt, outputs, checks) if checks else (learnt, None)
+    calibration, loss = averaged(student.blend.calibration()), None
+    if checks:
+        with accelerator.autocast():
+            outputs = _outputs(student, checks)
+        calibration, loss = calibrate(calibration, outputs, checks)
     _save(student.network, start, recipe, out)
     replace(start.manifest, calibration=calibration, features=features).save(out)
     checkpoint.path.unlink(missing_ok=True)
     return Outcome(len(rows), sorted({plan.name for plan in parts[1]}), loss, calibration)
+
+
+def _prepare(
+    parts: Sequence[Sequence[LabelledPlan]], start: Model, vocabulary: Vocabulary, recipe: Recipe
+) -> tuple[dict[str, float], list[Choices], list[Choices]]:
+    """Tokenise the training and validation plans, fit the shortlist, and mine each row's hard negatives with it."""
+    taught, aside = (questions(part, Tokens(start), vocabulary, recipe) for part in parts)
+    if not any(question.right.any() for question in taught):
+        raise InputError("no label of the training plans cites a benefit or an exclusion that its plan holds")
+    features = fit_features(taught, start.manifest.features)
+    mine = partial(choices, weights=weight_vector(features), right=recipe.positives)
+    rows = [mine(question, wrong=recipe.candidates) for question in taught]
+    checks = [mine(question, wrong=CALIBRATION_NEGATIVES) for question in aside[:: 1 + len(aside) // CALIBRATION_ROWS]]
+    return features, rows, checks
 
 
 def _starting_model(recipe: Recipe) -> Model:
@@ -105,12 +108,6 @@ def _starting_model(recipe: Recipe) -> Model:
         return Model(None, manifest)
     commit = Model(None, manifest).file(CONFIG).parent.name  # The hub's cache names each snapshot after its commit.
     return Model(None, replace(manifest, revision=commit))
-
-
-def _starting_calibration(known: Calibration, recipe: Recipe) -> Calibration:
-    if not recipe.blend:
-        return Calibration()
-    return known if known.silence is not None else Calibration(encoder=0.3, shortlist=1.0, silence=0.0)
 
 
 def _claim(out: Path) -> None:
