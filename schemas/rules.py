@@ -7,7 +7,22 @@ from covertrace.schemas.plans import Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
-Trait = Literal["outlying", "summary", "comment", "granting", "program", "professional", "facility", "listed", "special", "inpatient", "outpatient", "pediatric"]
+Trait = Literal[
+    "outlying",
+    "summary",
+    "comment",
+    "granting",
+    "program",
+    "professional",
+    "facility",
+    "listed",
+    "special",
+    "inpatient",
+    "outpatient",
+    "pediatric",
+    "exception",
+    "local",
+]
 Origin = Literal["local", "llm", "review"]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from covertrace.cli.output import Columns, Format, Row, print_records, say
+from covertrace.cli.output import Columns, Format, Row, print_records, progress, say
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -27,7 +27,12 @@ def print_answers(answers: Iterable["Answer"], form: Format) -> None:
             counts[answer.finding.indication] += 1
             yield answer_row(answer)
 
-    print_records(rows(), form, _TABLE, _SHEET)
+    if form is Format.table:
+        with progress() as bars:
+            records = list(bars.track(rows(), description="Answering"))
+        print_records(records, form, _TABLE)
+    else:
+        print_records(rows(), form, _SHEET)
     parts = ", ".join(f"{counts[indication]} {indication}" for indication in _COLOURS)
     say(f"{counts.total()} answered: {parts}. These support a reviewer; they decide no claim.")
 

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from covertrace.cli.answers import print_answers
-from covertrace.cli.output import Format, FormatOption, progress
+from covertrace.cli.llm import print_dry_run, say_usage
+from covertrace.cli.output import Format, FormatOption
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.rule_options import Builder, BuilderOption, Engine, EngineOption
+from covertrace.schemas.base import InputError
 
 app = typer.Typer()
 
@@ -23,16 +25,21 @@ def assess(
     overrides: OverridesOption = None,
     builder: BuilderOption = Builder.local,
     engine: EngineOption = Engine.compiled,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print what --builder llm would cost, and stop.")] = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Answer every code against a plan, in input order, with no broker."""
     from covertrace import assessment
     from covertrace.cli.intake import Lines
 
+    if dry_run and builder is not Builder.llm:
+        raise InputError("--dry-run goes with --builder llm; the local builder costs nothing")
     lines = Lines(codes, plan.stem)
     read = load_plan(plan, plan_id=plan.stem, pages=pages, option=option, riders=rider, overrides=overrides)
-    with progress() as bars:
-        answers = assessment.assess(read, lines, builder=builder, engine=engine)
-        answers = iter(list(bars.track(answers, description="Assessing"))) if form is Format.table else answers
-    print_answers(answers, form)
+    if dry_run:
+        print_dry_run(read, form)
+        return
+    print_answers(assessment.assess(read, lines, builder=builder, engine=engine), form)
+    if builder is Builder.llm:
+        say_usage()
     lines.finish()

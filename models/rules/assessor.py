@@ -6,8 +6,8 @@ from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules import explain
 from covertrace.models.rules.citations import Citer
 from covertrace.models.rules.engine import load_engine
-from covertrace.models.rules.precedence import Verdict, decide
 from covertrace.models.rules.match import Match
+from covertrace.models.rules.precedence import Verdict, decide
 from covertrace.models.rules.subject import Subject
 from covertrace.models.rules.terms import Terms
 from covertrace.schemas.answers import Finding, Reason
@@ -46,11 +46,14 @@ class Assessor:
         if profile.contradiction:
             return self._escalation("description_mismatch", profile.contradiction, subject, ranking)
         matches = self.matches(subject)
+        is_blank = not profile.true or (profile.unlisted and not request.description)
+        if is_blank and not any(match.kind == "code" for match in matches):
+            return self._escalation("unknown_code", explain.escalation("unknown_code", subject), subject, ranking)
         best = ranking.nearest[0].logit if ranking.nearest else 0.0
         verdict = decide(matches, subject, {found.provision_id: found.logit - best for found in ranking.nearest})
         if verdict.reason:
-            reason = verdict.reason if profile.true else "unknown_code"
-            return self._escalation(reason, explain.escalation(reason, subject), subject, ranking, verdict)
+            summary = explain.escalation(verdict.reason, subject)
+            return self._escalation(verdict.reason, summary, subject, ranking, verdict)
         return self._rationale(verdict, matches, subject)
 
     def matches(self, subject: Subject) -> list[Match]:

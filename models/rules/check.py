@@ -63,8 +63,8 @@ def _disagreements(
         if {finding.indication, local[code].indication} == {"covered", "excluded"}:
             page = finding.citations[0].page
             message = (
-                f"{code} ({vocabulary.profile(code).label}): {rule_set.builder} says {finding.indication} (page {page}), "
-                f"local says {local[code].indication} (page {local[code].citations[0].page})"
+                f"{code} ({vocabulary.profile(code).label}): {rule_set.builder} says {finding.indication} "
+                f"(page {page}), local says {local[code].indication} (page {local[code].citations[0].page})"
             )
             yield Diagnostic(code="BUILDERS_DISAGREE", message=message, page=page)
 

@@ -1,5 +1,6 @@
 """What changed between two versions of a plan."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -14,6 +15,7 @@ from covertrace.schemas.plans import Plan, Provision
 from covertrace.schemas.rules import RuleSet
 
 _ALIKE = 0.6
+_NUMBER = re.compile(r"^\(?\w{1,3}[.)]\s+")
 
 
 class CodeChange(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,7 +39,7 @@ class PlanDiff(msgspec.Struct, frozen=True, kw_only=True):
 def compare(
     old: Plan, new: Plan, vocabulary: Vocabulary, old_rules: RuleSet | None = None, new_rules: RuleSet | None = None
 ) -> PlanDiff:
-    """Compare two versions, under their given rule sets or the local builder's. A move to another page is no change."""
+    """Compare two versions, under their given rule sets or the local builder's. A new page or number is no change."""
     gone, come = _only_in(old, new), _only_in(new, old)
     changed = _reworded(gone, come)
     paired = {id(provision) for pair in changed for provision in pair}
@@ -57,7 +59,7 @@ def compare(
 
 def _content(provision: Provision) -> tuple[object, ...]:
     notes = tuple(note.text for note in provision.notes)
-    return provision.kind, provision.scope, provision.within, provision.options, provision.text, notes
+    return provision.kind, provision.scope, provision.within, provision.options, _NUMBER.sub("", provision.text), notes
 
 
 def _only_in(plan: Plan, other: Plan) -> list[Provision]:

@@ -71,10 +71,12 @@ def features(benefits: Sequence[Match], relevance: Relevance) -> Iterator[dict[s
             "staple": match.is_staple,
             "too_broad": match.attribute in TOO_BROAD,
             "title": match.condition.prominence == "title",
+            "service_title": match.condition.prominence == "title" and match.by_name,
             "passing": match.is_passing,
             "late": rule.start > 0,
             "breadth": min(breadth[rule.provision_id], _MOST_BREADTH),
             "hosted": subject.has_any(rule.within),
+            "own_host": any(name in subject.steps and subject.kind(name) == "service" for name in rule.within),
             "shared_host": any(name not in subject.steps for name in rule.within),
             "general_host": not GENERAL_SETTINGS.isdisjoint(rule.within) and not subject.has_any(rule.within),
             "foreign": match.is_foreign and (subject.is_ordinary or match.is_staple),
@@ -82,7 +84,7 @@ def features(benefits: Sequence[Match], relevance: Relevance) -> Iterator[dict[s
             "unsure": not match.sure,
             "open": match.required is not True,
             "out_of_scope": not match.in_scope,
-            **{trait: True for trait in rule.traits},
+            **dict.fromkeys(rule.traits, True),
             "outpatient": "outpatient" in rule.traits and is_admission,
             "inpatient": "inpatient" in rule.traits and not is_admission,
             "pediatric": "pediatric" in rule.traits and not subject.value(CHILD),
@@ -94,7 +96,7 @@ def exclusions_in_order(exclusions: Sequence[Match], relevance: Relevance) -> li
     """The exclusions, the surest and most specific first. A general one goes before one inside another benefit."""
 
     def remoteness(match: Match) -> tuple[object, ...]:
-        is_local = bool(match.rule.within)
+        is_local = bool(match.rule.within) or "local" in match.rule.traits
         return (
             not match.sure,
             match.required is not True,

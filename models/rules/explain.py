@@ -1,15 +1,15 @@
 """A verdict in plain words: one sentence, the attributes that mattered, and the questions left open."""
 
-from covertrace.models.rules.precedence import Verdict
 from covertrace.models.rules.match import Match
+from covertrace.models.rules.precedence import Verdict
 from covertrace.models.rules.subject import Subject
-from covertrace.schemas.answers import Reason
+from covertrace.schemas.answers import Indication, Reason
 from covertrace.schemas.rules import Proviso
 
 _ESCALATIONS: dict[Reason, str] = {
-    "plan_silent": "No benefit or exclusion was found that takes in {label}.",
+    "plan_silent": "No benefit or exclusion was found for this service ({label}).",
     "rules_conflict": "The plan both grants and excludes {label}, and neither passage yields to the other.",
-    "retriever_disagrees": "The rules give a benefit for {label} only by class, but the closest passage is an exclusion.",
+    "retriever_disagrees": "A benefit takes in {label} only by class, and the closest passage is an exclusion.",
     "unknown_code": "The code {code} does not say what service it is; give a description, or add it to the vocabulary.",
     "reviewer_escalated": "A reviewer found that a person must look at {code} under this plan.",
 }
@@ -18,7 +18,7 @@ _MOST_QUESTIONS = 4
 
 def escalation(reason: Reason, subject: Subject) -> str:
     """Why a person must look."""
-    return _ESCALATIONS[reason].format(label=subject.profile.label, code=subject.code)
+    return _ESCALATIONS[reason].format(label=_service(subject), code=subject.code)
 
 
 def summary(verdict: Verdict, subject: Subject) -> str:
@@ -26,26 +26,35 @@ def summary(verdict: Verdict, subject: Subject) -> str:
     first = verdict.matches[0]
     if first.rule.origin == "review":
         return f"A reviewer linked {subject.code} to this provision."
-    if verdict.indication == "covered" and first.rule.effect == "exclude":
-        return f"An exception to the exclusion of {_label(first, subject)} takes in {subject.profile.label}."
-    if verdict.indication == "excluded" and first.rule.effect == "cover":
-        return f"The benefit for {_label(first, subject)} has a condition that this request does not meet."
-    noun, verb = ("a benefit", "covers") if first.rule.effect == "cover" else ("an exclusion", "excludes")
-    if first.condition.prominence == "deciding":
-        reach = f"The LLM builder read this passage as {noun} that takes in {subject.profile.label}"
-    elif first.kind == "code":
-        reach = f"The plan lists {subject.code} in {noun}"
-    elif not first.sure:
-        reach = f"The plan {verb} {_label(first, subject)}, which may take in {subject.profile.label}"
-    elif first.steps == 0:
-        reach = f"The plan names {_label(first, subject)} in {noun}"
-    else:
-        reach = f"The plan {verb} {_label(first, subject)}, which takes in {subject.profile.label}"
-    return reach + ("; a fact that the request does not give decides." if verdict.indication == "conditional" else ".")
+    return _reach(first) + _caveat(first, verdict.indication)
 
 
-def _label(match: Match, subject: Subject) -> str:
-    return subject.vocabulary.attributes[match.attribute].label if match.attribute else subject.code
+def _reach(match: Match) -> str:
+    subject, covers = match.subject, match.rule.effect == "cover"
+    service = _service(subject)
+    if "exception" in match.rule.traits or (not covers and match.excepted):
+        return f"The plan makes an exception to this exclusion for {service}"
+    place = "a benefit" if covers else "an exclusion"
+    if match.condition.prominence == "deciding":
+        return f"The LLM builder read this passage as {place} that takes in {service}"
+    if match.kind == "code":
+        return f"The plan lists {subject.code} in {place}"
+    label = subject.vocabulary.attributes[match.attribute].label
+    if match.is_passing and covers:
+        return f"The plan does not set out a benefit for {service}; this is its nearest for {label}"
+    if match.sure and match.attribute == subject.own:
+        return f"The plan has {place} for {label}"
+    return f"The plan has {place} for {label}, which {'takes' if match.sure else 'may take'} in {service}"
+
+
+def _caveat(match: Match, indication: Indication) -> str:
+    if match.required is False:
+        return ", but on a condition that this request does not meet."
+    return "; the answer turns on a fact that the request does not give." if indication == "conditional" else "."
+
+
+def _service(subject: Subject) -> str:
+    return subject.vocabulary.attributes[subject.own].label if subject.own else subject.code
 
 
 def attributes(verdict: Verdict, subject: Subject) -> dict[str, bool | None]:
@@ -73,6 +82,8 @@ def _open(match: Match, subject: Subject) -> list[str]:
     asked = [known[name].question for name in match.condition.attributes if subject.value(name) is None]
     provisos = (*(match.requirements if match.required is None else ()), *match.rule.unless)
     asked += [question for proviso in provisos if subject.meets(proviso) is None for question in _ask(proviso, subject)]
+    if match.required is False:
+        asked.append("Does another benefit apply, since this one's condition is not met?")
     if not asked and match.rule.effect == "cover" and match.is_foreign:
         asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")
     return asked

@@ -1,6 +1,15 @@
 """A rule that fired for a request, and how far it reaches."""
 
-from covertrace.models.rules.roles import ADULT, CATCH_ALLS, CONFINING, GENERAL_SETTINGS, SCOPES, TOO_BROAD
+from covertrace.models.rules.roles import (
+    ADULT,
+    CATCH_ALLS,
+    CONFINING,
+    COSMETIC,
+    GENERAL_SETTINGS,
+    ONLY_QUALIFIES,
+    SCOPES,
+    TOO_BROAD,
+)
 from covertrace.models.rules.subject import Subject, any_of
 from covertrace.schemas.rules import Condition, Proviso, Rule
 
@@ -28,7 +37,9 @@ class Match:
         self.sure = all(map(subject.value, names))
         self.requirements = rule.only_if or ((_CHILDHOOD,) if self.for_children and rule.effect == "cover" else ())
         self.required = any_of(map(subject.meets, self.requirements)) if self.requirements else True
-        self.excepted = any_of(map(subject.meets, rule.unless))
+        # That an operation can be reconstructive is why it is unknown whether it is cosmetic; it settles nothing.
+        in_doubt = self.attribute == COSMETIC and not self.sure
+        self.excepted = any_of(subject.meets(each) for each in rule.unless if not (in_doubt and each.services))
         self.in_scope = rule.scope == "plan" or subject.has_any(SCOPES[rule.scope])
         self.is_foreign = self._is_foreign()
 
@@ -57,7 +68,9 @@ class Match:
         """Whether this is a benefit that can be relied on for the code at all."""
         if self.rule.effect != "cover" or self.rule.scope == "other_plan" or not (self.in_scope or self.by_name):
             return False
-        if self.kind == "purpose" and (not self.sure or self.is_passing or self.attribute in CATCH_ALLS):
+        if self.kind == "purpose" and (
+            not self.sure or self.is_passing or self.attribute in CATCH_ALLS | ONLY_QUALIFIES
+        ):
             return False
         if self.subject.is_ordinary or self.kind == "code":
             return True
@@ -72,7 +85,7 @@ class Match:
         """Whether this is an exclusion that can take the code in."""
         if self.rule.effect != "exclude" or not self.in_scope or self.required is False:
             return False
-        if self.for_children and self.subject.value(ADULT):
+        if self.attribute in TOO_BROAD or (self.for_children and self.subject.value(ADULT)):
             return False
         if self.is_passing:
             return bool(self.rule.only_if) and self.required is True and self.sure
@@ -80,4 +93,4 @@ class Match:
             return self.sure and self.steps == 0
         if not self.sure:
             return not self.is_staple and (self.kind == "purpose" or not self.subject.is_ordinary or self.steps == 0)
-        return not (self.is_staple and self.is_foreign and not self.by_name)
+        return not (self.is_staple and self.is_foreign and (self.is_confined or not self.by_name))

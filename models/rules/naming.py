@@ -1,7 +1,7 @@
 """Giving a rule its stable id and a name that reads like the plan."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from covertrace.schemas.base import digest
@@ -13,8 +13,16 @@ _FILLER = frozenset(
     {"and", "or", "the", "of", "for", "to", "in", "any", "all", "your", "you", "we", "that", "are", "is"}
 )
 _GENERIC = re.compile(
-    r"exclu|not cover|n[o’']t cover|^\W*(?:(?:part|section) \S+ )?(?:covered |other )?(?:services|benefits)$", re.I
+    r"exclu|cover(?:ed|s)?\b|\b(?:section|part|article) \w+|^\W*(?:other )?(?:services|benefits)\W*$", re.I
 )
+_NOUNS: dict[Effect, str] = {
+    "cover": "benefit",
+    "exclude": "exclusion",
+    "require_auth": "authorization",
+    "waive_auth": "authorization",
+    "limit": "limit",
+    "escalate": "silence",
+}
 _NAME_WORDS = 4
 
 
@@ -25,7 +33,7 @@ def new_rule(
     conditions = tuple(dict.fromkeys(when))
     return Rule(
         id=digest(provision.id, effect, span, conditions, fields)[:12],
-        name=_name(provision),
+        name=_name(provision, effect, conditions),
         effect=effect,
         provision_id=provision.id,
         start=span[0],
@@ -35,9 +43,13 @@ def new_rule(
     )
 
 
-def _name(provision: Provision) -> str:
-    """The provision's own heading, or its first words where the heading is only that of a list."""
+def _name(provision: Provision, effect: Effect, when: Sequence[Condition]) -> str:
+    """The provision's own heading; or what the rule is about, where the heading is only that of a list."""
     heading = provision.heading[-1] if provision.heading else ""
-    is_own = heading and not _GENERIC.search(heading) and not provision.within
-    words = [word for word in _WORD.findall((heading if is_own else provision.text).lower()) if word not in _FILLER]
-    return "_".join(words[:_NAME_WORDS]) or provision.kind
+    words = [word for word in _WORD.findall(heading.lower()) if word not in _FILLER]
+    is_own = words and not _GENERIC.search(heading) and not provision.within
+    if not is_own and when:
+        first = when[0]
+        about = first.attributes[0].removeprefix("is_") if first.attributes else "listed_codes"
+        return f"{about}_{_NOUNS[effect]}"
+    return "_".join(words[:_NAME_WORDS]) or _NOUNS[effect]

@@ -82,8 +82,15 @@ def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Sub
             return Verdict("conditional", (possible, first))
     is_specific = (first.by_name or first.attribute in TREATS) and not any(map(subject.value, NEVER_EXCEPTED))
     if first.required is None or (first.excepted is None and is_specific):
-        return both
+        flat = next((match for match in standing if _is_flat(match) and match.attribute == first.attribute), None)
+        return Verdict("excluded", (flat, first), tuple(benefits[:1])) if flat else both
     return Verdict("excluded", (first,), tuple(benefits[:1]))
+
+
+def _is_flat(exclusion: Match) -> bool:
+    """Whether an exclusion takes the service out with no qualification."""
+    is_unqualified = exclusion.excepted is False and exclusion.required is True and not exclusion.rule.yields
+    return is_unqualified and exclusion.is_firm and exclusion.condition.prominence == "title"
 
 
 def _is_rival(benefit: Match, standing: Sequence[Match]) -> bool:
@@ -101,9 +108,8 @@ def _contested(exclusion: Match, benefit: Match) -> Verdict:
     if benefit.required is None:
         is_rare = any(proviso.facts and CHILD not in proviso.facts for proviso in benefit.requirements)
         return Verdict("conditional", (exclusion, benefit) if is_rare else (benefit, exclusion))
-    is_flat = exclusion.excepted is False and exclusion.required
     same_ground = (benefit.rule.options, benefit.rule.scope) == (exclusion.rule.options, exclusion.rule.scope)
-    if is_flat and same_ground and exclusion.condition.prominence == benefit.condition.prominence == "title":
+    if _is_flat(exclusion) and same_ground and benefit.condition.prominence == "title":
         return Verdict("escalated", (exclusion, benefit), reason="rules_conflict")
     return Verdict("conditional", (exclusion, benefit))
 
@@ -111,6 +117,9 @@ def _contested(exclusion: Match, benefit: Match) -> Verdict:
 def _covered(benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Subject) -> Verdict:
     """The verdict when only benefits stand. A summary chart leaves out conditions that the prose states."""
     best = benefits[0]
+    if subject.value(COSMETIC) is not False and best.is_staple:
+        # Every plan has something to say about cosmetic care. If it was not found, a class is no ground to stand on.
+        return Verdict("escalated", (best,), reason="plan_silent")
     if subject.is_ordinary and best.required:
         return Verdict("covered", (best,), overrode)
     peers = [match for match in benefits if (match.attribute == best.attribute or not best.sure) and _is_sound(match)]

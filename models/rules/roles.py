@@ -21,6 +21,9 @@ CONFINING = _attributes(
 )
 """Broad benefits that grant what they list only as part of themselves."""
 
+IN_EITHER_SETTING = _attributes("surgery rehabilitation hospital_care")
+"""Classes of which a sentence about admissions means only the inpatient part."""
+
 TOO_BROAD = _attributes("physician_services treatment_therapies hospital_care drugs infusion_therapy")
 """Classes that cannot be trusted to take in a service which plans seldom cover."""
 

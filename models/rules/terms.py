@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from covertrace.models.rules.precedence import Verdict
 from covertrace.models.rules.match import Match
+from covertrace.models.rules.precedence import Verdict
 from covertrace.models.rules.subject import Subject
 from covertrace.schemas.rules import Rule
 
@@ -50,7 +50,11 @@ class Terms:
         return limits[:_MOST_LIMITS]
 
     def _own(self, verdict: Verdict) -> list[Rule]:
-        benefits = dict.fromkeys(match.rule.provision_id for match in verdict.matches if match.rule.effect == "cover")
+        benefits = dict.fromkeys(
+            match.rule.provision_id
+            for match in verdict.matches
+            if match.rule.effect == "cover" and not match.is_confined
+        )
         return [rule for provision_id in benefits for rule in self._attached.get(provision_id, ())]
 
 

@@ -17,7 +17,7 @@ _ABOUT_COST = re.compile(
 )
 _NEGATIVE = re.compile(
     r"\b(?:except|excluding|other than|but not(?! (?:\w+ )?limited)|not including|instead of|rather than|in lieu of)"
-    r"\b[^;()]*"
+    r"\b(?:[^;()]|\(\w+\))*"
     r"|(?:\bnot|n[’']t|\bnever|\bno longer) (?:cover|include|pay for|apply to|provide)\b.*"
     r"|\bno (?:benefits?|coverage|charges? (?:will|is|are)|payment)\b.*"
     r"|(?<![^;()•.]\s)(?<!\w)[^;()]{0,400}?(?:\bnot|n[’']t) (?:be )?(?:a )?"
@@ -30,16 +30,22 @@ _INCIDENTAL = re.compile(
     r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
     re.I,
 )
+_OTHER_PLANS = re.compile(
+    r"\b(?:(?:many|most|some|other) (?:\w+ )?plans|medicare) (?:\w+ )?do(?:es)?(?: not|n[’']t)", re.I
+)
+_BUT_THIS_ONE = re.compile(r"\b(?:(?:this|our) plan|we) (?:does|do|covers?)\b(?! not)", re.I)
 _NEAR = 50
 
 
 def points_elsewhere(clause: Clause) -> bool:
     """Whether a clause is a cross-reference, or is about cost."""
-    return bool(clause.search(_REFERS) or clause.search(_ABOUT_COST))
+    return clause.has(_REFERS) or clause.has(_ABOUT_COST)
 
 
 def negatives(clause: Clause) -> list[Clause]:
-    """The stretches that say what is not meant."""
+    """The stretches that say what is not meant. What other plans leave out, and this one covers, is meant."""
+    if clause.search(_OTHER_PLANS) and _BUT_THIS_ONE.search(clause.source, clause.start, clause.end + _NEAR):
+        return []
     return [clause.part(*found.span()) for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end)]
 
 

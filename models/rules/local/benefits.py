@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from covertrace.models.rules.local.asides import affirmed, is_incidental, negatives, points_elsewhere
 from covertrace.models.rules.local.clauses import Clause
+from covertrace.models.rules.local.exceptions import yields
 from covertrace.models.rules.local.exclusions import read
 from covertrace.models.rules.local.requirements import requirements
 from covertrace.models.rules.local.source import Source, code_conditions
@@ -89,6 +90,7 @@ def _carved_out(source: Source, clause: Clause, within: tuple[str, ...]) -> list
     return [
         Condition(attributes=condition.attributes)
         for aside in negatives(clause)
+        if not yields([aside])
         for condition, only_if in read(source, aside, is_example=True)
         if condition.prominence != "passing" and not only_if and condition.attributes[0] not in within
     ]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.local.authorization import MENTIONS_AUTHORIZATION, authorization_rules
 from covertrace.models.rules.local.benefits import benefit_rules
 from covertrace.models.rules.local.exclusions import exclusion_rules
 from covertrace.models.rules.local.source import Source
-from covertrace.models.rules.local.terms import authorization_rules, term_rules
+from covertrace.models.rules.local.terms import term_rules
 from covertrace.models.rules.local.traits import placings
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Rule
@@ -15,6 +16,7 @@ _WRITERS = {
     "benefit": (benefit_rules, term_rules),
     "exclusion": (exclusion_rules,),
     "prior_auth": (authorization_rules,),
+    "other": (authorization_rules,),
 }
 
 
@@ -26,7 +28,8 @@ def write_rules(plan: Plan, vocabulary: Vocabulary) -> list[Rule]:
 def _rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
     last_heading: dict[str, object] = {}
     for provision, placing in zip(plan.provisions, placings(plan.provisions), strict=True):
-        if provision.kind in _WRITERS and provision.own_text.strip():
+        is_read = provision.kind != "other" or MENTIONS_AUTHORIZATION.search(provision.text)
+        if provision.kind in _WRITERS and is_read and provision.own_text.strip():
             place = provision.heading, provision.options
             is_first = last_heading.get(provision.kind) != place
             source = Source(provision, vocabulary, is_first=is_first, placing=placing)

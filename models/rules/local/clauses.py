@@ -14,7 +14,6 @@ _BREAK = re.compile(
 )
 _AFTER_TITLE = re.compile(r"[\s.:†*—–-]*")
 _ITEM = re.compile(r"[•−–-]|\(?(?:[a-z]|\d\d?)[.)]\s")
-_WORD = re.compile(r"\S+")
 _LONGEST_WHOLE, _SHORTEST_QUOTE, _LONGEST_QUOTE = 120, 45, 140
 
 
@@ -38,7 +37,21 @@ class Clause(NamedTuple):
         """The stretch between two offsets."""
         return Clause(self.source, start, end, [found for found in self.mentions if start <= found.start < end])
 
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its offsets, without the space after it."""
+        return self.start, self.start + len(self.text.rstrip())
+
+    @property
+    def opens_list(self) -> bool:
+        return self.text.rstrip().endswith(":")
+
+    def has(self, pattern: re.Pattern[str]) -> bool:
+        """Whether a pattern occurs in the clause. `^` matches at the clause's start."""
+        return pattern.search(self.text) is not None
+
     def search(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """The first match, with offsets in `source`."""
         return pattern.search(self.source, self.start, self.end)
 
 
@@ -73,5 +86,4 @@ def quotation(clauses: Sequence[Clause], index: int) -> tuple[int, int]:
             last += 1
         else:
             break
-    source, start = clauses[0].source, clauses[first].start
-    return start, start + len(source[start : clauses[last].end].rstrip())
+    return clauses[first].start, clauses[last].span[1]

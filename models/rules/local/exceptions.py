@@ -12,25 +12,29 @@ from covertrace.models.rules.local.source import Source
 from covertrace.schemas.rules import Proviso
 
 _MARKER = re.compile(
-    r"\b(?:except(?:ing)?|unless|other than|with the exception of|but not(?! (?:\w+ )?limited)|not including|excluding|however"
-    r"|(?:does|do|will|shall) not (?:apply|pertain) to|(?<=\()(?:see|does not include)|but (?:we|the plan|this plan|benefits))\b",
+    r"\b(?:except(?:ing)?|unless|other than|with the exception of|but not(?! (?:\w+ )?limited)|not including|excluding"
+    r"|however|(?:does|do|will|shall) not (?:apply|pertain) to|(?<=\()(?:see|does not include)"
+    r"|but (?:we|the plan|this plan|benefits))\b",
     re.I,
 )
 _GRANTS = re.compile(
     r"^\W*(?:however|but|exceptions?|the (?:only|one) exceptions?|note)\b"
-    r"|\b(?:exclusions?|limitations?|this|these) (?:do|does|will|shall)(?: not|n[’']t) (?:apply|include|pertain|affect|limit)"
+    r"|\b(?:exclusions?|limitations?|this|these) (?:do|does|will|shall)(?: not|n[’']t)"
+    r" (?:apply|include|pertain|affect|limit)"
     r"|\b(?:we|plan|policy)(?: do| does| will| may| also)* (?:cover|pay|provide)s?\b"
     r"|(?<!no )\b(?:benefits|coverage) (?:is|are|will be|may be) (?:only )?(?:provided|available|payable|limited)"
     r"|\b(?:is|are|be|remains?) (?:only |still |also )?(?:a )?(?:covered|eligible)\b|^\W*(?:only )?covered\b",
     re.I,
 )
+_COVERS = re.compile(r"\b(?:we|plan)(?: do| does| will)? covers?\b|\b(?:is|are) covered\b", re.I)
 _STILL_EXCLUDES = re.compile(r"^\W*(?:\w+,? ){0,3}no (?:benefits?|coverage)\b|\bnot (?:be )?cover|\bexcluded\b", re.I)
 _REFERS = re.compile(r"^\W*(?:note:\s*)?(?:please |also )?(?:see|refer)\b|^\W*for .*\b(?:see|refer to)\b", re.I)
 _YIELDS = re.compile(
     r"\b(?:as|where|when|if|unless|those|that|which|extent|services|benefits|items)"
     r"(?: (?:may|be|is|are|it|they|otherwise|specifically|expressly|explicitly|previously|and|we|have|this|plan))*"
-    r" (?:provided(?! (?:by|to|during|as|at|in (?:a|an|connection)\b))|described|stated|shown|listed|specified|noted"
-    r"|set forth|outlined|indicated|defined|identified|included|allowed|mentioned|covered (?:under|in|by|elsewhere|herein))\b"
+    r" (?:provided(?! (?:by|to|during|as|at|in (?:a|an|connection)\b))"
+    r"|described|stated|shown|listed|specified|noted|set forth|outlined|indicated"
+    r"|defined|identified|included|allowed|mentioned|covered (?:under|in|by|elsewhere|herein))\b"
     r"|\b(?:see|refer to)\b|\b(?:required|mandated) (?:by|under) (?:\w+ ){0,3}(?:law|act)\b",
     re.I,
 )
@@ -45,9 +49,9 @@ _END = re.compile(r"[();]")
 
 
 class Statement(NamedTuple):
-    """A stretch that excludes, in clause number `index`, with the exceptions that govern it."""
+    """A stretch that excludes, in the clause with this `number`, with the exceptions that govern it."""
 
-    index: int
+    number: int
     head: Clause
     exceptions: list[Clause]
 
@@ -62,13 +66,15 @@ def statements(source: Source) -> list[Statement]:
     found: list[Statement] = []
     granting = False
     for index, clause in enumerate(source.clauses):
-        granting = (granting and clause.is_item) or (index > 0 and _is_exception(clause))
+        granting = (granting and (clause.is_item or clause.text.startswith("("))) or (
+            index > 0 and _is_exception(clause)
+        )
         if granting:
             general.append(clause)
             continue
         parts = _items(index, clause)
         found += parts
-        if parts[-1].exceptions and parts[-1].exceptions[-1].text.rstrip().endswith(":"):
+        if parts[-1].exceptions and parts[-1].exceptions[-1].opens_list:
             granting = parts[-1].exceptions[-1].start > clause.start and not _YIELDS.search(clause.text)
         if index == int(source.starts_with_title) and not clause.is_item and parts[-1].head.start == clause.start:
             general += parts[-1].exceptions
@@ -164,16 +170,21 @@ def provisos(source: Source, exceptions: Sequence[Clause], excluded: Collection[
     found = []
     for part in exceptions:
         services = [name for name in source.subjects(part) if name not in broader and source.kind(name) != "class"]
-        general = proviso(part, source.vocabulary)
         refers = part.search(_YIELDS)
-        lead = _CIRCUMSTANCE.search(
-            part.source, part.start, min([part.end, *(m.start for m in part.mentions if m.attribute in services)])
-        )
-        if services and not (lead and not refers):
+        first = min((mention.start for mention in part.mentions if mention.attribute in services), default=part.end)
+        is_about_services = services and (refers or not _CIRCUMSTANCE.search(part.source, part.start, first))
+        if is_about_services:
             found.append(proviso(part, source.vocabulary, services))
-        elif is_testable(general) or _says_when(part, refers):
+        general = proviso(part, source.vocabulary)
+        if part in source.conditions or (not is_about_services and (is_testable(general) or _says_when(part, refers))):
             found.append(general)
     return tuple(found)
+
+
+def granted(source: Source, exceptions: Sequence[Clause], excluded: Collection[str]) -> Iterator[Proviso]:
+    """The exceptions that say in so many words that the plan covers some named service."""
+    outright = [part for part in exceptions if part.search(_COVERS) and not part.search(_YIELDS)]
+    return (found for found in provisos(source, outright, excluded) if found.services)
 
 
 def _says_when(exception: Clause, refers: re.Match[str] | None) -> bool:

@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from covertrace.models.rules.local.clauses import Clause, whole
-from covertrace.models.rules.local.exceptions import Statement, provisos, statements, yields
+from covertrace.models.rules.local.exceptions import Statement, granted, provisos, statements, yields
 from covertrace.models.rules.local.phrases import Phrase, has_content, restricts
 from covertrace.models.rules.local.provisos import is_testable, names, proviso
 from covertrace.models.rules.local.source import Source, code_conditions
@@ -34,14 +36,13 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
     parts = statements(source)
     has_topic = False
     for part in parts:
-        is_label = part.index == 0 and (
-            source.starts_with_title and parts[-1].index > 0 or part.head.text.rstrip().endswith(":")
-        )
+        is_title = source.starts_with_title and parts[-1].number > 0
+        is_label = part.number == 0 and (is_title or part.head.opens_list)
         readings = list(read(source, part.head, is_example=has_topic or is_label))
         readings += [(condition, ()) for condition in code_conditions(part.head)]
         yield from _rules(source, part, readings, within)
-        ends_clause = part.head.end == source.clauses[part.index].end
-        has_topic = has_topic or (ends_clause and not source.clauses[part.index].is_item) or ":" in part.head.text
+        ends_clause = part.head.end == source.clauses[part.number].end
+        has_topic = has_topic or (ends_clause and not source.clauses[part.number].is_item) or ":" in part.head.text
 
 
 def _rules(source: Source, part: Statement, readings: list[Reading], within: tuple[str, ...]) -> Iterator[Rule]:
@@ -49,9 +50,21 @@ def _rules(source: Source, part: Statement, readings: list[Reading], within: tup
     for condition, only_if in readings:
         groups[only_if].append(condition)
     gives_way = yields(part.exceptions) or source.lead_in_yields
+    excluded = {name for condition, _ in readings for name in condition.attributes}
+    marks = ("local",) if source.provision.within else ()
     for only_if, when in groups.items():
         unless = provisos(source, part.exceptions, {name for condition in when for name in condition.attributes})
-        yield source.rule("exclude", part.index, when, only_if=only_if, unless=unless, within=within, yields=gives_way)
+        yield source.rule(
+            "exclude", part.number, when, only_if=only_if, unless=unless, within=within, yields=gives_way, traits=marks
+        )
+    for grant in granted(source, part.exceptions, excluded) if readings else ():
+        named = [name for name in grant.services if source.kind(name) == "service" and not source.is_staple(name)]
+        if named:
+            when = [Condition(attributes=(name,)) for name in named]
+            only_if = (replace(grant, services=()),) if is_testable(grant) else ()
+            yield source.rule(
+                "cover", part.number, when, only_if=only_if, within=within, traits=("granting", "exception")
+            )
 
 
 def read(source: Source, head: Clause, *, is_example: bool) -> Iterator[Reading]:

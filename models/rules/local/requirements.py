@@ -31,7 +31,9 @@ def requirements(source: Source, name: str, index: int | None) -> tuple[Proviso,
         stated = proviso(affirmed(part), source.vocabulary)
         if source.is_ordinary(name):
             age = replace(stated, facts=(), assumed=PREVENTIVE in source.vocabulary.ancestors(name))
-            return (age,) if is_testable(age) else ()
+            if is_testable(age) or index is not None:
+                return (age,) if is_testable(age) else ()
+            continue
         if _USUAL_INDICATION in stated.facts:
             return ()
         narrowing = replace(stated, facts=tuple(fact for fact in stated.facts if not source.is_ordinary(fact)))
@@ -48,7 +50,7 @@ def _context(source: Source, name: str, index: int | None) -> Iterator[Clause]:
         yield _around(clause, name)
         if clause.is_item:
             opener = next((other for other in reversed(earlier) if not other.is_item), None)
-            yield from [opener] if opener and opener.text.rstrip().endswith(":") else []
+            yield from [opener] if opener and opener.opens_list else []
         else:
             yield from (other for other in earlier if kin.intersection(source.subjects(other)))
     if index is None or kin.intersection(source.subjects(source.title)):

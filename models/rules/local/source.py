@@ -80,7 +80,7 @@ class Source:
         return self.vocabulary.attributes[attribute].staple
 
     def rule(self, effect: Effect, index: int, when: Sequence[Condition], **fields: Any) -> Rule:
-        """A rule that quotes clause number `index`; or the row or the sentence, where the provision is a scrap of one."""
+        """A rule that quotes clause number `index`, or the whole row or sentence that the provision is a scrap of."""
         provision = self.provision
         for number, note in enumerate(provision.notes):
             if note.role == "sentence" and self.is_bare and len(note.text.split()) <= _LONGEST_SENTENCE:

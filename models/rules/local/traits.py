@@ -21,7 +21,8 @@ _SETTINGS = frozenset(
     network non office outpatient patient physician professional specialist test tests testing""".split()  # noqa: SIM905
 )
 _GRANTS = re.compile(
-    r"\b(?:we|plan|policy) (?:will |also )?(?:covers?|pays? for)|\b(?:services|benefits|coverage|expenses) (?:will )?includes?"
+    r"\b(?:we|plan|policy) (?:will |also )?(?:covers?|pays? for)"
+    r"|\b(?:services|benefits|coverage|expenses) (?:will )?includes?"
     r"|\bbenefits are (?:provided|available|payable)|\bcharges (?:made|for)|\b(?:such as|limited to|including):",
     re.I,
 )
@@ -54,6 +55,12 @@ def _is_row(provision: Provision) -> bool:
     return any(note.role == "cost" for note in provision.notes)
 
 
+def setting_of(text: str) -> Trait | None:
+    """Inpatient or outpatient, where a text speaks of just one."""
+    inpatient, outpatient = bool(_INPATIENT.search(text)), bool(_OUTPATIENT.search(text))
+    return None if inpatient == outpatient else "inpatient" if inpatient else "outpatient"
+
+
 def says_more(source: Source, name: Clause) -> bool:
     """Whether a title has words beyond the services that it names, as "Preadmission testing" has."""
     return has_content(name, _SETTINGS) or any(source.kind(found.attribute) == "fact" for found in name.mentions)
@@ -71,9 +78,8 @@ def traits(source: Source) -> Iterator[Trait]:
         yield "professional"
     elif _FACILITY.search(name):
         yield "facility"
-    inpatient, outpatient = _INPATIENT.search(name), _OUTPATIENT.search(name)
-    if bool(inpatient) != bool(outpatient):
-        yield "inpatient" if inpatient else "outpatient"
+    if setting := setting_of(name):
+        yield setting
     if _PEDIATRIC.search(name):
         yield "pediatric"
     if _LIST_TITLE.search(source.title.text):

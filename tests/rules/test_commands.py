@@ -1,0 +1,90 @@
+"""`assess`, `rules` and `plan diff`, as a user runs them."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib.resources import files
+
+import pytest
+
+SAMPLE = files("covertrace.sample")
+PLAN, CODES = SAMPLE / "plan.pdf", SAMPLE / "codes.csv"
+
+
+def run(*words):
+    return subprocess.run([sys.executable, "-m", "covertrace", *map(str, words)], capture_output=True, text=True)
+
+
+def records(*words):
+    done = run(*words, "--format", "jsonl")
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_the_sample_shows_every_indication_and_the_papers_example():
+    answers = records("assess", "--plan", PLAN, "--codes", CODES)
+    assert [answer["code"] for answer in answers] == [row["code"] for row in csv.DictReader(CODES.open())]
+    assert {answer["indication"] for answer in answers} == {"covered", "excluded", "conditional", "escalated"}
+    example = next(answer for answer in answers if answer["code"] == "S9212")
+    assert (example["rule"], example["attributes"]["is_maternity_care"]) == ("pregnancy_maternity_services", True)
+    assert not re.search(r"approved|denied", " ".join(answer["summary"] for answer in answers))
+
+
+def test_experta_gives_the_same_answers():
+    compiled, experta = (
+        [
+            answer | {"answered_at": None}
+            for answer in records("assess", "--plan", PLAN, "--codes", CODES, "--engine", name)
+        ]
+        for name in ("compiled", "experta")
+    )
+    assert compiled == experta
+
+
+def test_a_bad_row_costs_only_that_row_and_text_stays_text(tmp_path):
+    codes = tmp_path / "codes.csv"
+    codes.write_text("code,description\n27447-RT,=1+1\nnonsense,\n97810,[bold]x[/oops]\n")
+    done = run("assess", "--plan", PLAN, "--codes", codes, "--format", "csv")
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [(row["code"], row["modifiers"]) for row in rows] == [("27447", "RT"), ("97810", "")]
+    assert rows[0]["description"] == "'=1+1"
+    assert done.returncode == 1
+    assert "'nonsense' is not a CPT" in done.stderr
+    assert "[bold]x[/oops]" in run("assess", "--plan", PLAN, "--codes", codes).stdout
+
+
+@pytest.mark.parametrize("content", [None, b"", b"%PDF-1.7 cut short"])
+def test_a_bad_plan_is_one_line(tmp_path, content):
+    plan = tmp_path / "plan.pdf"
+    if content is not None:
+        plan.write_bytes(content)
+    done = run("assess", "--plan", plan, "--codes", CODES)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+
+
+def test_rules_can_be_shown_checked_and_exported(plan_file):
+    plan = plan_file("### Acupuncture\nWe cover acupuncture.", ["Acupuncture."])
+    assert "Excludes acupuncture." in [rule["reads"] for rule in records("rules", "show", plan)]
+    assert "CONFLICTING_RULES" in [found["code"] for found in records("rules", "check", plan)]
+    assert "class PlanRules(KnowledgeEngine)" in run("rules", "export", plan).stdout
+    assert run("rules", "show").stderr == "covertrace: name either a plan file or, with --id, a published plan\n"
+
+
+def test_two_files_can_be_compared(plan_file):
+    changes = records("plan", "diff", plan_file(), plan_file(exclusions=["Wigs."]))
+    assert [(row["change"], row["new"]) for row in changes] == [("added", "• Wigs."), ("answer", "excluded")]
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, covertrace.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "numpy", "openai", "confluent_kafka", "faust", "fastapi", "pypdfium2"} & set(loaded)
+
+
+def test_the_shared_cases_pass(shared):
+    environment = {**os.environ, "COVERTRACE": f"{sys.executable} -m covertrace"}
+    done = subprocess.run([sys.executable, "-B", shared / "eval/cases.py"], capture_output=True, env=environment)
+    assert done.returncode == 0, done.stdout.decode()
