@@ -14,7 +14,7 @@ from contextlib import suppress
 
 FETCH_SECONDS = 0.02
 
-_LARGEST_FRAME = 100 << 20
+_LARGEST_FRAME = 1 << 30
 _FETCH = b"\x00\x01"
 _NAMES_BROKERS = (b"\x00\x03", b"\x00\x0a", b"\x00\x3c")  # Metadata, FindCoordinator and DescribeCluster.
 

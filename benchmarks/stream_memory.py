@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from benchmarks.stream_rig import ANSWERS, parser, print_table, rig
 from covertrace.streams.topics import Topic
-from tests.streams.fixtures import eventually
 
 
 def megabytes(workers):
@@ -30,15 +29,17 @@ def requests(bench, workers):
 
 
 def plans(bench, workers):
-    """One document under many ids: each is built, fetched and compiled, and the model has no new work."""
+    """One document under many ids and versions, so that each is built, fetched, scored and compiled afresh."""
     rows, added = [], 0
-    for total in (100, 250, 500, 1000):
+    for total in (50, 100, 250, 500, 1000):
         names, added = [f"plan{number}" for number in range(added, total)], total
-        for name in names:
-            bench.client.add_plan(replace(bench.plan, plan_id=name))
-        eventually(lambda last=names[-1]: bench.client.catalog.active(last, bench.plan.version), 600)
-        pump(bench, (replace(each, plan_id=name) for name in names for each in bench.services[:5]))
+        for first in range(0, len(names), 25):  # The local broker sends a reader of one plan all the later ones too.
+            for name in names[first : first + 25]:
+                bench.client.add_plan(replace(bench.plan, plan_id=name, version=name))
+            pump(bench, (replace(bench.services[0], plan_id=name) for name in names[first : first + 25]))
         rows.append([f"{total:,}", *megabytes(workers)])
+        if total >= bench.options.most_plans:
+            break
     print_table(["Plans", *(f"{worker.agent} MiB" for worker in workers)], rows)
 
 
@@ -59,6 +60,7 @@ def workers(bench, first):
 def main():
     cases, arguments = {case.__name__: case for case in (requests, plans, workers)}, parser(__doc__)
     arguments.add_argument("case", choices=cases)
+    arguments.add_argument("--most-plans", type=int, default=1000)
     options = arguments.parse_args()
     with rig(options) as bench:
         started = bench.start("builder", "scorer", "inference")

@@ -38,7 +38,7 @@ class Rig:
     """A broker with one plan on it."""
 
     def __init__(self, stack: ExitStack, options: argparse.Namespace) -> None:
-        self.stack = stack
+        self.stack, self.options = stack, options
         self.children: list[Child] = []
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.broker = stack.enter_context(LocalBroker(self.folder, paced=False))

@@ -41,6 +41,7 @@ CONSUMER: Config = {
     "queued.max.messages.kbytes": 8 * 1024,
     "queued.min.messages": 20_000,
     "fetch.max.bytes": 4 * 1024 * 1024,
+    "receive.message.max.bytes": 1 << 30,  # The local broker ignores that limit, and sends all that it has.
     "fetch.queue.backoff.ms": 10,
     "fetch.wait.max.ms": 100,
 }

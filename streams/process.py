@@ -96,16 +96,17 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
         running = Running(client, assemble(client, stop), stop)
         sys.setswitchinterval(0.001)  # A busy backlog lane then costs the repeats 1 ms at each turn, not 5.
         metrics.ready.set_function(running.ready)
+        signals: list[int] = []  # A handler must take no lock: a second signal would find it held.
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
+            signal.signal(number, lambda received, _: signals.append(received))
         with endpoints.serving(settings, agent, {"/healthz": running.healthy, "/readyz": running.ready}) as port:
             log.info("started", extra={"agent": agent, "metrics_port": port})
             running.start()
-            while not running.ready() and not stop.is_set():
+            while not (running.ready() or signals or stop.is_set()):
                 time.sleep(0.05)
-            if not stop.is_set():
+            if running.ready():
                 log.info("ready", extra={"agent": agent})
-            while not stop.is_set():
+            while not (signals or stop.is_set()):
                 time.sleep(0.1)
             drained = running.finish()
     log.info("stopped", extra={"agent": agent, "drained": drained})

@@ -59,8 +59,8 @@ class Job(NamedTuple):
 class _Round:
     """The new queries of one batch for one plan, ranked together and collected one at a time, in order.
 
-    If the retriever chokes on one, each is then ranked alone, so that it costs only itself. A failure of the model, such
-    as a lack of memory, is no fault of a request, and stops the agent.
+    If the retriever chokes on one, each is then ranked alone, so that it costs only itself. A failure of the model,
+    such as a lack of memory, is no fault of a request, and stops the agent.
     """
 
     def __init__(self, retriever: Ranks, queries: list[Query]) -> None:

@@ -16,6 +16,8 @@ from covertrace.streams.wire import Wire
 Start = Literal["beginning", "end", "committed"] | Mapping[str, int]
 
 BATCH = 1000
+# A reader of chunks wants only the next few. A broker sends at least one batch, whatever the limit.
+_NO_READING_AHEAD: dict[str, Any] = {"max.partition.fetch.bytes": 32 * 1024, "queued.min.messages": 2}
 log = logging.getLogger(__name__)
 
 
@@ -49,7 +51,7 @@ class Tail:
         self._goal = cluster.ends(topics)
         self._unread: list[Message] = []
         fixed: dict[str, Any] = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
-        self._consumer = cluster.consumer(group, **fixed)
+        self._consumer = cluster.consumer(group, **fixed, **(_NO_READING_AHEAD if Topic.chunks in topics else {}))
         with cluster.asking("read topics"):
             for name in self._events:  # Assigned a partition whose leader it does not know, a consumer waits 0.5 s.
                 self._consumer.list_topics(name, cluster.timeout)

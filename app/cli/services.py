@@ -68,13 +68,17 @@ def up(
     prefix: PrefixOption = None,
 ) -> None:
     """Run all the services until Ctrl-C, and a local trial broker if no broker is configured."""
+    from covertrace.console.settings import load_settings
     from covertrace.pipeline import lasting
     from covertrace.streams.settings import Settings
 
     settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder and builder.value)
     os.environ.update(_console_variables(host, port))
+    console = load_settings()
+    console.check_exposure()
     with suppress(KeyboardInterrupt), lasting(settings, [each.value for each in Service], broker_port) as pipeline:
         say(f"Starting the services on the broker at {pipeline.client.settings.bootstrap_servers}. Ctrl-C stops them.")
+        say(f"The console: http://{f'[{console.host}]' if ':' in console.host else console.host}:{console.port}")
         while True:
             pipeline.check()
             time.sleep(0.2)
