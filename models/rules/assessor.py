@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules import explain
 from covertrace.models.rules.citations import Citer
+from covertrace.models.rules.directness import relevance_of
 from covertrace.models.rules.engine import load_engine
 from covertrace.models.rules.match import Match
 from covertrace.models.rules.precedence import Verdict, decide
@@ -49,8 +50,7 @@ class Assessor:
         is_blank = not profile.true or (profile.unlisted and not request.description)
         if is_blank and not any(match.kind == "code" for match in matches):
             return self._escalation("unknown_code", explain.escalation("unknown_code", subject), subject, ranking)
-        best = ranking.nearest[0].logit if ranking.nearest else 0.0
-        verdict = decide(matches, subject, {found.provision_id: found.logit - best for found in ranking.nearest})
+        verdict = decide(matches, subject, relevance_of(ranking))
         if verdict.reason:
             summary = explain.escalation(verdict.reason, subject)
             return self._escalation(verdict.reason, summary, subject, ranking, verdict)

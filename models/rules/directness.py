@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from covertrace.models.rules.match import Match
 from covertrace.models.rules.roles import ADMISSION, CHILD, GENERAL_SETTINGS, TOO_BROAD
+from covertrace.schemas.requests import Ranking
 
 Relevance = Mapping[str, float]
 """The retriever's logit for each provision that it ranked, less the best one's."""
@@ -46,6 +47,11 @@ WEIGHTS = {
     "summary": -2.7,
     "comment": -1.2,
 }
+
+
+def relevance_of(ranking: Ranking) -> Relevance:
+    """How far behind the retriever's first choice each of its others is."""
+    return {passage.provision_id: passage.logit - ranking.nearest[0].logit for passage in ranking.nearest}
 
 
 def benefits_in_order(benefits: Sequence[Match], relevance: Relevance) -> list[Match]:

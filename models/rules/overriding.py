@@ -55,4 +55,6 @@ def _is_more_specific(benefit: Match, exclusion: Match) -> bool:
         return True
     if benefit.by_name and not benefit.is_staple:
         return exclusion.is_foreign or exclusion.rule.yields or benefit.steps < exclusion.steps
+    if exclusion.is_foreign and not exclusion.by_name:
+        return True
     return exclusion.is_staple or (subject.is_ordinary and benefit.steps < exclusion.steps)

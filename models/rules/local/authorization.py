@@ -77,7 +77,7 @@ def _label(entry: Clause) -> Clause:
 
 
 def services(source: Source, clause: Clause, *, is_sample: bool = False) -> list[Condition]:
-    """The services that a clause names. In a sample, such as "certain drugs", a staple stands for only some of itself."""
+    """The services that a clause names. In a sample, such as "certain drugs", a staple means only some of itself."""
     clause = affirmed(clause)
     mentions = [mention for mention in clause.mentions if source.kind(mention.attribute) != "fact"]
     named = [mention.attribute for mention in mentions if _is_meant(source, clause, mention, mentions, is_sample)]

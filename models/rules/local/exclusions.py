@@ -39,10 +39,18 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
         is_title = source.starts_with_title and parts[-1].number > 0
         is_label = part.number == 0 and (is_title or part.head.opens_list)
         readings = list(read(source, part.head, is_example=has_topic or is_label))
+        if has_content(part.head):
+            readings = [(_narrowed(condition, within, source), only_if) for condition, only_if in readings]
         readings += [(condition, ()) for condition in code_conditions(part.head)]
         yield from _rules(source, part, readings, within)
         ends_clause = part.head.end == source.clauses[part.number].end
         has_topic = has_topic or (ends_clause and not source.clauses[part.number].is_item) or ":" in part.head.text
+
+
+def _narrowed(condition: Condition, within: tuple[str, ...], source: Source) -> Condition:
+    """An exclusion inside a benefit cannot mean all of that benefit."""
+    is_host = any(set(condition.attributes) <= source.vocabulary.ancestors(host).keys() for host in within)
+    return replace(condition, prominence="passing") if is_host else condition
 
 
 def _rules(source: Source, part: Statement, readings: list[Reading], within: tuple[str, ...]) -> Iterator[Rule]:
