@@ -27,6 +27,7 @@ from covertrace.models.documents.titles import is_clinical, role_of
 Pieces = Iterator[Kept | Draft]
 
 SHORT_LIST = 40
+LONGEST_ASIDE = 8
 _NAMES_WHAT = wording.pattern(
     r"(?:required|needed) for (?!certain|some|the|all|any|these|those|services|such|other|you|most|many)"
 )
@@ -159,7 +160,11 @@ def _groups(text: Text, in_benefit: bool) -> list[tuple[bool, list[Text]]]:
             excludes(value) if in_benefit else _asks(value) and bool(is_clinical(value) or _NAMES_WHAT.search(value))
         )
         after_taken, held = groups[-1] if groups else (False, [])
-        bracketed = after_taken and sum(each.value.count("(") - each.value.count(")") for each in held) > 0
+        bracketed = (
+            after_taken
+            and len(held) < LONGEST_ASIDE
+            and sum(each.value.count("(") - each.value.count(")") for each in held) > 0
+        )
         depends = (wording.EXCEPTION.match(value) or wording.ELABORATES.match(value)) and not value.endswith(":")
         if held and (bracketed or (not taken and (depends or not after_taken))):
             held.append(sentence)
@@ -177,7 +182,9 @@ def _leads_authorization(item: Item, context: Context) -> str:
     """The sentence that says that each entry of an item's list needs authorization, or nothing."""
     if not item.children or _share_of_services(item) < 1 / 3 or wording.WAIVES.search(item.last_sentence):
         return ""
-    if "information" in item.last_sentence or (context.role == "benefit" and grants(item.block.value)):
+    if "information" in item.last_sentence or (
+        context.role == "benefit" and (context.within or grants(item.block.value))
+    ):
         return ""
     sentences = [sentence.value for sentence in item.block.text.sentences()]
     for sentence in sentences if context.role == "prior_auth" else sentences[-2:]:

@@ -16,7 +16,7 @@ from covertrace.models.documents.titles import (
     role_of,
     scope_of,
 )
-from covertrace.models.documents.wording import pattern, words
+from covertrace.models.documents.wording import AUTHORIZATION, pattern, words
 from covertrace.schemas.plans import Kind, Scope
 
 _NAMES_A_PART = words(r"benefits?\b|under\b|only\b|appl(?:y|ies)|exclusions|plan\b|program|rider|coverage")
@@ -85,6 +85,8 @@ class Context(Struct, frozen=True, kw_only=True):
                 return "other"
             if said in ("prior_auth", "benefit") and is_clinical(title):
                 return "exclusion"
+        if said == "prior_auth" and self.role == "benefit" and is_clinical(AUTHORIZATION.split(title)[0]):
+            return "benefit"
         if said == "benefit" and self.role in ("other", "prior_auth") and bare(title).lower() in _VAGUE:
             return self.role
         if said == "unknown" and (self.role == "unknown" or self.presumed):

@@ -37,7 +37,7 @@ _CAPS = wording.pattern(
     r"^\W*(?:limit(?:ed)? (?:to|of)|maximum of|prior authorization (?:is|may be) required)\b",
 )
 _TAKES_OUT = wording.words(r"exclu|not covered|in excess|exceed|beyond|(?:that|which) (?:is|are)")
-_DENTAL = wording.words(r"dent(?:al|ist|ure)|t(?:ee|oo)th|orthodont|crowns?\b")
+_DENTAL = wording.SUBJECTS["dental"]
 
 
 def leads_exclusions(item: Item) -> int | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
-_BROKEN = re.compile(r"[a-z]+-\n[a-z]+")
+_BROKEN = re.compile(r"(?<![a-z])[a-z]+-\n[a-z]+")
 _ALWAYS_HYPHENATED = frozenset(("non", "self", "x"))
 
 

@@ -29,6 +29,13 @@ class Section(Struct, kw_only=True):
     parts: list[Block | Entry] = field(default_factory=list)
     sections: list["Section"] = field(default_factory=list)
 
+    def blocks(self) -> Iterator[Block]:
+        """All the text in the section and those under it."""
+        for part in self.parts:
+            yield from part.blocks if isinstance(part, Entry) else [part]
+        for section in self.sections:
+            yield from section.blocks()
+
     def body(self) -> Iterator[list[Item] | Entry]:
         """The section's own text: stretches of paragraphs and lists, and chart entries."""
         for is_entry, parts in groupby(self.parts, key=lambda part: isinstance(part, Entry)):
@@ -108,8 +115,10 @@ class _Tree:
         return is_plain and not DIVISION.match(block.value) and role_of(block.value) == "unknown"
 
     def _start(self, section: Section, numbered: str) -> None:
+        """Open a section. "Part 5" stands beside "Part 4" even if a larger heading has come between them."""
         section.series, number = _series(numbered)
         self.open = self._awaited.pop((section.series, number), self.open)
+        self._awaited = {key: path for key, path in self._awaited.items() if key[0] != section.series}
         series = [each.series for each in self.open]
         if section.series and section.series in series:
             section.rank = self.open[series.index(section.series)].rank
@@ -123,7 +132,9 @@ class _Tree:
             self.open.pop()
         self.open[-1].sections.append(section)
         self.open.append(section)
-        if section.series.startswith(("chapter", "article", "part")) and number.isdecimal():
+        if section.series.startswith(("chapter", "article")):
+            self._awaited.clear()
+        if number.isdecimal():
             self._awaited[section.series, str(int(number) + 1)] = self.open.copy()
 
 

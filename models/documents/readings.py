@@ -20,6 +20,7 @@ Remark = tuple[NoteRole, Text]
 MOST_TRAILING_WORDS = 80
 _TICK = pattern(r"[xy•✓✔√☒■]|yes\W*|required\W*")
 _BLANK = pattern(r"[\s–—-]*(?:n/?a|none|no|n|not applicable|not required)?[\s.–—-]*")
+_PAGES = pattern(r"\d{1,3}(?:[-–, ]+\d{1,3})*")
 _OWN: tuple[Holds, ...] = ("name", "code", "description")
 
 
@@ -102,7 +103,7 @@ class Cells(Struct):
         for cell, column in self.filled("cost", "covered", "outside", "condition", "auth", "rest"):
             if _is_tick(cell) or column.holds == "auth":
                 yield "column", column.header
-            if _is_tick(cell) or (column.holds == "outside" and _refuses(cell)):
+            if _is_tick(cell) or (column.holds == "outside" and _refuses(cell)) or _is_page_reference(cell, column):
                 continue
             is_cost = column.holds in ("cost", "covered", "outside") or (_refuses(cell) and len(cell.value) < 35)
             yield "cost" if is_cost else "column" if column.holds == "auth" else "condition", cell.text
@@ -112,6 +113,10 @@ class Cells(Struct):
 
 def _is_tick(cell: Cell) -> bool:
     return bool(_TICK.fullmatch(cell.value))
+
+
+def _is_page_reference(cell: Cell, column: Column) -> bool:
+    return column.holds == "rest" and bool(_PAGES.fullmatch(cell.value))
 
 
 def _refuses(cell: Cell) -> bool:

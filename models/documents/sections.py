@@ -14,6 +14,7 @@ from covertrace.models.documents.overrides import Overrides
 from covertrace.models.documents.statements import denies, grants
 from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import is_contents, role_of
+from covertrace.models.documents.wording import SUBJECTS
 
 MOST_LOCAL_EXCLUSIONS = 30
 
@@ -25,6 +26,8 @@ def read_section(section: Section, parent: Context, overrides: Overrides) -> Ite
     size = len(section.parts) + len(section.sections)
     if context.role == "exclusion" != parent.role and size > MOST_LOCAL_EXCLUSIONS and context.scope == "plan":
         context = replace(context, within="")
+    if context.role == "exclusion" != parent.role and not context.forced and _outgrows(section, context, parent):
+        context = replace(context, scope="plan", within="")
     opening = section.opening
     if context.role == "exclusion" and context.name and not size:
         yield Draft("exclusion", opening, context)
@@ -40,6 +43,15 @@ def read_section(section: Section, parent: Context, overrides: Overrides) -> Ite
         opening = Text()
     for inner in section.sections:
         yield from read_section(inner, context, overrides)
+
+
+def _outgrows(section: Section, context: Context, parent: Context) -> bool:
+    """Whether many exclusions hardly mention the part of the plan under whose heading they seem to stand."""
+    subject = SUBJECTS.get(context.scope.removeprefix("child_"))
+    if not subject or context.scope != parent.scope:
+        return False
+    mentions = [bool(subject.search(block.value)) for block in section.blocks()]
+    return len(mentions) > MOST_LOCAL_EXCLUSIONS / 2 and sum(mentions) < len(mentions) / 8
 
 
 def _is_next_benefit(section: Section) -> bool:

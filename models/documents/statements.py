@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from covertrace.models.documents.text import Text, join
 from covertrace.models.documents.titles import is_clinical
 
 LONGEST_FIRST_ITEM = 14
+MOST_CONDITIONS = 10
 _OPENS_EXAMPLES = wording.words(r"(?:including|such as|includes?|examples?|e\.g|for example)\b")
 _GOVERNS = re.compile(r"\b(?:treatment|surgery|care|therapy|services|supplies|drugs) (?:of|for|to) ", re.IGNORECASE)
 _ASIDE = re.compile(r"(?<=[\w,]) \([^()]*\)")
@@ -69,7 +70,7 @@ def gives_examples(words: str) -> bool:
 
 
 def with_conditions(context: Context, texts: Iterable[Text]) -> Context:
-    return replace(context, notes=(*context.notes, *(("condition", text) for text in texts)))
+    return replace(context, notes=(*context.notes, *(("condition", text) for text in islice(texts, MOST_CONDITIONS))))
 
 
 def whole(texts: list[Text], context: Context) -> Iterator[Draft]:

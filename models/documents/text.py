@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -64,10 +65,12 @@ def join(texts: Iterable[Text], separator: str = " ") -> Text:
     return Text(separator.join(text.value for text in parts), tuple(boxes))
 
 
-def clip(boxes: Iterable[Box], start: int, end: int) -> tuple[Box, ...]:
+def clip(boxes: Sequence[Box], start: int, end: int) -> tuple[Box, ...]:
     """The boxes of a span, counted from its start. Part of a line gets a share of its width."""
     clipped = []
-    for box in boxes:
+    for box in boxes[
+        bisect_right(boxes, start, key=lambda box: box.end) : bisect_left(boxes, end, key=lambda box: box.start)
+    ]:
         first, last = max(box.start, start), min(box.end, end)
         if first < last:
             step = (box.right - box.left) / (box.end - box.start)

@@ -1,42 +1,60 @@
 """Mending the flow: contents pages go, footnotes step aside, and paragraphs cut by a page are joined."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import BULLET, Block, Row
+from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
 from covertrace.models.documents.text import join
+from covertrace.models.documents.wording import COST, DOTS
 
-_LEADER = re.compile(r"(?:\.{4}|(?:\. ){4}|…{2}|_{4})[. …_]{0,3}\s*(?:\d{1,3}|[ivx]+)(?:[-,\s]|$)")
-_PAGE_REFERENCE = re.compile(r"[a-zA-Z)?] \d{1,3}$|^\d{1,3}$")
+_LEADER = re.compile(r"(?:\.{4}|(?:\. ){4}|…{2}|_{4})[. …_]{0,3}\s*(?:\d{1,3}|[ivx]+)(?:[-,]\s?\d|\s(?![a-z])|$)")
+_PAGE_REFERENCE = re.compile(r"(?:[a-zA-Z)?.] |\.\.|^)(\d{1,3})$")
 _THUMB_TAB = re.compile(r"[A-Z](?: ?[-–] ?[A-Z])?")
 _FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
 _DANGLING = re.compile(r"(?:,|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|that))$")
 
 
 def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
-    """Drop contents and indexes: lines with leaders, lone letters, and pages of lines that end in numbers."""
-    listed = [_is_entry(part) for part in flow]
-    entries, parts = (
-        Counter(part.page for part, entry in zip(flow, listed, strict=True) if entry),
-        Counter(part.page for part in flow),
-    )
-    pages = {page for page, count in entries.items() if count >= max(6, 0.6 * parts[page])}
+    """Drop contents and indexes: lines with leaders, lone letters, and pages of lines that end in page numbers."""
+    references: defaultdict[int, list[str]] = defaultdict(list)
+    for part in flow:
+        references[part.page].append(_page_reference(part))
+    pages = {page for page, found in references.items() if len(references) > 1 and _is_contents_page(found)}
     return [
-        part
+        _priced(part)
         for part in flow
-        if not (isinstance(part, Block) and (_LEADER.search(part.value) or _THUMB_TAB.fullmatch(part.value)))
-        and (part.page not in pages or len(parts) == 1)
+        if part.page not in pages and not (_LEADER.search(_words_of(part)) or _THUMB_TAB.fullmatch(_words_of(part)))
     ]
 
 
-def _is_entry(part: Block | Row) -> bool:
-    if isinstance(part, Row):
-        return len(part.cells) == 2 and part.cells[1].value.isdecimal()
-    return bool(_PAGE_REFERENCE.search(part.value[-8:]) or _LEADER.search(part.value))
+def _words_of(part: Block | Row) -> str:
+    return part.value if isinstance(part, Block) else " ".join(cell.value for cell in part.cells)
+
+
+def _page_reference(part: Block | Row) -> str:
+    found = _PAGE_REFERENCE.search(_words_of(part)[-8:])
+    return found[1] if found else ""
+
+
+def _is_contents_page(references: list[str]) -> bool:
+    numbers = [number for number in references if number]
+    return len(numbers) >= 0.6 * len(references) and len(set(numbers)) >= 5
+
+
+def _priced(part: Block | Row) -> Block | Row:
+    """A line whose dots lead from a service to its cost is a table row."""
+    if isinstance(part, Row) or not (dots := DOTS.search(part.value)) or not COST.search(part.value[dots.end() :]):
+        return part
+    name, cost = part.text.cut(0, dots.start()), part.text.cut(dots.end())
+    cells = [
+        Cell(blocks=[replace(part, text=text, bold=0)], left=left, right=left + 1000)
+        for left, text in ((0, name), (1000, cost))
+    ]
+    return Row(cells=cells, page=part.page) if name.value else part
 
 
 def mended(blocks: Iterable[Block]) -> list[Block]:

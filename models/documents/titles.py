@@ -44,7 +44,7 @@ _ADMINISTRATIVE = words(
     r"claims?\b|appeal|grievance|complaint|disput|arbitrat|external review|subrogat|third~party|billing|overpay",
     r"(?:coordinat\w+|extension|assignment|explanation|payment|continu\w+|conversion|recovery|order) "
     r"(?:of )?(?:\w+ )?(?:benefits?|coverage)",
-    r"other (?:coverage|insurance)|(?:and|with|have) medicare|reductions|assistance programs?",
+    r"other (?:coverage|insurance)|primary pay[eo]r|(?:and|with|have) medicare|reductions|assistance programs?",
     # Costs
     r"deductibles?|out~of~pocket|co~pay|co~insurance|cost~shar|(?:your|share of the) costs?|maximums?\b|^total\b",
     r"allow(?:ed|able) (?:amount|charge)|discounts?\b|incentives?|examples?\b",

@@ -16,6 +16,8 @@ def words(*choices: str) -> re.Pattern[str]:
 
 CONTINUED = pattern(r"[\s,–—-]{0,3}\(?\b(?:cont\.|cont'd\.?|continued)\)?\s*$", r"\((?:continued|cont\.|cont'd)\)")
 
+DOTS = pattern(r"\.(?: ?\.){3,}|…{2,}")
+
 CLINICAL = words(
     r"(?:child)?birth|abortion|acupunct|aids?\b|allerg|ambulance|anesthe|audiolog|autis|bariatric|behavioral",
     r"biofeedback|blood|bone|brace|breast|cancer|cardi|chelation|chemo|chiropract|circumcis|cleft|clinical trial",
@@ -84,7 +86,7 @@ NO_SERVICE_DENIED = words(
     # It is about who gives the care, who else pays, or a missing approval.
     r"out~of~network|non~(?:network|participating|preferred|plan|member) "
     r"(?:\w+ )?(?:provider|pharmac|facilit|hospital)",
-    r"(?:by|under) (?:original )?medicare|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)",
+    r"(?:by|under) (?:the |original )?(?:medicare|part [bd]\b)|medicare (?:\w+ )?(?:does|will|wo)(?: not|n't)",
     r"(?:if|unless|without) (?:\S+ ){0,6}(?:prior )?(?:authoriz|approv|pre~cert|pre~auth|referral)",
     # It supposes, or points elsewhere.
     r"^\W*(?:note: )?(?:if|when|unless|otherwise|even if|without|see|refer)\b",
@@ -144,3 +146,8 @@ MONEY = pattern(r"\$\s?\d|\d\s?%|no charge|nothing")
 NEGATION = pattern(r"\b(?:not?|never|cannot|non)\b|n't|exclu|noncov")
 ADDRESSES_READER = words(r"(?:you|your|we|our|if|when|please|call|must|is|are|will|be)\b")
 LIMIT = words(r"limit|maximum|up to|only|per (?:calendar |plan )?year")
+SUBJECTS = {
+    "dental": words(r"dent(?:al|ist|ure)|t(?:ee|oo)th|orthodont|crowns?\b|D\d{4}"),
+    "vision": words(r"vision|eye|lens|frames|glasses|optic"),
+    "pharmacy": words(r"drug|prescri|medica(?:tion|ine)|pharmac|refill|vitamin|compound|tablet|generic"),
+}

@@ -218,3 +218,15 @@ def test_chosen_pages_keep_their_numbers(pdf):
     for pages in ("2-3", "2-1", "0-1", "two"):
         with pytest.raises(InputError, match="pages"):
             read_plan(path, pages=pages)
+
+
+def test_dots_that_lead_to_a_cost_make_a_row(pdf):
+    rows = [f"{name} {'.' * 90} {cost}" for name, cost in (("Surgery", "$50 a visit"), ("Acupuncture", "Not covered"))]
+    plan = read_plan(pdf([heading("Summary of Benefits"), *rows]))
+    assert (texts(plan, "benefit"), texts(plan, "exclusion")) == (["Surgery"], ["Acupuncture"])
+
+
+def test_a_stray_large_heading_does_not_take_in_the_next_section(pdf):
+    dental = [heading("Section 1. Benefits", 12), heading("Dental benefits", 18), "We cover dental cleanings."]
+    plan = read_plan(pdf([*dental, heading("Section 2. Exclusions", 12), "• Wigs", "• Massage"]))
+    assert (find(plan, "cleanings").scope, find(plan, "Wigs").scope) == ("dental", "plan")

@@ -204,3 +204,25 @@ def test_ids_outlast_changes_elsewhere(read):
     assert find(before, "Wigs").id == find(after, "Wigs").id
     assert len({each.id for each in after.provisions}) == 4
     assert before.version != after.version
+
+
+def test_a_limit_among_exclusions_excludes_nothing(read):
+    plan = read("# Limitations and Exclusions\n- Massage is limited to 20 visits.\n- Wigs, but not limited to toupees")
+    assert texts(plan, "exclusion") == ["Wigs, but not limited to toupees"]
+
+
+def test_general_exclusions_escape_a_dental_heading(read):
+    items = "\n".join(f"- Cosmetic operation {number}" for number in range(20))
+    plan = read(f"# Dental Services\nWe cover cleanings.\n## Exclusions\n{items}")
+    assert {(each.scope, each.within) for each in plan.provisions if each.kind == "exclusion"} == {("plan", "")}
+
+
+def test_a_benefit_that_needs_approval_is_still_a_benefit(read):
+    plan = read("""
+        # Benefits
+        ## Transplants (prior approval required)
+        These transplants require prior approval:
+        - Kidney transplant
+        - Heart transplant
+    """)
+    assert [each.kind for each in plan.provisions] == ["benefit"]

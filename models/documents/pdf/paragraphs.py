@@ -9,6 +9,7 @@ from covertrace.models.documents.hyphens import Lexicon
 from covertrace.models.documents.pdf.grid import Area
 from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
 from covertrace.models.documents.text import Text
+from covertrace.models.documents.wording import DOTS
 
 _ENDS_CLAUSE = re.compile(r"(?:[.:;!?][)”\"’]*|[;,] (?:and|or))$")
 
@@ -45,6 +46,8 @@ def _breaks(group: list[Run], before: Run, line: Run, edge: float, pitch: float)
     """Whether a line starts a new paragraph."""
     step = (line.base - before.base) / max(line.size, before.size)
     if line.glyph or step > pitch + 0.8 or abs(line.size - before.size) > 0.12 * line.size:
+        return True
+    if DOTS.search(before.text) and not line.text[0].islower():
         return True
     ended = bool(_ENDS_CLAUSE.search(before.text[-8:]))
     short = before.right + line.first + 1.5 * line.size < edge
