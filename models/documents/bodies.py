@@ -12,9 +12,11 @@ from covertrace.models.documents.exclusions import exclusions, leads_exclusions
 from covertrace.models.documents.headings import run_in_title
 from covertrace.models.documents.lists import Item
 from covertrace.models.documents.packing import MOST_WORDS, Kept, pack
-from covertrace.models.documents.statements import grants
+from covertrace.models.documents.statements import denies, grants
 from covertrace.models.documents.text import Text
-from covertrace.models.documents.titles import Role, is_clinical, names_a_service, role_of
+from covertrace.models.documents.titles import Role, bare, is_clinical, names_a_service, role_of
+
+SHORT_TEXT = 600
 
 
 def read_body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -62,30 +64,32 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
         return context.role == "benefit"
     text = " ".join(block.value for item in items for block in item.blocks())
     if context.role == "benefit":
-        return (
-            is_clinical(" ".join(context.heading[-2:]))
-            or bool(context.notes)
-            or (is_clinical(text) and bool(wording.GRANTS.search(text) or len(text) < 600))
-        )
-    is_inside_one = context.role == "unknown" and any(map(names_a_service, context.heading[-2:]))
-    return (is_inside_one or names_a_service(context.name)) and context.role != "prior_auth" and grants(text)
+        is_named = is_clinical(" ".join(context.heading[-2:])) or bool(context.notes)
+        return is_named or grants(text) or (is_clinical(text) and (len(text) < SHORT_TEXT or denies(text)))
+    if context.role == "unknown" and any(map(names_a_service, context.heading[-2:])):
+        return grants(text) or denies(text)
+    return context.role == "other" and names_a_service(context.name) and grants(text)
 
 
 def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
-    """One named benefit. When it is too long to quote, each item with a title of its own is one too."""
+    """One named benefit. When it is too long to quote, each item with a title of its own is one too.
+
+    A name with nothing after it but an exclusion grants nothing, and nor does a stray remark after one.
+    """
     is_long = sum(item.words for item in items) > MOST_WORDS
-    pieces = list(_pieces(items, context) if is_long else carve(items, context))
-    first = next((piece for piece in pieces if piece.text.value), None)
-    is_granted = not (isinstance(first, Draft) and first.kind == "exclusion")
-    is_leftover = False
-    for draft in pack([Kept(opening), *pieces] if is_granted else pieces, "benefit", context):
-        words = draft.text.value
-        says_more = is_granted and (
-            BULLET in words or wording.AUTHORIZATION.search(words) or wording.LIMIT.search(words)
-        )
-        is_aside = is_leftover and draft.kind == "benefit" and draft.context.heading == context.heading
-        yield replace(draft, kind="other") if is_aside and not (says_more or grants(words)) else draft
+    pieces = [piece for piece in (_pieces(items, context) if is_long else carve(items, context)) if piece.text.value]
+    said = [piece for piece in pieces[:2] if bare(piece.text.value) != context.name]
+    is_denied = bool(said) and isinstance(said[0], Draft) and said[0].kind == "exclusion"
+    is_leftover = is_denied
+    for draft in pack([Kept(opening), *pieces], "benefit", context):
+        is_own = draft.kind == "benefit" and draft.context.heading == context.heading
+        says_more = grants(draft.text.value) or (not is_denied and _adds_terms(draft.text.value))
+        yield replace(draft, kind="other") if is_own and is_leftover and not says_more else draft
         is_leftover = draft.kind == "exclusion"
+
+
+def _adds_terms(words: str) -> bool:
+    return BULLET in words or bool(wording.AUTHORIZATION.search(words) or wording.LIMIT.search(words))
 
 
 def _pieces(items: list[Item], context: Context, lead_in: str = "") -> Iterator[Kept | Draft]:

@@ -18,7 +18,8 @@ from covertrace.models.documents.wording import CONTINUED
 class Section(Struct, kw_only=True):
     """A heading with what stands under it. `opening` is the heading as printed, unless it runs into the body.
 
-    Sections of one `series`, such as "Part 4" and "Part 5", follow one another whatever their type.
+    Sections of one `series`, such as "Part 4" and "Part 5", follow one another whatever their type. `whole` is
+    the first part of the number.
     """
 
     title: str = ""
@@ -26,6 +27,7 @@ class Section(Struct, kw_only=True):
     rank: float = float("inf")
     size: float = 0
     series: str = ""
+    whole: str = ""
     parts: list[Block | Entry] = field(default_factory=list)
     sections: list["Section"] = field(default_factory=list)
 
@@ -117,8 +119,10 @@ class _Tree:
     def _start(self, section: Section, numbered: str) -> None:
         """Open a section. "Part 5" stands beside "Part 4" even if a larger heading has come between them."""
         section.series, number = _series(numbered)
+        section.whole = number.partition(".")[0].partition("(")[0].strip()
         self.open = self._awaited.pop((section.series, number), self.open)
         self._awaited = {key: path for key, path in self._awaited.items() if key[0] != section.series}
+        self._close_strangers(section)
         series = [each.series for each in self.open]
         if section.series and section.series in series:
             section.rank = self.open[series.index(section.series)].rank
@@ -136,6 +140,15 @@ class _Tree:
             self._awaited.clear()
         if number.isdecimal():
             self._awaited[section.series, str(int(number) + 1)] = self.open.copy()
+
+    def _close_strangers(self, section: Section) -> None:
+        """Section 5(a) is no part of Section 4, even where Section 5 itself has no heading."""
+        keyword = section.series.rstrip("0123456789")
+        for depth, each in enumerate(self.open):
+            if keyword and each.series == f"{keyword}0" != section.series and each.whole != section.whole:
+                section.rank = min(section.rank, each.rank)
+                del self.open[depth:]
+                return
 
 
 def _series(title: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from covertrace.models.documents.wording import COST, DOTS
 
 _LEADER = re.compile(r"(?:\.{4}|(?:\. ){4}|…{2}|_{4})[. …_]{0,3}\s*(?:\d{1,3}|[ivx]+)(?:[-,]\s?\d|\s(?![a-z])|$)")
 _PAGE_REFERENCE = re.compile(r"(?:[a-zA-Z)?.] |\.\.|^)(\d{1,3})$")
+_PAGE_COLUMN = re.compile(r"(?:Page )?\d{1,3}(?: \d{1,3}){9,}")
 _THUMB_TAB = re.compile(r"[A-Z](?: ?[-–] ?[A-Z])?")
 _FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
 _DANGLING = re.compile(r"(?:,|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|that))$")
@@ -24,6 +25,7 @@ def without_contents(flow: list[Block | Row]) -> list[Block | Row]:
     for part in flow:
         references[part.page].append(_page_reference(part))
     pages = {page for page, found in references.items() if len(references) > 1 and _is_contents_page(found)}
+    pages |= {part.page for part in flow if isinstance(part, Row) and _PAGE_COLUMN.fullmatch(part.cells[-1].value)}
     return [
         _priced(part)
         for part in flow

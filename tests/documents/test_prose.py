@@ -226,3 +226,14 @@ def test_a_benefit_that_needs_approval_is_still_a_benefit(read):
         - Heart transplant
     """)
     assert [each.kind for each in plan.provisions] == ["benefit"]
+
+
+def test_a_title_that_runs_into_a_denial_grants_nothing(read):
+    plan = read("# Benefits\n**Acupuncture.** We do not cover acupuncture.\n\n**Zymurgy.** We cover zymurgy.")
+    assert texts(plan, "benefit") == ["Zymurgy. We cover zymurgy."]
+    assert texts(plan, "exclusion") == ["We do not cover acupuncture."]
+
+
+def test_a_lettered_section_does_not_stand_in_the_numbered_one_before_it(read):
+    plan = read("# Section 4. Your Costs\nYou owe a share.\n## Section 5(a). Medical Benefits\n- Surgery")
+    assert find(plan, "Surgery").heading == ("Section 5(a). Medical Benefits",)

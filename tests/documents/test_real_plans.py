@@ -41,3 +41,12 @@ def test_most_keyed_provisions_are_found(shared, monkeypatch):
     command = [sys.executable, shared / "eval" / "score.py", "--provisions"]
     found = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1])
     assert min(found.values()) >= 0.92
+
+
+def test_no_plan_loses_its_general_exclusions(shared, keyed):
+    """The pages of a key's exclusions must give some that hold for the whole plan."""
+    for path in keyed:
+        key = json.loads((shared / "eval" / "keys" / f"{path.stem}.json").read_text())
+        pages = {each["pages"][0] for each in key["provisions"].values() if each["kind"] == "exclusion"}
+        found = [each for each in read_plan(path).provisions if each.kind == "exclusion" and each.page in pages]
+        assert sum(each.scope == "plan" and not each.within for each in found) >= 5, path.name
