@@ -105,7 +105,7 @@ services:
       COVERTRACE_CONSOLE_API_TOKENS: ${API_TOKENS:-}
 
   proxy:
-    image: caddy:2.10
+    image: caddy:2.11
     restart: unless-stopped
     ports: ["127.0.0.1:8080:8000"]
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro"]

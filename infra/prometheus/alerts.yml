@@ -94,8 +94,11 @@ groups:
         annotations:
           summary: Requests are escalating as {{ $labels.reason }}.
 
+      # increase() misses what a new worker counted before its first scrape. The second line, here and below, does not.
       - alert: CovertraceBuildFailed
-        expr: sum by (cause) (increase(covertrace_builds_total{state="failed"}[30m])) > 0
+        expr: >
+          sum by (cause) (increase(covertrace_builds_total{state="failed"}[30m])) > 0
+          or sum by (cause) (covertrace_builds_total{state="failed"} unless covertrace_builds_total offset 30m) > 0
         labels: {severity: warning}
         annotations:
           summary: "A build of rules has failed. Its cause: {{ $labels.cause }}."
@@ -108,7 +111,9 @@ groups:
           summary: Plans have been waiting for the builder for half an hour.
 
       - alert: CovertraceDeadLetters
-        expr: sum by (fault) (increase(covertrace_dead_letters_total[15m])) > 0
+        expr: >
+          sum by (fault) (increase(covertrace_dead_letters_total[15m])) > 0
+          or sum by (fault) (covertrace_dead_letters_total unless covertrace_dead_letters_total offset 15m) > 0
         labels: {severity: warning}
         annotations:
           summary: Records are going to the dead-letter topic as {{ $labels.fault }}.

@@ -193,6 +193,25 @@ tests:
             exp_annotations: {summary: "Records are going to the dead-letter topic as invalid."}
       - {alertname: CovertraceDeadLetters, eval_time: 25m}
 
+  - name: a new worker has failed before its first scrape
+    interval: 1m
+    input_series:
+      - {series: 'covertrace_builds_total{cause="plan", state="failed"}', values: _x5 1x40}
+      - {series: 'covertrace_dead_letters_total{fault="failed"}', values: _x5 1x40}
+    alert_rule_test:
+      - alertname: CovertraceBuildFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, cause: plan}
+            exp_annotations: {summary: "A build of rules has failed. Its cause: plan."}
+      - {alertname: CovertraceBuildFailed, eval_time: 40m}
+      - alertname: CovertraceDeadLetters
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, fault: failed}
+            exp_annotations: {summary: "Records are going to the dead-letter topic as failed."}
+      - {alertname: CovertraceDeadLetters, eval_time: 25m}
+
   - name: escalations take over
     interval: 1m
     input_series:
