@@ -35,7 +35,7 @@ LAYOUTS = {
     "one size, capitals for parts": Layout(sizes=(10, 10, 10, 10), capital_parts=True, centered_parts=True),
     "large light headings": Layout(heading_font="Helvetica", sizes=(24, 18, 14, 12), rules="rows"),
     "headings in the margin": Layout(side_headings=True, sizes=(22, 16, 10, 10), rules="none"),
-    "section name only in the header": Layout(parts_in_header=True, sizes=(22, 14, 10, 10)),
+    "section name only in the header": Layout(parts_in_header=True, sizes=(22, 10, 12, 10)),
     "book with mirrored margins": Layout(
         mirrored=True, first_line_indent=18, justified=True, body=12, sizes=(22, 16, 12, 12)
     ),

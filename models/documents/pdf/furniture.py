@@ -1,17 +1,18 @@
 """Running headers and footers, and page numbers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from covertrace.models.documents import wording
 from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
-from covertrace.models.documents.titles import DIVISION, is_subordinate
+from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 
 _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page\s*)?(?:\d{1,4}|[ivx]{1,5})(?:\s*(?:of|/)\s*\d+)?[-–\s]*", re.IGNORECASE)
 _TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-MARGIN = 0.25
+MARGIN, HEADER = 0.25, 0.12
 
 Place = tuple[str, int]
 
@@ -22,6 +23,7 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> list[list[Run]]:
     A running header in heading type stays on the first page that has it: it may be the section's only title.
     """
     edges = [_edges(sheet) for sheet in sheets]
+    _enlarge_section_names(sheets, [head for head, _ in edges], body_size)
     places = [{_place(run) for edge in pair for line in edge for run in line} for pair in edges]
     totals = Counter(place for page in places for place in _blurred(page))
     stripped = []
@@ -40,6 +42,35 @@ def strip_furniture(sheets: list[Sheet], body_size: float) -> list[list[Run]]:
         sheet.runs = [run for run in sheet.runs if id(run) not in gone]
         stripped.append(removed)
     return stripped
+
+
+def _enlarge_section_names(sheets: list[Sheet], heads: list[list[list[Run]]], body_size: float) -> None:
+    """Where the running header names each section and the pages do not, its first showing becomes the title."""
+    slots: defaultdict[int, list[tuple[int, Run]]] = defaultdict(list)
+    for index, head in enumerate(heads):
+        for line in head[:2]:
+            if line[0].base < HEADER * sheets[index].height:
+                named = max(line, key=lambda run: (role_of(run.text) != "unknown", run.size))
+                slots[round(named.base / 4)].append((index, named))
+    for slot in slots.values():
+        names = {_place(run)[0] for _, run in slot}
+        roles = {role_of(run.text) for _, run in slot if len(run.text) < 80}
+        if roles >= {"benefit", "exclusion"} and len(names) < len(slot) and all(_is_name(run) for _, run in slot):
+            for _, showings in groupby(slot, key=lambda showing: _place(showing[1])[0]):
+                index, run = next(showings)
+                if not _is_printed(run, sheets[max(index - 1, 0) : index + 1]):
+                    run.size = max(run.size, body_size + 6)
+
+
+def _is_name(run: Run) -> bool:
+    return len(run.text) < 100 and not run.text[0].islower() and not run.glyph
+
+
+def _is_printed(header: Run, sheets: list[Sheet]) -> bool:
+    """Whether a header's words also stand as a line of these pages."""
+    name = bare(header.text).lower()
+    lines = (run for sheet in sheets for run in sheet.runs if run is not header and run.base > header.base + 3)
+    return any(len(run.text) > 8 and name.startswith(bare(run.text).lower() or "?") and run.bold for run in lines)
 
 
 def _edges(sheet: Sheet) -> tuple[list[list[Run]], list[list[Run]]]:
