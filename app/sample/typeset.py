@@ -8,7 +8,16 @@ from markdown_it.tree import SyntaxTreeNode
 from reportlab.lib.pagesizes import LETTER
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BaseDocTemplate, Flowable, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
+from reportlab.platypus import (
+    BaseDocTemplate,
+    Flowable,
+    PageBreak,
+    Paragraph,
+    SimpleDocTemplate,
+    Spacer,
+    Table,
+    TableStyle,
+)
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 BODY = ParagraphStyle("body", fontName="Times-Roman", fontSize=12, leading=16, spaceAfter=9)
@@ -49,7 +58,7 @@ def _table(node: SyntaxTreeNode) -> Table:
     rows = [
         [Paragraph(_markup(cell), BODY) for cell in row.children] for part in node.children for row in part.children
     ]
-    style = [("GRID", (0, 0), (-1, -1), 0.5, "gray"), ("BACKGROUND", (0, 0), (-1, 0), "lavender")]
+    style = TableStyle([("GRID", (0, 0), (-1, -1), 0.5, "gray"), ("BACKGROUND", (0, 0), (-1, 0), "lavender")])
     return Table(rows, colWidths=(190, 135, 135), style=style, repeatRows=1)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from covertrace.models.documents import wording
+from covertrace.models.documents.headers import is_generic
 from covertrace.models.documents.pdf.sheet import Run, Sheet, by_line
 from covertrace.models.documents.titles import DIVISION, bare, is_subordinate, role_of
 
@@ -94,6 +95,13 @@ def _blurred(places: set[Place]) -> set[Place]:
 def _peel(lines: list[list[Run]], repeated: set[Place], sheet: Sheet) -> Iterator[Run]:
     for line in lines:
         outermost = min(line[0].base, sheet.height - line[0].base) < 0.1 * sheet.height
+        if (
+            len(line) > 1
+            and line[0].all_bold
+            and is_generic(line[0].text)
+            and not _PAGE_NUMBER.fullmatch(line[-1].text)
+        ):
+            return  # The header of a table with no walls.
         numbered = outermost and any(_PAGE_NUMBER.fullmatch(run.text) for run in line)
         known = [run for run in line if _place(run) in repeated and not (run.glyph or _is_label(run.text))]
         if numbered or len(known) == len(line) or (known and outermost):
