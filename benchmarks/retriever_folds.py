@@ -4,7 +4,7 @@
     python -m benchmarks.retriever_folds build/labelled build/folds
 
 Each fold keeps aside some issuers' plans and a third of the codes, trains on the other plans' other codes, and is
-scored on the codes kept aside in the plans kept aside. A fold's model is trained only if it is not in the second folder.
+scored on the codes kept aside in the plans kept aside. A fold in the second folder is not trained again.
 """
 
 import argparse

@@ -94,7 +94,7 @@ class Index:
         """The features times their weights. No BLAS call is made, since its sums may depend on its threads."""
         windows, features, strengths = self._hits(query)
         scores = np.einsum("wt,t->w", self._traits, weights[self._trait_columns(query)].astype(np.float64))
-        return (np.bincount(windows, strengths * weights[features], self._size) + scores).astype(np.float32)
+        return np.array(np.bincount(windows, strengths * weights[features], self._size) + scores, np.float32)
 
     def _trait_columns(self, query: Query) -> slice:
         first = _FIRST[TRAIT_PARTS[query.unusual]]

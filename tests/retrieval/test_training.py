@@ -60,7 +60,7 @@ def test_calibration_cools_an_overconfident_encoder():
 def test_the_papers_recipe_teaches_a_tiny_encoder(tiny, vocabulary, tmp_path, family):
     window = 1404 if family == "longformer" else 64
     recipe = replace(RECIPES["paper"], base=tiny(family), window_tokens=window, bf16=False)
-    recipe = replace(recipe, epochs=16, batch=7, micro_batch=7, learning_rate=1e-2)
+    recipe = replace(recipe, epochs=12, batch=7, micro_batch=7, learning_rate=4e-3, dropout=False)
     losses = []
     outcome = train(PLANS, vocabulary, recipe, tmp_path, lambda step, steps, loss: losses.append(loss))
     assert (outcome.rows, len(outcome.validation_plans), outcome.calibration.silence) == (7, 1, None)
