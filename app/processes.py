@@ -42,9 +42,12 @@ class Child:
 
     def check(self) -> None:
         """Fail, with its last words, if it has ended."""
-        if self.process.poll() is not None:
+        status = self.process.poll()
+        if status is not None and status < 0:
+            raise InputError(f"the {self.name} was ended by {signal.Signals(-status).name}")
+        if status is not None:
             lines = self.log.read_text(errors="replace").strip().splitlines() if self.log else []
-            cause = lines[-1].removeprefix("covertrace: ") if lines else f"exit status {self.process.returncode}"
+            cause = lines[-1].removeprefix("covertrace: ") if lines else f"exit status {status}"
             raise InputError(f"the {self.name} stopped: {cause}")
 
 

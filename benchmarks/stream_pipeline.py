@@ -6,14 +6,22 @@ python -m benchmarks.stream_pipeline
 import statistics
 import threading
 import time
+from itertools import islice
 
 from msgspec.structs import replace
 
 from benchmarks.stream_rig import ANSWERS, cpu_seconds, parser, print_table, rig
+from covertrace.schemas import codec
 from covertrace.streams.tail import take
+from covertrace.streams.topics import Topic
 
 LATEST = {"auto.offset.reset": "latest"}
 RATE, SECONDS, FLOOD, BURST = 1000, 15, 100_000, 2000
+
+
+def mean_size(bench, topic):
+    with bench.client.tail(topic) as tail:
+        return statistics.fmean([len(codec.encode(event)) for event in islice(tail.drain(), 500)] or [0])
 
 
 def throughput(bench, workers):
@@ -25,8 +33,8 @@ def throughput(bench, workers):
     bench.await_count(ANSWERS, before + FLOOD)
     rate = FLOOD / (time.perf_counter() - started)
     costs = ", ".join(f"{name} {(cpu_seconds(pid) - used[name]) / FLOOD * 1e6:.0f}" for name, pid in pids.items())
-    size = statistics.mean(len(value) for _, _, value in outputs)
-    print_table(["Requests/s", "CPU µs a request", "Bytes a request"], [[f"{rate:,.0f}", costs, f"{size:.0f}"]])
+    size = ", ".join(f"{topic} {mean_size(bench, topic):.0f}" for topic in (Topic.requests, Topic.passages, *ANSWERS))
+    print_table(["Requests/s", "CPU µs a request", "Bytes a record"], [[f"{rate:,.0f}", costs, size]])
 
 
 def latency(bench, tag, disturb):
@@ -65,9 +73,13 @@ def main():
             bench.client.add_plan(replace(bench.plan, plan_id="silver", version=never_seen))
             bench.client.submit(replace(each, plan_id="silver") for each in bench.services)
 
+        novel = [  # Encoded now, since this process also times the repeats.
+            bench.client.wire.output(replace(each, description=f"{each.description} {never_seen}{number}"))
+            for number, each in enumerate(bench.requests(BURST, "novel"))
+        ]
+
         def new_codes():
-            novel = enumerate(bench.requests(BURST, "novel"))
-            bench.client.submit(replace(each, description=f"{each.description} {never_seen}{n}") for n, each in novel)
+            bench.client.deliver(novel, [])
 
         throughput(bench, workers[1:])
         cases = {

@@ -69,7 +69,7 @@ def builder(client: Client, stop: threading.Event) -> Parts:
 
     logic = Builder(client, load_vocabulary())
     app = BuilderApp(client, logic, stop)
-    return Parts([app], dict.fromkeys(app.topics, GROUP), logic.measure)
+    return Parts([app], dict.fromkeys(app.topics, GROUP), logic.measure, logic.load)
 
 
 Assemble = Callable[[Client, threading.Event], Parts]

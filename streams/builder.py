@@ -76,6 +76,17 @@ class Builder:
             if entry := self._catalog.entry(*version):
                 self._propose(entry, list(codes.items()))
 
+    def load(self) -> None:
+        """Say at once if the LLM cannot be called. Answers that were imported from a batch can still be used."""
+        if self._kind == "llm":
+            try:
+                from covertrace.models.llm.client import Client as Llm
+                from covertrace.models.llm.settings import Settings as LlmSettings
+
+                Llm(LlmSettings.from_environment()).close()
+            except InputError as error:
+                log.error("builds that need the LLM will fail", extra={"error": str(error)})
+
     def measure(self) -> None:
         if self._kind == "llm":
             from covertrace.models.llm.usage import totals

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import faust
@@ -29,6 +30,7 @@ GROUP = "builder"
 log = logging.getLogger(__name__)
 
 _GAPS_AT_ONCE = 500
+_LEAVE_SECONDS = 5
 
 
 class _Consumed:
@@ -66,7 +68,7 @@ class BuilderApp:
 
     def run(self) -> None:
         """Work until told to stop. A build that does not end in the drain time is done again at the next start."""
-        asyncio.run(self._serve())
+        asyncio.new_event_loop().run_until_complete(self._serve())  # asyncio.run would wait for what Faust leaves.
         if self._failure:
             raise self._failure
 
@@ -82,9 +84,11 @@ class BuilderApp:
         self._stop.set()
         while self._busy:
             await asyncio.sleep(0.1)
-        if self.joined and not self._failure:
-            await app.consumer.commit()
-        await app.stop()
+        with suppress(TimeoutError):  # With the broker gone, Faust would keep trying.
+            async with asyncio.timeout(_LEAVE_SECONDS):
+                if self.joined and not self._failure:
+                    await app.consumer.commit()
+                await app.stop()
 
     def _app(self) -> Any:
         settings, names = self._client.settings, self._client.cluster.names

@@ -133,7 +133,9 @@ class Inference:
             return [self._wire.framed(Topic.requests, request.request_id.encode(), body)]
         reason, patience = self._why_not(request)
         if (now - since).total_seconds() >= patience:
-            log.warning("escalated", extra={"request_id": request.request_id, "reason": reason})
+            log.warning(
+                "escalated", extra={"request_id": request.request_id, "plan_id": request.plan_id, "reason": reason}
+            )
             finding = Finding(indication="escalated", reason=reason, summary=_SUMMARIES[reason])
             return [self._answering.send(request, body, ending_of(Versions(plan=given.plan_version), finding))]
         passages = Passages(request=request, plan_version=given.plan_version, ranking=given.ranking)

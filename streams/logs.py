@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import traceback
 from datetime import UTC, datetime
 
@@ -9,14 +10,38 @@ import msgspec
 
 from covertrace.streams.settings import Settings
 
+_KAFKA_CLIENTS = ("covertrace.kafka", "aiokafka")
+_QUIET_SECONDS = 10
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
+class _Throttle(logging.Filter):
+    """In an outage the Kafka clients report every failed connection. One line of a kind in ten seconds says as much."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: dict[tuple[str, str], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith(_KAFKA_CLIENTS) or record.levelno >= logging.CRITICAL:
+            return True
+        kind = record.name, record.getMessage().partition(" ")[0]
+        if record.created - self._said.get(kind, 0) < _QUIET_SECONDS:
+            return False
+        self._said[kind] = record.created
+        return True
+
+
 class JsonFormatter(logging.Formatter):
+    def __init__(self, agent: str | None) -> None:
+        super().__init__()
+        self._source = {"agent": agent} if agent else {}
+
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
+            **self._source,
             "logger": record.name,
             "message": record.getMessage(),
             **{name: value for name, value in vars(record).items() if name not in _BUILT_IN},
@@ -27,10 +52,14 @@ class JsonFormatter(logging.Formatter):
         return msgspec.json.encode(line, enc_hook=str).decode()
 
 
-def configure(settings: Settings) -> None:
+def configure(settings: Settings, agent: str | None = None) -> None:
     """Log at the chosen level. Libraries, whose debug lines can quote records, log only warnings and errors."""
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(JsonFormatter())
+    handler.setFormatter(JsonFormatter(agent))
+    handler.addFilter(_Throttle())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    threading.excepthook = lambda failure: logging.getLogger(__name__).error(
+        "a thread failed", exc_info=failure.exc_value
+    )
     logging.getLogger("covertrace").setLevel(settings.log_level.upper())

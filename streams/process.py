@@ -92,7 +92,7 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
     """Run an agent until SIGTERM or SIGINT, then drain."""
     stop = threading.Event()
     with Client(settings) as client:
-        logs.configure(settings)  # Only now, so that a broker that cannot be reached is one plain line.
+        logs.configure(settings, agent)  # Only now, so that a broker that cannot be reached is one plain line.
         running = Running(client, assemble(client, stop), stop)
         sys.setswitchinterval(0.001)  # A busy backlog lane then costs the repeats 1 ms at each turn, not 5.
         metrics.ready.set_function(running.ready)
@@ -100,15 +100,15 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda received, _: signals.append(received))
         with endpoints.serving(settings, agent, {"/healthz": running.healthy, "/readyz": running.ready}) as port:
-            log.info("started", extra={"agent": agent, "metrics_port": port})
+            log.info("started", extra={"metrics_port": port})
             running.start()
             while not (running.ready() or signals or stop.is_set()):
                 time.sleep(0.05)
             if running.ready():
-                log.info("ready", extra={"agent": agent})
+                log.info("ready")
             while not (signals or stop.is_set()):
                 time.sleep(0.1)
             drained = running.finish()
-    log.info("stopped", extra={"agent": agent, "drained": drained})
+    log.info("stopped", extra={"drained": drained})
     # Python would now wait for a model or an LLM that is still busy. Its work is uncommitted, and will be done again.
     os._exit(0)

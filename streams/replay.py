@@ -1,4 +1,4 @@
-"""Giving dead letters, and requests whose plan was missing, another try."""
+"""Another try for dead letters, and for requests whose plan was missing or wrong."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from covertrace.schemas.base import digest
 from covertrace.schemas.dead_letters import DeadLetter
+from covertrace.schemas.requests import Request
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
 
@@ -32,6 +33,21 @@ def replay_dead_letters(client: Client, letters: Sequence[DeadLetter]) -> int:
     client.deliver(records, {ours[letter.topic] for letter in whole})
     client.publish(*(replace(letter, replayed_at=datetime.now(UTC)) for letter in whole))
     return len(whole)
+
+
+def replay_answers(client: Client, plan_id: str, version: str) -> int:
+    """Submit the plan's requests whose latest answer came from a plan version or rule set that starts so."""
+    latest: dict[str, datetime] = {}
+    affected: dict[str, Request] = {}
+    with client.tail(Topic.rationales, Topic.escalations) as tail:
+        for answer in tail.drain():
+            request_id, made_by = answer.request.request_id, (answer.versions.plan, answer.versions.rule_set)
+            if answer.request.plan_id == plan_id and answer.answered_at >= latest.get(request_id, answer.answered_at):
+                latest[request_id] = answer.answered_at
+                affected.pop(request_id, None)
+                if any(each.startswith(version) for each in made_by):
+                    affected[request_id] = answer.request
+    return client.submit(affected.values())
 
 
 def replay_escalations(client: Client, plan_id: str, *, again: bool = False) -> int:

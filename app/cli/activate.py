@@ -40,7 +40,7 @@ def list_rule_sets(
     with connect(servers, prefix) as client:
         rows = [
             {name: value for name, value in msgspec.to_builtins(each).items() if name != "content"}
-            | {"active": client.catalog.active(each.plan_id, each.plan_version) == each}
+            | {"active": _answers(client.catalog, each)}
             for each in _rule_sets(client.catalog, plan)
         ]
     print_records(rows, form, _COLUMNS)
@@ -64,6 +64,11 @@ def activate(
         say(f"Rule set {chosen.version} is active for version {chosen.plan_version} of {chosen.plan_id}.")
         if client.catalog.status(client.catalog.known(chosen.plan_id, chosen.plan_version)) == "superseded":
             say("A version that starts later is in force on the same days, and answers for them.")
+
+
+def _answers(catalog: "Catalog", rules: "RuleSetVersion") -> bool:
+    version = rules.plan_id, rules.plan_version
+    return catalog.active(*version) == rules and catalog.status(catalog.known(*version)) == "active"
 
 
 def _rule_sets(catalog: "Catalog", plan_id: str | None) -> list["RuleSetVersion"]:

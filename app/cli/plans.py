@@ -63,9 +63,14 @@ def add(
             effective_from=effective_from and effective_from.date(),
             effective_to=effective_to and effective_to.date(),
         )
+        serving = [each for each in client.catalog.plans(plan_id) if client.catalog.status(each) == "active"]
         entry = client.add_plan(plan, [file, *(riders or ())], draft=draft)
         kind = "draft" if entry.draft else "version"
         say(f"Published {kind} {entry.version} of {plan_id}: {entry.provisions} provisions.")
+        for old in serving:
+            if client.catalog.status(old) == "superseded" and (rules := client.catalog.active(plan_id, old.version)):
+                back = f"covertrace rules activate {rules.version}"
+                say(f"It supersedes {old.version}, of {old.provisions} provisions. To go back: {back}")
         if wait:
             await_build(client, entry, timeout)
 

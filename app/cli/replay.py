@@ -9,9 +9,10 @@ from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
 from covertrace.schemas.base import InputError
 
-app, letters, escalations = typer.Typer(), typer.Typer(), typer.Typer()
+app, letters, escalations, answers = typer.Typer(), typer.Typer(), typer.Typer(), typer.Typer()
 app.add_typer(letters, name="dead-letters", help="List and replay unusable records.", no_args_is_help=True)
 app.add_typer(escalations, name="escalations", help="Replay requests whose plan was missing.", no_args_is_help=True)
+app.add_typer(answers, name="answers", help="Answer requests again after a rollback.", no_args_is_help=True)
 
 _COLUMNS: Columns = {
     "Id": lambda row: row["id"],
@@ -55,6 +56,24 @@ def replay_letters(
         count = replay_dead_letters(client, chosen)
     left = f"; {len(chosen) - count} were empty or truncated" if count < len(chosen) else ""
     say(f"Replayed {count} dead letters{left}.")
+
+
+@answers.command("replay")
+def replay_version(
+    version: Annotated[str, typer.Argument(help="The plan version or rule set that was wrong, or its start.")],
+    plan: Annotated[str, typer.Option(metavar="ID", help="Its plan.")],
+    servers: ServersOption = None,
+    prefix: PrefixOption = None,
+) -> None:
+    """Submit again the requests whose latest answer came from a version. The new answers supersede the old."""
+    from covertrace.streams.replay import replay_answers
+
+    with connect(servers, prefix) as client:
+        known = [each.version for each in client.catalog.plans(plan)]
+        known += [each.version for each in client.catalog.rule_sets(plan)]
+        if sum(each.startswith(version) for each in known) != 1:
+            raise InputError(f"{version!r} does not name one version or rule set of {plan!r}")
+        say(f"Replayed {replay_answers(client, plan, version)} requests.")
 
 
 @escalations.command("replay")

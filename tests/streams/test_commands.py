@@ -15,7 +15,7 @@ from covertrace.cli.stream import SAMPLE
 from covertrace.local_broker import free_port
 from covertrace.schemas.base import InputError
 from covertrace.streams.topics import Topic
-from tests.streams.fixtures import eventually, send_raw
+from tests.streams.fixtures import events, eventually, send_raw
 
 COVERTRACE = [sys.executable, "-m", "covertrace"]
 PLAN = """# Covered Services
@@ -65,8 +65,20 @@ def test_adding_submitting_drafting_and_rolling_back(run, agents):
     assert indications(run) == ["covered", "excluded"]
     assert run(f"rules activate {old['version']} --plan gold").exit_code == 0
     assert indications(run) == ["excluded", "covered"]
+    assert [row["active"] for row in run("rules list --format jsonl").rows] == [True, False]
     assert "gold" in run("plan list").stdout
     assert isinstance(run("rules activate zzz").exception, InputError)
+
+
+def test_a_wrong_plan_is_rolled_back_and_its_answers_replayed(run, client, agents):
+    run("plan add old.md --id gold --wait")
+    advice = run("plan add new.md --id gold --wait").stderr.partition("To go back: covertrace ")[2].splitlines()[0]
+    wrong = run("submit codes.csv --plan gold --wait --format jsonl").rows[0]["versions"]["plan"]
+    assert run(advice).exit_code == 0
+
+    assert "Replayed 2" in run(f"answers replay {wrong} --plan gold").stderr
+    eventually(lambda: sum(each.versions.plan != wrong for each in events(client, Topic.rationales)) == 2)
+    assert "Replayed 0" in run(f"answers replay {wrong} --plan gold").stderr
 
 
 def test_a_bad_row_costs_only_that_row(run, agents, tmp_path):

@@ -4,10 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from covertrace.local_broker import LocalBroker
 from covertrace.streams import metrics
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import UNMENTIONED, make_plan, make_request
-from tests.streams.fixtures import builder_without_faust, events, eventually, in_threads, send_raw
+from tests.streams.fixtures import builder_without_faust, events, eventually, fresh_settings, in_threads, send_raw
 from tests.streams.workers import Worker
 
 
@@ -40,6 +41,19 @@ def test_metrics_health_logs_and_draining(client, settings, tmp_path):
     assert not [secret for secret in ("V5261", "Hearing", "private words") if secret in logged]
     left = sum(client.cluster.lag(topic, topic) for topic in (Topic.requests, Topic.passages))
     assert len(events(client, Topic.rationales)) - 2 + left == 5000
+
+
+def test_an_outage_is_logged_briefly_and_does_not_hold_up_stopping(tmp_path):
+    with LocalBroker(tmp_path) as local:
+        settings = fresh_settings(local.address, broker_timeout_seconds=2, drain_seconds=60)
+        with Worker("builder", settings, tmp_path) as builder:
+            builder.ready()
+            local.stop()
+            eventually(lambda: builder.lines("cannot measure the lag"))
+            assert (builder.get("/healthz")[0], builder.metric("covertrace_broker_up")) == (200, 0)
+            assert builder.stop() == 0
+    assert builder.lines("stopped")[0]["agent"] == "builder"
+    assert len(builder.log.read_text().splitlines()) < 40
 
 
 def test_inference_imports_no_model_library():
