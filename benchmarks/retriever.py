@@ -2,11 +2,11 @@
 
     python -m benchmarks.retriever [--plan FILE] [--model FOLDER] [--device cpu|cuda]
 
+With OMP_NUM_THREADS=1 and no GPU, both use one core and are timed in CPU seconds, which suits a busy machine.
 It needs no network if FOLDER also holds the base model's files, or if they are in the hub's cache.
 """
 
 import argparse
-import os
 import time
 from collections.abc import Callable
 from itertools import cycle, islice
@@ -47,9 +47,10 @@ class HostOnly(TorchScorer):
 
 
 def rate(count: int, work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    clock = time.process_time if torch.get_num_threads() == 1 and not torch.cuda.is_available() else time.perf_counter
+    started = clock()
     work()
-    return count / (time.perf_counter() - started)
+    return count / (clock() - started)
 
 
 def codes_rate(retriever: Retriever, plan, count: int) -> float:
@@ -62,7 +63,9 @@ def codes_rate(retriever: Retriever, plan, count: int) -> float:
 
 def main(plan_path: Path, model: str | None, device: str) -> None:
     plan, vocabulary = read_plan(plan_path), load_vocabulary()
-    settings = replace(Settings.from_environment(), model=model, device=device, disk_cache=0)
+    settings = replace(
+        Settings.from_environment(), model=model, device=device, disk_cache=0, threads=torch.get_num_threads()
+    )
     pair_count, peer_pair_count, code_count, peer_code_count = SIZES[device]
     host = HostOnly()
     host_codes = codes_rate(Retriever(vocabulary, settings, host), plan, 10_240)
@@ -85,7 +88,7 @@ def main(plan_path: Path, model: str | None, device: str) -> None:
     peer_codes = rate(peer_code_count, lambda: peer.predict(whole, batch_size=batch))
     our_codes = codes_rate(retriever, plan, code_count)
 
-    name = torch.cuda.get_device_name() if device == "cuda" else f"{os.cpu_count()} CPU cores"
+    name = torch.cuda.get_device_name() if device == "cuda" else f"CPU threads: {torch.get_num_threads()}"
     print(f"| {name} | covertrace | sentence-transformers | Times |\n|---|---|---|---|")
     for label, ours, theirs in [
         (f"Pairs/s, {np.mean([sum(map(len, pair)) for pair in pairs]):.0f} tokens a pair", our_pairs, peer_pairs),

@@ -75,6 +75,8 @@ def train(
         calibration, loss = calibrate(calibration, outputs, checks)
     _save(student.network, start, recipe, out)
     replace(start.manifest, calibration=calibration, features=features).save(out)
+    for weights in out.glob("*.safetensors"):  # safetensors lets only the owner read what it writes.
+        shutil.copymode(out / MANIFEST, weights)
     checkpoint.path.unlink(missing_ok=True)
     return Outcome(len(rows), sorted({plan.name for plan in parts[1]}), loss, calibration)
 
