@@ -17,6 +17,7 @@ from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import RuleSet
 
 _NEAREST = 3
+_SURE = 0.5
 
 
 def facts_key(request: Request) -> Hashable:
@@ -51,6 +52,7 @@ class Assessor:
         if is_blank and not any(match.kind == "code" for match in matches):
             return self._escalation("unknown_code", explain.escalation("unknown_code", subject), subject, ranking)
         verdict = decide(matches, subject, relevance_of(ranking))
+        verdict = self._cross_checked(verdict, ranking)
         if verdict.reason:
             summary = explain.escalation(verdict.reason, subject)
             return self._escalation(verdict.reason, summary, subject, ranking, verdict)
@@ -62,6 +64,17 @@ class Assessor:
             Match(self._rules[position], self._rules[position].when[index], subject)
             for position, index in self._engine.fire(subject.code, subject.steps)
         ]
+
+    def _cross_checked(self, verdict: Verdict, ranking: Ranking) -> Verdict:
+        """Cover by class is doubtful when the retriever is sure of an exclusion that the rules did not weigh."""
+        if verdict.indication != "covered" or not ranking.kept or ranking.kept[0].probability < _SURE:
+            return verdict
+        best, first = self._citer.provisions[ranking.kept[0].provision_id], verdict.matches[0]
+        weighed = any(match.rule.provision_id == best.id for match in (*verdict.matches, *verdict.overrode))
+        by_class = first.is_staple and first.steps > 0 and first.condition.prominence != "deciding"
+        if best.kind == "exclusion" and best.scope == "plan" and by_class and not weighed:
+            return Verdict("escalated", (first,), reason="retriever_disagrees")
+        return verdict
 
     def _rationale(self, verdict: Verdict, matches: list[Match], subject: Subject) -> Finding:
         first = verdict.matches[0]

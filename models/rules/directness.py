@@ -40,7 +40,7 @@ WEIGHTS = {
     "outpatient": -0.4,
     "inpatient": -0.8,
     "pediatric": -0.2,
-    "relevance": 0.0,
+    "relevance": 1.0,
     "listed": 1.4,
     "facility": -1.5,
     "professional": 0.7,

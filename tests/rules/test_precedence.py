@@ -100,3 +100,16 @@ def test_a_code_that_says_nothing_escalates(written):
     assert plan.ask("E1399").reason == "unknown_code"
     assert plan.ask("E1399", description="walker with wheels").indication == "covered"
     assert plan.ask("27447", description="hearing aid").reason == "description_mismatch"
+
+
+def test_cover_by_class_escalates_when_the_retriever_is_sure_of_an_exclusion(written):
+    plan = written(exclusions=["Operations that put a new ball and socket where the leg meets the pelvis."])
+
+    def ask(code, probability):
+        passage = Passage(provision_id=plan.provision("socket").id, logit=3.0, probability=probability)
+        return plan.ask(code, Ranking(model_version="", kept=(passage,), nearest=(passage,)))
+
+    doubted = ask("27130", 0.9)
+    assert doubted.reason == "retriever_disagrees"
+    assert [citation.kind for citation in doubted.citations] == ["benefit", "exclusion"]
+    assert ask("27130", 0.3).indication == "covered"
