@@ -2,7 +2,7 @@
 
     python -m benchmarks.citations
 
-It is a softmax regression over the benefits that fire for each covered code in the shared keys and in label set b.
+It is a softmax regression over the benefits that fire for each covered code in the shared keys and label sets b and c.
 """
 
 import csv
@@ -15,11 +15,10 @@ import numpy as np
 from benchmarks.keys import HERE, PLANS, expand
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.reader import read_plan
-from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.citations import Citer
-from covertrace.models.rules.directness import features, relevance_of
+from covertrace.models.rules.directness import features
 from covertrace.models.rules.subject import Subject
 
 EVAL = PLANS.parent / "eval"
@@ -31,7 +30,7 @@ def keys():
         descriptions = {row["code"]: row["description"] for row in csv.DictReader(file)}
     for path in sorted((EVAL / "keys").glob("*.json")):
         yield json.loads(path.read_text()), descriptions
-    for path in sorted((HERE / "labels" / "b").glob("*.pointers")):
+    for path in sorted((HERE / "labels").glob("[bc]/*.pointers")):
         key = expand(path, PLANS)
         yield key, {code: label["description"] for code, label in key["labels"].items()}
 
@@ -39,19 +38,18 @@ def keys():
 def choices(overlap):
     """For each covered code: its benefits' features, and which of them the key cites."""
     vocabulary = load_vocabulary()
-    retriever = Retriever(vocabulary)
     for key, descriptions in keys():
         plan = read_plan(PLANS / f"{key['plan']}.pdf")
         assessor, citer = Assessor(plan, build_rules(plan, vocabulary), vocabulary), Citer(plan)
         queries = [(code, descriptions[code]) for code, label in key["labels"].items() if label["status"] == "covered"]
-        for (code, description), ranking in zip(queries, retriever.rank(plan, queries), strict=True):
+        for code, description in queries:
             subject = Subject(vocabulary.profile(code, description), {}, None, vocabulary)
             benefits = [match for match in assessor.matches(subject) if match.grants]
             wanted = [key["provisions"][name] for name in key["labels"][code]["provisions"]]
             quoted = [msgspec.to_builtins(citer.rule(match.rule)) for match in benefits]
             right = [any(overlap(citation, provision)[0] for provision in wanted) for citation in quoted]
             if any(right):
-                yield list(features(benefits, relevance_of(ranking))), right
+                yield list(features(benefits)), right
 
 
 def fit(groups):

@@ -9,17 +9,15 @@ Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "esc
 Prominence = Literal["title", "named", "passing", "deciding"]
 Trait = Literal[
     "outlying",
+    "distant",
     "summary",
     "comment",
     "granting",
-    "program",
     "professional",
     "facility",
     "listed",
-    "special",
     "inpatient",
     "outpatient",
-    "pediatric",
     "exception",
     "local",
 ]

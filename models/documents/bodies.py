@@ -17,6 +17,7 @@ from covertrace.models.documents.text import Text
 from covertrace.models.documents.titles import Role, bare, is_clinical, names_a_service, role_of
 
 SHORT_TEXT = 600
+MANY_SERVICES = 4
 
 
 def read_body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -65,7 +66,13 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
     text = " ".join(block.value for item in items for block in item.blocks())
     if context.role == "benefit":
         is_named = is_clinical(" ".join(context.heading[-2:])) or bool(context.notes)
-        return is_named or grants(text) or (is_clinical(text) and (len(text) < SHORT_TEXT or denies(text)))
+        services = len({found.lower() for found in wording.CLINICAL.findall(text)})
+        return (
+            is_named
+            or grants(text)
+            or services >= MANY_SERVICES
+            or (services > 0 and (len(text) < SHORT_TEXT or denies(text)))
+        )
     if context.role == "unknown" and any(map(names_a_service, context.heading[-2:])):
         return grants(text) or denies(text)
     return context.role == "other" and names_a_service(context.name) and grants(text)

@@ -94,8 +94,9 @@ def _split_already(data: bytes, corrections: str) -> Contents:
 
 
 def _title(source: Source) -> str:
-    """The most prominent words near the start."""
+    """The most prominent words near the start. A question, such as "Need help?", is no title."""
     blocks = [part for part in source.flow[:30] if isinstance(part, Block) and 8 < len(part.value) < 150]
+    blocks = [block for block in blocks if not block.value.endswith("?")]
     return max(blocks, key=lambda block: block.rank or block.size).value if blocks else ""
 
 

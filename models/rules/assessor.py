@@ -17,7 +17,7 @@ from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import RuleSet
 
 _NEAREST = 3
-_SURE = 0.5
+_SURE = 0.8
 
 
 def facts_key(request: Request) -> Hashable:

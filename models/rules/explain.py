@@ -84,7 +84,7 @@ def _open(match: Match, subject: Subject) -> list[str]:
     asked += [question for proviso in provisos if subject.meets(proviso) is None for question in _ask(proviso, subject)]
     if match.required is False:
         asked.append("Does another benefit apply, since this one's condition is not met?")
-    if not asked and match.rule.effect == "cover" and match.is_foreign:
+    if not asked and match.rule.effect == "cover" and (match.is_foreign or match.is_incidental):
         asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")
     return asked
 

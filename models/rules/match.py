@@ -5,10 +5,12 @@ from covertrace.models.rules.roles import (
     CATCH_ALLS,
     CONFINING,
     COSMETIC,
+    EXPERIMENTAL,
     GENERAL_SETTINGS,
-    ONLY_QUALIFIES,
+    NEVER_GRANTED,
     SCOPES,
     TOO_BROAD,
+    TREATS,
 )
 from covertrace.models.rules.subject import Subject, any_of
 from covertrace.schemas.rules import Condition, Proviso, Rule
@@ -59,6 +61,13 @@ class Match:
         return self.is_foreign and self._confines()
 
     @property
+    def is_incidental(self) -> bool:
+        """Whether a service that plans seldom cover is granted only inside a benefit that is about something else."""
+        within = self.rule.within
+        in_setting = not GENERAL_SETTINGS.isdisjoint(within) and not self.subject.has_any(within)
+        return not self.subject.is_ordinary and (self.is_foreign or in_setting)
+
+    @property
     def is_firm(self) -> bool:
         """Whether the rule sets out to speak of this service, and not as part of something else."""
         return self.sure and not self.is_passing and not self.is_foreign
@@ -68,9 +77,7 @@ class Match:
         """Whether this is a benefit that can be relied on for the code at all."""
         if self.rule.effect != "cover" or self.rule.scope == "other_plan" or not (self.in_scope or self.by_name):
             return False
-        if self.kind == "purpose" and (
-            not self.sure or self.is_passing or self.attribute in CATCH_ALLS | ONLY_QUALIFIES
-        ):
+        if self.kind == "purpose" and not self._grants_purpose():
             return False
         if self.subject.is_ordinary or self.kind == "code":
             return True
@@ -78,12 +85,22 @@ class Match:
             return False
         if self.by_name and not self.is_staple:
             return True
-        return self.attribute not in TOO_BROAD and not self.is_foreign and not self.is_passing
+        if self.is_staple and self.subject.value(EXPERIMENTAL) is not False:
+            return False
+        is_too_broad = self.attribute in TOO_BROAD and self.attribute != self.subject.own
+        return not is_too_broad and not self.is_foreign and not self.is_passing
+
+    def _grants_purpose(self) -> bool:
+        """Words such as "custodial" come up in benefits mostly to be ruled out, so only a title grants them."""
+        is_granted = not self.is_passing if self.attribute in TREATS else self.condition.prominence == "title"
+        return self.sure and is_granted and self.attribute not in NEVER_GRANTED
 
     @property
     def bites(self) -> bool:
         """Whether this is an exclusion that can take the code in."""
         if self.rule.effect != "exclude" or not self.in_scope or self.required is False:
+            return False
+        if self.rule.scope != "plan" and not any(map(self.subject.value, SCOPES[self.rule.scope])):
             return False
         if self.attribute in TOO_BROAD or (self.for_children and self.subject.value(ADULT)):
             return False

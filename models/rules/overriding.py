@@ -6,7 +6,7 @@ from covertrace.models.rules.roles import COSMETIC
 
 def overrides(benefit: Match, exclusion: Match) -> bool:
     """Whether the benefit sets the exclusion aside for this code."""
-    if benefit.is_passing or not benefit.sure:
+    if benefit.is_passing or not benefit.sure or (benefit.is_incidental and not exclusion.is_foreign):
         return False
     if benefit.rule.document != exclusion.rule.document and benefit.steps <= exclusion.steps:
         return benefit.rule.document > exclusion.rule.document or benefit.steps < exclusion.steps

@@ -22,6 +22,7 @@ class Verdict:
     reason: Reason | None = None
 
 
+_OUTRIGHT = 200  # A benefit of fewer characters has no room for conditions.
 _SILENT = Verdict("escalated", reason="plan_silent")
 
 
@@ -74,6 +75,9 @@ def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Sub
         return both if has_two_answers else Verdict("escalated", (first,), reason="plan_silent")
     if rival := next((match for match in benefits if _is_rival(match, standing)), None):
         return _contested(first, rival)
+    for partial in benefits if first.rule.yields or not first.by_name else ():
+        if partial.is_incidental and partial.by_name and partial.sure and not partial.is_passing:
+            return Verdict("conditional", (first, partial))
     for doubt in standing:
         if doubt.attribute == COSMETIC and not doubt.sure and _same_provision(doubt, first):
             return Verdict("conditional", (first, doubt, *benefits[:1]))
@@ -109,7 +113,8 @@ def _contested(exclusion: Match, benefit: Match) -> Verdict:
         is_rare = any(proviso.facts and CHILD not in proviso.facts for proviso in benefit.requirements)
         return Verdict("conditional", (exclusion, benefit) if is_rare else (benefit, exclusion))
     same_ground = (benefit.rule.options, benefit.rule.scope) == (exclusion.rule.options, exclusion.rule.scope)
-    if _is_flat(exclusion) and same_ground and benefit.condition.prominence == "title":
+    is_outright = benefit.condition.prominence == "title" and benefit.rule.end - benefit.rule.start < _OUTRIGHT
+    if _is_flat(exclusion) and same_ground and is_outright:
         return Verdict("escalated", (exclusion, benefit), reason="rules_conflict")
     return Verdict("conditional", (exclusion, benefit))
 

@@ -8,12 +8,15 @@ def _attributes(names: str) -> frozenset[str]:
 
 
 ADMISSION, ADULT, CHILD, COSMETIC = "is_inpatient_hospital_care", "is_adult", "is_child", "is_cosmetic"
-PREVENTIVE = "is_preventive_care"
+EXPERIMENTAL, PREVENTIVE = "is_experimental", "is_preventive_care"
 
 GENERAL_SETTINGS = _attributes(
     "physician_services hospital_care inpatient_hospital_care outpatient_hospital_care office_visit"
 )
 """Benefits that say where or by whom, and take in services of any kind."""
+
+SETTING_FACTS = _attributes("inpatient outpatient at_home adult child emergency")
+"""Facts that say where or for whom, and not for what."""
 
 CONFINING = _attributes(
     """nursing_facility_care hospice home_health_care maternity_care preventive_care routine_physical emergency_care
@@ -24,7 +27,9 @@ CONFINING = _attributes(
 IN_EITHER_SETTING = _attributes("surgery rehabilitation hospital_care")
 """Classes of which a sentence about admissions means only the inpatient part."""
 
-TOO_BROAD = _attributes("physician_services treatment_therapies hospital_care drugs infusion_therapy")
+TOO_BROAD = _attributes(
+    "physician_services treatment_therapies hospital_care drugs infusion_therapy health_education support_services"
+)
 """Classes that cannot be trusted to take in a service which plans seldom cover."""
 
 CATCH_ALLS = _attributes("experimental work_related maintenance_care court_ordered")
@@ -38,6 +43,9 @@ NEVER_EXCEPTED = _attributes("cosmetic preventive_dental_care")
 
 ONLY_QUALIFIES = _attributes("travel_related")
 """Purposes that narrow some other service, and exclude nothing alone."""
+
+NEVER_GRANTED = CATCH_ALLS | ONLY_QUALIFIES | _attributes("cosmetic convenience")
+"""Purposes that a benefit names only to mark its own edge."""
 
 _VISION = _attributes("vision_care refractive_surgery vision_therapy")
 SCOPES: dict[Scope, frozenset[str]] = {

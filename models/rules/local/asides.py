@@ -21,7 +21,7 @@ _NEGATIVE = re.compile(
     r"|(?:\bnot|n[’']t|\bnever|\bno longer) (?:cover|include|pay for|apply to|provide)\b.*"
     r"|\bno (?:benefits?|coverage|charges? (?:will|is|are)|payment)\b.*"
     r"|(?<![^;()•.]\s)(?<!\w)[^;()]{0,400}?(?:\bnot|n[’']t) (?:be )?(?:a )?"
-    r"(?:covered|included|eligible|payable|considered|reimbursed)\b[^;()]*",
+    r"(?:covered|included|eligible|payable|considered|reimbursed|(?-i:[A-Z][a-z]+))\b[^;()]*",
     re.I,
 )
 _INCIDENTAL = re.compile(

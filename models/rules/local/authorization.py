@@ -35,6 +35,7 @@ _WAIVED = re.compile(
     rf"|{_AUTH}(?: \w+){{0,3}} (?:is|are) not (?:required|needed|necessary)|(?:\bnot|n[’']t) need\b.{{0,60}}{_AUTH}",
     re.I,
 )
+_STAYS = re.compile(r"\b(?:48|96)\b|\blength of stay", re.I)
 _PENALTY = re.compile(r"\b(?:if|when) you (?:do not|don[’']t|fail)", re.I)
 _SOME = re.compile(r"\b(?:certain|some|select(?:ed)?|specific|specified|treatment of)\b[^,;.]*$", re.I)
 _SAMPLES = re.compile(r"\b(?:certain|some|following)\b", re.I)
@@ -47,7 +48,7 @@ def stated_effect(clause: Clause) -> Effect | None:
     if not clause.has(MENTIONS_AUTHORIZATION):
         return None
     if clause.has(_WAIVED) and not clause.has(_PENALTY):
-        return "waive_auth"
+        return None if clause.has(_STAYS) else "waive_auth"
     return "require_auth" if clause.has(_REQUIRES) and not clause.has(_OPTIONAL) else None
 
 

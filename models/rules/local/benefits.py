@@ -9,14 +9,14 @@ from covertrace.models.rules.local.exceptions import yields
 from covertrace.models.rules.local.exclusions import read
 from covertrace.models.rules.local.requirements import requirements
 from covertrace.models.rules.local.source import Source, code_conditions
+from covertrace.models.rules.local.topics import host, topics
 from covertrace.models.rules.local.traits import says_more, traits
-from covertrace.models.rules.roles import CONFINING, GENERAL_SETTINGS
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
 
 def benefit_rules(source: Source) -> Iterator[Rule]:
     """One rule for the benefit's title, and one for each clause that names something more."""
-    within, titled, marks = _host(source), _titled(source), tuple(traits(source))
+    within, titled, marks = host(source), _titled(source), tuple(traits(source))
 
     def rules(index: int | None, subjects: Mapping[str, Prominence]) -> Iterator[Rule]:
         groups: dict[tuple[Proviso, ...], list[Condition]] = defaultdict(list)
@@ -45,7 +45,7 @@ def _titled(source: Source) -> dict[str, Prominence]:
     is_own = source.is_bare and bool(source.subjects(source.body))
     if not is_own and not source.is_first:
         return {}
-    name = source.body if is_own else source.title
+    name = topics(source, source.body if is_own else source.title)
     most: Prominence = "named" if says_more(source, name) else "title"
     return {subject: how if how == "passing" else most for subject, how in _prominences(source, name).items()}
 
@@ -59,17 +59,6 @@ def _implied(source: Source, titled: Mapping[str, Prominence]) -> list[Condition
         name for name in parents if name not in titled and source.kind(name) == "class" and source.is_staple(name)
     ]
     return [Condition(attributes=(name,), prominence="passing") for name in classes]
-
-
-def _host(source: Source) -> tuple[str, ...]:
-    """The benefit in which these words stand: the nearest heading with a subject.
-
-    "Professional services" says little, and takes its meaning from a section such as "Mental health" around it.
-    """
-    levels = [subjects for heading in reversed(source.headings) if (subjects := source.subjects(heading))]
-    if len(levels) > 1 and GENERAL_SETTINGS.issuperset(levels[0]) and CONFINING.intersection(levels[1]):
-        return levels[1]
-    return levels[0] if levels else ()
 
 
 def _prominences(source: Source, clause: Clause) -> dict[str, Prominence]:

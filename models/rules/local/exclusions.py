@@ -15,6 +15,7 @@ from covertrace.models.rules.roles import ONLY_QUALIFIES
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
 _EXAMPLES = re.compile(r"\b(?:includ\w+|such as|examples?|e\.g|like)\b|:", re.I)
+_FOLLOWING = re.compile(r"\b(?:following|certain|some)\b", re.I)
 _NEGATED = re.compile(
     r"(?:\b(?:is|are|do|does) not|\bwithout|\binstead of|\bin lieu of)"
     r"(?: (?:a|an|the|for|considered|to be|part of|required|related to|covered as|meet|as))* $",
@@ -114,6 +115,8 @@ def _is_the_point(source: Source, governor: str, name: str) -> bool:
 
 def _prominence(source: Source, phrase: Phrase, restriction: Clause, example: bool) -> Prominence:
     name = phrase.mention.attribute
+    if source.is_ordinary(name) and phrase.opening.has(_FOLLOWING):
+        return "passing"
     if source.is_staple(name):
         qualified = (
             has_content(phrase.before) or phrase.before.mentions or has_content(restriction) or restriction.mentions

@@ -43,6 +43,9 @@ class Phrase:
         stop = next(self._outside_mentions(_STOPS_RESTRICTING, mention.end, head.end), None)
         self._limit = stop.start() if stop else head.end
         end = min((mark.start() for mark in marks if mark.start() >= mention.end), default=head.end)
+        self.opening = head.part(
+            head.start if ":" not in head.source[head.start : mention.start] else start, mention.start
+        )
         self.before = head.part(start, mention.start)
         self._after = head.part(mention.end, min(end, self._limit))
 

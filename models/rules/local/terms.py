@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from covertrace.models.rules.local.asides import affirmed
 from covertrace.models.rules.local.authorization import MENTIONS_AUTHORIZATION, services, stated_effect
 from covertrace.models.rules.local.clauses import Clause, split
 from covertrace.models.rules.local.source import Source
@@ -56,7 +57,7 @@ def _concerns(source: Source, clauses: Sequence[Clause], index: int) -> list[Con
     follows_item = 0 < index < len(clauses) - 1 and clauses[index - 1].is_item and not clause.is_item
     if follows_item and not source.subjects(clause):
         clause = clauses[index - 1]
-    if not source.subjects(clause):
+    if not source.subjects(affirmed(clause)):
         return None if clause.is_item else []
     when, titled = services(source, clause), source.subjects(source.title)
     return (

@@ -14,7 +14,6 @@ _FACILITY = re.compile(r"\bfacilit|\bcenters?\b|\bhospitals?\b", re.I)
 _PROFESSIONAL = re.compile(r"\b(?:physician|doctor|surgeon|professional|specialist|practitioner)", re.I)
 _INPATIENT = re.compile(r"\bin-?patient|\badmissions?\b", re.I)
 _OUTPATIENT = re.compile(r"\bout[- ]?patient|\bambulatory\b", re.I)
-_PEDIATRIC = re.compile(r"\bchild(?:ren)?\b|\bpediatric\b", re.I)
 _LIST_TITLE = re.compile(r"\b(?:covered|covers?|eligible)\b|^\W*(?:\w+ ){0,2}benefits\W*$", re.I)
 _SETTINGS = frozenset(
     """adult adults ambulatory at basic by center centers diagnostic facility general health home hospital inpatient
@@ -26,9 +25,7 @@ _GRANTS = re.compile(
     r"|\bbenefits are (?:provided|available|payable)|\bcharges (?:made|for)|\b(?:such as|limited to|including):",
     re.I,
 )
-_PROGRAM = re.compile(r"\b(?:programs?|incentives?|tools|network|waivers?|department)\b|[?®]", re.I)
-_CONTACT = re.compile(r"\bwww\.|https?:|\b\d{3}[-)] ?\d{3}-\d{4}")
-_NEIGHBOURS, _CROWDED, _MOSTLY_CHART = 8, 0.6, 0.4
+_NEIGHBOURS, _CROWDED, _MOSTLY_CHART, _LONGEST_GAP = 8, 0.6, 0.4, 5
 
 
 def placings(provisions: Sequence[Provision]) -> Iterator[tuple[Trait, ...]]:
@@ -39,16 +36,34 @@ def placings(provisions: Sequence[Provision]) -> Iterator[tuple[Trait, ...]]:
     words = Counter[bool]()
     for provision in provisions:
         words[_is_row(provision)] += len(provision.text) * (provision.kind == "benefit")
+    main = _main_pages(provisions)
     for position, provision in enumerate(provisions):
         near = provisions[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]
         found: list[Trait] = []
         if sum(other.kind in ("benefit", "exclusion") for other in near) < _CROWDED * len(near):
             found.append("outlying")
+        if (provision.document, provision.page) not in main and not provision.document:
+            found.append("distant")
         if words[True] < _MOSTLY_CHART * words.total():
             found += ["summary"] if _is_row(provision) else []
         elif not _is_row(provision):
             found.append("comment")
         yield tuple(found)
+
+
+def _main_pages(provisions: Sequence[Provision]) -> set[tuple[int, int]]:
+    """The run of pages with the most to say about benefits."""
+    weights = Counter[tuple[int, int]]()
+    for provision in provisions:
+        if provision.kind == "benefit" and provision.scope == "plan":
+            weights[provision.document, provision.page] += len(provision.own_text)
+    runs: list[list[tuple[int, int]]] = []
+    for place in sorted(weights):
+        if not runs or place[0] != runs[-1][-1][0] or place[1] - runs[-1][-1][1] > _LONGEST_GAP:
+            runs.append([])
+        runs[-1].append(place)
+    (document, first), *_ = run = max(runs, key=lambda run: sum(map(weights.__getitem__, run)), default=[(0, 1)])
+    return {(document, page) for page in range(first, run[-1][1] + 1)}
 
 
 def _is_row(provision: Provision) -> bool:
@@ -72,17 +87,11 @@ def traits(source: Source) -> Iterator[Trait]:
     yield from source.placing
     if _GRANTS.search(source.provision.text):
         yield "granting"
-    if _PROGRAM.search(source.title.text) or _CONTACT.search(source.provision.text):
-        yield "program"
     if _PROFESSIONAL.search(name):
         yield "professional"
     elif _FACILITY.search(name):
         yield "facility"
     if setting := setting_of(name):
         yield setting
-    if _PEDIATRIC.search(name):
-        yield "pediatric"
     if _LIST_TITLE.search(source.title.text):
         yield "listed"
-    elif says_more(source, source.title):
-        yield "special"
