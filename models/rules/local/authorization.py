@@ -9,7 +9,7 @@ from covertrace.models.rules.local.clauses import Clause
 from covertrace.models.rules.local.phrases import Phrase, restricts
 from covertrace.models.rules.local.source import Source, code_conditions
 from covertrace.models.rules.local.traits import setting_of
-from covertrace.models.rules.roles import ADMISSION, IN_EITHER_SETTING
+from covertrace.models.rules.roles import ADMISSION, IN_EITHER_SETTING, ONLY_QUALIFIES
 from covertrace.schemas.rules import Condition, Effect, Rule
 
 _AUTH = (
@@ -20,13 +20,14 @@ _AUTH = (
 )
 MENTIONS_AUTHORIZATION = re.compile(_AUTH, re.I)
 _REQUIRES = re.compile(
-    r"\b(?:requir\w+|must|needs?|needed|subject to|have to|only|once|with|appl(?:y|ies)|responsible for)\b"
+    r"\b(?:requir\w+|must|needs?|needed|subject to|have to|only|once|with|appl(?:y|ies)|responsible for|will (?:get|obtain|ask))\b"
     r"|^\W*pr\w+(?: \w+)?\W*$",
     re.I,
 )
 _OPTIONAL = re.compile(
     r"^\W*(?:however, |but |and |note: )?(?:if|when|see|during|neither)\b"
-    r"|\bmay request\b|\bextend|\b(?:48|96) hours|\bwhether\b|\bout-? ?of-? ?network\b|\?\s*$",
+    r"|\bmay request\b|\bextend|\b(?:48|96) hours|\bwhether\b|\bout-? ?of-? ?network\b|\?\s*$"
+    r"|\bclaims?\b|\bappeal|\breceipt of\b",
     re.I,
 )
 _WAIVED = re.compile(
@@ -39,7 +40,12 @@ _STAYS = re.compile(r"\b(?:48|96)\b|\blength of stay", re.I)
 _PENALTY = re.compile(r"\b(?:if|when) you (?:do not|don[’']t|fail)", re.I)
 _SOME = re.compile(r"\b(?:certain|some|select(?:ed)?|specific|specified|treatment of)\b[^,;.]*$", re.I)
 _SAMPLES = re.compile(r"\b(?:certain|some|following)\b", re.I)
-_ADJOINS = re.compile(r"(?:-based)?,? \(|(?:-based)? ")
+_ADJOINS = re.compile(r"(?:-based)?,? \(|(?:-based|\))? ")
+_KIND_OF = re.compile(
+    r"\b(?!(?:for|of|all|any|the|and|or|other|elective|planned|scheduled|covered|medical"
+    r"|non-?\w*|\w*patient|requires?|emergency|including) $)[a-z]{4,} $",
+    re.I,
+)
 _LABEL = re.compile(r"\s[-–—]\s|\bNote:|\(")
 
 
@@ -56,13 +62,13 @@ def authorization_rules(source: Source) -> Iterator[Rule]:
     """Rules from an item of a precertification list, or a sentence that serves as one. They grant nothing."""
     is_entry = source.provision.kind == "prior_auth" and (source.provision.lead_in or source.is_bare)
     listed: Effect | None = "require_auth" if is_entry else None
-    is_sample = bool(_SAMPLES.search(source.provision.text)) and source.starts_with_title
+    opens_with_sample = any(clause.has(_SAMPLES) for clause in source.clauses[:2])
     for index, clause in enumerate(source.clauses):
         if index > source.starts_with_title and not clause.is_item:
             listed = None
         part = _label(clause) if listed else clause
         effect = stated_effect(part) or (None if part.has(_OPTIONAL) else listed)
-        some = is_sample or (clause.has(_SAMPLES) and ":" not in part.text)
+        some = (clause.has(_SAMPLES) or (index == 0 and opens_with_sample)) and ":" not in part.text.rstrip(": ")
         if effect and (when := services(source, part, is_sample=some)):
             yield source.rule(effect, index, when)
         if clause.opens_list:
@@ -89,6 +95,8 @@ def services(source: Source, clause: Clause, *, is_sample: bool = False) -> list
 
 def _is_meant(source: Source, clause: Clause, mention: Mention, others: list[Mention], is_sample: bool) -> bool:
     name, phrase = mention.attribute, Phrase(clause, mention)
+    if name in ONLY_QUALIFIES:
+        return False
     if name == ADMISSION or (source.kind(name) == "service" and not source.is_staple(name)):
         return True
     gaps = [gap for other in others for gap in ((mention.end, other.start), (other.end, mention.start))]
@@ -96,12 +104,12 @@ def _is_meant(source: Source, clause: Clause, mention: Mention, others: list[Men
     if (
         is_sample
         or is_compound
-        or phrase.before.has(_SOME)
+        or phrase.opening.has(_SOME)
         or phrase.governor(others)
         or is_incidental(clause, mention)
     ):
         return False
+    if source.kind(name) == "class" and phrase.before.has(_KIND_OF):
+        return False
     tail = phrase.restriction(shared=False)
-    return (
-        source.kind(name) != "class" or tail.has(MENTIONS_AUTHORIZATION) or tail.has(_REQUIRES) or not restricts(tail)
-    )
+    return source.kind(name) != "class" or tail.has(MENTIONS_AUTHORIZATION) or not restricts(tail)

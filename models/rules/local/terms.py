@@ -18,6 +18,8 @@ _LIMIT = re.compile(
     r"|\b(?:under|through|until|over|from) (?:the )?age (?:of )?\d+|\bages? \d+ (?:and|or|to|through)\b",
     re.I,
 )
+_OF_ALL = re.compile(r"\bcovered (?:services|benefits|expenses)\b|\bfollowing services\b", re.I)
+_MUST = re.compile(r"\bmust\b", re.I)
 _YES, _NO = (
     re.compile(r"^\W*(?:yes|y|x|required|[✓✔])\W*$", re.I),
     re.compile(r"^\W*(?:no|n|none|not required)\W*$", re.I),
@@ -54,11 +56,14 @@ def _authorization_cells(source: Source) -> Iterator[tuple[int, Rule | None]]:
 def _concerns(source: Source, clauses: Sequence[Clause], index: int) -> list[Condition] | None:
     """What a sentence in a benefit is about: some services, the whole benefit (no conditions), or nothing we know."""
     clause = clauses[index]
+    opening = clause.part(clause.start, clause.start + len(clause.text.partition(":")[0]))
+    if opening.end < clause.end and opening.has(_OF_ALL) and opening.has(MENTIONS_AUTHORIZATION):
+        return []
     follows_item = 0 < index < len(clauses) - 1 and clauses[index - 1].is_item and not clause.is_item
     if follows_item and not source.subjects(clause):
         clause = clauses[index - 1]
     if not source.subjects(affirmed(clause)):
-        return None if clause.is_item else []
+        return None if clause.is_item and not clause.has(_MUST) else []
     when, titled = services(source, clause), source.subjects(source.title)
     return (
         []
