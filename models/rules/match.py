@@ -90,6 +90,18 @@ class Match:
         is_too_broad = self.attribute in TOO_BROAD and self.attribute != self.subject.own
         return not is_too_broad and not self.is_foreign and not self.is_passing
 
+    @property
+    def narrows(self) -> bool:
+        """Whether this exclusion names the very service, but takes out only some cases of it."""
+        is_own = self.steps == 0 and self.by_name and not self.is_staple and self.sure and not self.is_foreign
+        return (
+            self.rule.effect == "exclude"
+            and self.is_passing
+            and is_own
+            and self.in_scope
+            and self.required is not False
+        )
+
     def _grants_purpose(self) -> bool:
         """Words such as "custodial" come up in benefits mostly to be ruled out, so only a title grants them."""
         is_granted = not self.is_passing if self.attribute in TREATS else self.condition.prominence == "title"

@@ -35,7 +35,12 @@ def decide(matches: Sequence[Match], subject: Subject, relevance: Relevance) -> 
         return _SILENT if indication == "escalated" else Verdict(indication, (match,))
     read = [match for match in matches if match.condition.prominence != "deciding"]
     offered = benefits_in_order([match for match in read if match.grants], relevance)
-    return _weigh(offered, exclusions_in_order([match for match in read if match.bites], relevance), subject)
+    verdict = _weigh(offered, exclusions_in_order([match for match in read if match.bites], relevance), subject)
+    if verdict.indication == "covered" and verdict.matches[0].is_staple:
+        for narrow in read:
+            if narrow.narrows:
+                return Verdict("conditional", (narrow, verdict.matches[0]))
+    return verdict
 
 
 def _reviewed(match: Match) -> Verdict:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from covertrace.models.rules.match import Match
 from covertrace.models.rules.precedence import Verdict
+from covertrace.models.rules.roles import ADMISSION
 from covertrace.models.rules.subject import Subject
 from covertrace.schemas.rules import Rule
 
@@ -27,6 +28,12 @@ class Terms:
         if verdict.indication == "excluded":
             return None
         own = self._own(verdict)
+        stay = [
+            rule
+            for match in matches
+            if _is_hospital_benefit(match)
+            for rule in self._attached.get(match.rule.provision_id, ())
+        ]
         stated = [
             match
             for match in matches
@@ -36,7 +43,7 @@ class Terms:
             and (match.rule.provision_id not in self._benefits or match.rule in own or _is_specific(match, subject))
         ]
         stated.sort(key=lambda match: (match.steps, match.rule.effect != "require_auth"))
-        general = [rule for rule in own if rule.effect in _AUTHORIZATION and not rule.when]
+        general = [rule for rule in own + stay if rule.effect in _AUTHORIZATION and not rule.when]
         general.sort(key=lambda rule: rule.effect != "require_auth")
         return next(iter([*(match.rule for match in stated), *general]), None)
 
@@ -61,3 +68,9 @@ class Terms:
 def _is_specific(match: Match, subject: Subject) -> bool:
     """Whether a sentence in some other benefit speaks of this very service."""
     return match.kind != "class" and not subject.is_staple(match.attribute)
+
+
+def _is_hospital_benefit(match: Match) -> bool:
+    """Care during a stay is subject to the terms of the hospital benefit, whichever benefit is cited."""
+    is_titled = match.rule.effect == "cover" and match.is_firm and match.condition.prominence == "title"
+    return is_titled and bool(match.subject.value(ADMISSION)) and match.subject.is_within(ADMISSION, match.attribute)

@@ -93,3 +93,20 @@ def test_an_exception_can_grant(written):
 def test_a_benefit_can_carve_out(written):
     plan = written("### Mobility\nWe cover wheelchairs and walkers, other than motorized scooters.")
     assert [plan.ask(code).indication for code in ("K0001", "K0800")] == ["covered", "excluded"]
+
+
+def test_an_exclusion_of_some_cases_of_the_very_service_is_put_to_the_reviewer(written):
+    finding = written(exclusions=["Hysterectomy when done only to prevent pregnancy."]).ask("58571")
+    assert finding.indication == "conditional"
+    assert [citation.kind for citation in finding.citations] == ["exclusion", "benefit"]
+
+
+def test_a_benefit_that_mentions_cosmetic_care_does_not_grant_it(written):
+    mention = (
+        "### Review of Services\nWe cover services after checking whether they are cosmetic or a convenience item."
+    )
+    assert written(mention, ["Cosmetic surgery, except as described above."]).ask("15824").indication == "excluded"
+
+
+def test_cosmetic_care_is_not_covered_by_class_when_no_exclusion_was_found(written):
+    assert written().ask("15877").indication == "escalated"

@@ -113,3 +113,17 @@ def test_cover_by_class_escalates_when_the_retriever_is_sure_of_an_exclusion(wri
     assert doubted.reason == "retriever_disagrees"
     assert [citation.kind for citation in doubted.citations] == ["benefit", "exclusion"]
     assert ask("27130", 0.3).indication == "covered"
+
+
+def test_a_title_that_narrows_a_class_is_not_that_class(written):
+    plan = written(
+        "### Obesity (bariatric) surgery and services\nCovered services include an evaluation and care after it."
+    )
+    assert plan.ask("29827").rule == "surgery"
+
+
+def test_the_certificate_is_cited_before_a_schedule_that_restates_it(written):
+    schedule = (
+        "## Schedule of Benefits\n\n| Service | You pay |\n|---|---|\n| Surgery | $250 copay |\n| Urgent care | $40 |"
+    )
+    assert "performed by a physician" in written(more=schedule).ask("29827").citations[0].text

@@ -46,3 +46,9 @@ def test_a_benefit_speaks_for_itself(written, sentence, needed):
 def test_limits_come_with_their_own_words(written):
     plan = written("### Chiropractic Care\nWe cover chiropractic care. Benefits are limited to 20 visits a year.")
     assert [limit.text for limit in plan.ask("98941").limits] == ["Benefits are limited to 20 visits a year."]
+
+
+def test_a_chart_column_answers_for_its_row(written):
+    chart = "| Service | Prior authorization required? |\n|---|---|\n| Chiropractic care | Yes |\n| Urgent care | No |"
+    plan = written(f"### Other Benefits\n\n{chart}")
+    assert [plan.ask(code).prior_auth for code in ("98941", "S9083")] == [True, False]

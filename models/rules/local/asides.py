@@ -27,7 +27,8 @@ _NEGATIVE = re.compile(
 _INCIDENTAL = re.compile(
     r"\b(?:by|from|at|after|following|before|during|prior to|due to|caused by|result(?:s|ing)? (?:of|from)|related to"
     r"|in connection with|associated with|under|through|with|without|receiving|undergoing|need|requires?|part of)"
-    r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$",
+    r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$"
+    r"|\b(?:licensed|certified) $",
     re.I,
 )
 _OTHER_PLANS = re.compile(

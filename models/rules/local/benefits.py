@@ -1,5 +1,6 @@
 """Rules from a benefit: what it is about, what it names, and what it sets aside."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +13,8 @@ from covertrace.models.rules.local.source import Source, code_conditions
 from covertrace.models.rules.local.topics import host, topics
 from covertrace.models.rules.local.traits import says_more, traits
 from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
+
+_SUPPOSES = re.compile(r"^\W*(?:note: )?(?:if|when|unless)\b", re.I)
 
 
 def benefit_rules(source: Source) -> Iterator[Rule]:
@@ -43,7 +46,7 @@ def benefit_rules(source: Source) -> Iterator[Rule]:
 def _titled(source: Source) -> dict[str, Prominence]:
     """What the benefit is about: the subjects of a bare bullet, or of the heading that it is the first to follow."""
     is_own = source.is_bare and bool(source.subjects(source.body))
-    if not is_own and not source.is_first:
+    if not is_own and (source.defines_title or not source.is_first):
         return {}
     name = topics(source, source.body if is_own else source.title)
     most: Prominence = "named" if says_more(source, name) else "title"
@@ -74,7 +77,7 @@ def _prominences(source: Source, clause: Clause) -> dict[str, Prominence]:
 
 def _carved_out(source: Source, clause: Clause, within: tuple[str, ...]) -> list[Condition]:
     """What a benefit excludes as it goes: "equipment other than scooters"."""
-    if not clause.mentions or points_elsewhere(clause):
+    if not clause.mentions or points_elsewhere(clause) or clause.has(_SUPPOSES):
         return []
     return [
         Condition(attributes=condition.attributes)

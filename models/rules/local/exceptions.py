@@ -124,9 +124,10 @@ def _statements(index: int, item: Clause) -> list[Statement]:
             general.append(exception)
     aside = [*general, *(part for statement in local for part in (statement.head, *statement.exceptions))]
     kept = [m for m in item.mentions if not any(part.start <= m.start < part.end for part in aside)]
+    end = general[-1].start if general and general[-1].end == item.end else item.end
     return [
         *(part._replace(exceptions=part.exceptions + general) for part in local),
-        Statement(index, item._replace(mentions=kept), general),
+        Statement(index, item._replace(end=end, mentions=kept), general),
     ]
 
 

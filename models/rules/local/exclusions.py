@@ -36,7 +36,7 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
     within = source.subjects(whole(source.provision.within, source.vocabulary))
     parts = statements(source)
     has_topic = False
-    for part in parts:
+    for part, following in zip(parts, [*parts[1:], *parts[-1:]], strict=True):
         is_title = source.starts_with_title and parts[-1].number > 0
         is_label = part.number == 0 and (is_title or part.head.opens_list)
         readings = list(read(source, part.head, is_example=has_topic or is_label))
@@ -44,7 +44,7 @@ def exclusion_rules(source: Source) -> Iterator[Rule]:
             readings = [(_narrowed(condition, within, source), only_if) for condition, only_if in readings]
         readings += [(condition, ()) for condition in code_conditions(part.head)]
         yield from _rules(source, part, readings, within)
-        ends_clause = part.head.end == source.clauses[part.number].end
+        ends_clause = following.number > part.number
         has_topic = has_topic or (ends_clause and not source.clauses[part.number].is_item) or ":" in part.head.text
 
 
@@ -97,8 +97,7 @@ def read(source: Source, head: Clause, *, is_example: bool) -> Iterator[Reading]
         opening = mentions[0].end if mention is not mentions[0] else head.start
         example = is_example or bool(_EXAMPLES.search(head.source, opening, mention.start))
         is_extra = source.is_staple(name) and (
-            has_content(head.part(head.start, mention.start))
-            or not all(source.is_staple(m.attribute) for m in mentions)
+            has_content(head) or not all(source.is_staple(m.attribute) for m in mentions)
         )
         prominence = _prominence(source, phrase, restriction, example or is_extra or governor is not None)
         yield Condition(attributes=(name,), prominence=prominence), only_if

@@ -61,6 +61,11 @@ class Source:
         ]
 
     @cached_property
+    def defines_title(self) -> bool:
+        """Whether the provision only says what its heading means, for the benefit around it."""
+        return bool(self.title.text) and self.body.text.startswith(f"{self.title.text} means")
+
+    @cached_property
     def lead_in_yields(self) -> bool:
         """Whether the sentence that opens the list says "except as provided"."""
         return bool(_YIELDING.search(self.provision.lead_in))

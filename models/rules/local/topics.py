@@ -46,12 +46,12 @@ def host(source: Source) -> tuple[str, ...]:
         name in GENERAL_SETTINGS or (source.kind(name) == "class" and source.is_staple(name) and name not in CONFINING)
         for name in nearest
     )
-    return outer if is_general and CONFINING.intersection(outer) and GENERAL_SETTINGS.isdisjoint(outer) else nearest
+    confines = CONFINING.intersection(outer) and GENERAL_SETTINGS.isdisjoint(outer)
+    return outer if outer and ((is_general and confines) or source.defines_title) else nearest
 
 
 def _about(source: Source, heading: Clause) -> tuple[str, ...]:
     narrowed = topics(source, heading)
     if subjects := source.subjects(narrowed):
         return subjects
-    is_narrowed = len(narrowed.mentions) < len(heading.mentions)
-    return tuple(found.attribute for found in narrowed.mentions if is_narrowed and _is_specific(source, found))
+    return tuple(found.attribute for found in narrowed.mentions if _is_specific(source, found))
