@@ -64,7 +64,10 @@ def latency(bench, tag, disturb):
 
 
 def main():
-    with rig(parser(__doc__).parse_args()) as bench:
+    arguments = parser(__doc__)
+    arguments.add_argument("--direct", action="store_true", help="Skip the relay that `up` puts before the broker.")
+    options = arguments.parse_args()
+    with rig(options, paced=not options.direct) as bench:
         workers = bench.start("builder", "scorer", "inference")
         list(bench.client.ask([*bench.services, *bench.requests(2000, "warm")]))
         never_seen = f"{time.time():.0f}"

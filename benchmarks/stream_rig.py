@@ -37,11 +37,11 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 class Rig:
     """A broker with one plan on it."""
 
-    def __init__(self, stack: ExitStack, options: argparse.Namespace) -> None:
+    def __init__(self, stack: ExitStack, options: argparse.Namespace, paced: bool) -> None:
         self.stack, self.options = stack, options
         self.children: list[Child] = []
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        self.broker = stack.enter_context(LocalBroker(self.folder, paced=False))
+        self.broker = stack.enter_context(LocalBroker(self.folder, paced=paced))
         stack.callback(self.broker.child.process.kill)  # Not worth the wait while it writes its data out.
         self.settings = fresh_settings(self.broker.address, partitions=4, broker_timeout_seconds=60)
         self.client = stack.enter_context(Client(self.settings))
@@ -81,9 +81,9 @@ class Rig:
 
 
 @contextmanager
-def rig(options: argparse.Namespace) -> Iterator[Rig]:
+def rig(options: argparse.Namespace, *, paced: bool = False) -> Iterator[Rig]:
     with ExitStack() as stack:
-        yield Rig(stack, options)
+        yield Rig(stack, options, paced)
 
 
 def cpu_seconds(pid: int) -> float:

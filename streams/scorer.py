@@ -28,6 +28,7 @@ Version = tuple[str, str]
 # With no plan version to score, the placeholder goes on, and the inference agent waits or escalates.
 _NO_PLAN = codec.string("") + codec.body(Ranking(model_version=""))
 _KEY_BYTES = 600
+_FAILED_RECALLS = 10
 _DATA_ERRORS = (ValueError, LookupError, ArithmeticError)
 _HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
 
@@ -89,7 +90,7 @@ class Scorer:
         self._endings: Memo[bytes] = Memo(client.settings.cache_megabytes << 20)
         self._plain_versions: Shortcuts[Version] = Shortcuts(client.catalog)
         self._plain_endings: Shortcuts[bytes] = Shortcuts(client.catalog)
-        self._pairs = 0
+        self._pairs = self._recalls_left = 0
         self.stages: dict[Topic, Stage] = {Topic.requests: self.repeats, Topic.scorer_backlog: self.backlog}
 
     def load(self) -> None:
@@ -105,6 +106,7 @@ class Scorer:
         """The stage that waits for neither the model nor the broker."""
         self._plain_versions.refresh()
         self._plain_endings.refresh()
+        self._recalls_left = _FAILED_RECALLS
         return each(batch, self._repeat, self._wire, "scorer")
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -135,12 +137,12 @@ class Scorer:
         body = self._wire.current(record.value(), Request)
         plain = PLAIN.fullmatch(body)
         if plain is None:
-            return self._route(self._read(record))
+            return self._route(self._recall(self._read(record)))
         day, service = plain.group("plan_id", "service_date"), plain.group("code", "modifiers", "description")
         if ending := self._plain_endings.get((self._plain_versions.get(day), service)):
             _HITS.inc()
             return [self._wire.framed(Topic.passages, text_of(plain["request_id"]), body + ending)]
-        job = self._read(record)
+        job = self._recall(self._read(record))
         if job.ending and job.body == body:
             self._plain_versions[day] = job.version
             self._plain_endings[job.version, service] = job.ending
@@ -164,10 +166,16 @@ class Scorer:
             return Job(request, body, (request.plan_id, ""), query, _NO_PLAN)
         version = entry.plan_id, entry.version
         ending = self._endings.get((version, query))
-        if ending is None and (plan := self._catalog.plan_in_memory(entry)):
-            ranking = self._retriever.cached(plan, *query)
-            ending = self._keep(version, query, ranking) if ranking else None
         return Job(request, body, version, query, ending)
+
+    def _recall(self, job: Job) -> Job:
+        """After a restart the retriever's disk has the rankings. A batch stops looking after a few failures."""
+        entry = self._catalog.entry(*job.version) if job.ending is None and self._recalls_left else None
+        if entry and (plan := self._catalog.plan_in_memory(entry)):
+            if ranking := self._retriever.cached(plan, *job.query):
+                return job._replace(ending=self._keep(job.version, job.query, ranking))
+            self._recalls_left -= 1
+        return job
 
     def _keep(self, version: Version, query: Query, ranking: Ranking) -> bytes:
         ending = codec.string(version[1]) + codec.body(ranking)
