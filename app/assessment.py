@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from covertrace.models.attributes.codes import parse_code
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.documents.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import build_rules
@@ -33,6 +36,16 @@ def assess(
         rankings = retriever.rank(plan, [(request.code, request.description) for request in batch])
         for request, ranking in zip(batch, rankings, strict=True):
             yield answer(request, versions, assessor.assess(request, ranking), datetime.now(UTC))
+
+
+def assess_codes(plan_file: str | Path, codes: Iterable[str], *, option: str | None = None) -> list[Answer]:
+    """The answers for some codes, written as people write them, under a plan file. Bad input raises InputError."""
+    plan = read_plan(Path(plan_file), option=option)
+    requests = [
+        Request(request_id=str(number), plan_id=plan.plan_id, code=code, modifiers=modifiers)
+        for number, (code, modifiers) in enumerate(map(parse_code, codes), 1)
+    ]
+    return list(assess(plan, requests))
 
 
 def answer_row(given: Answer) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The options of every command that talks to the broker."""
 
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,20 +8,12 @@ if TYPE_CHECKING:
     from covertrace.streams.client import Client
 
 
-class BuilderKind(StrEnum):
-    local = "local"
-    llm = "llm"
-
-
 ServersOption = Annotated[
     str | None,
     typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="The Kafka brokers.  [default: 127.0.0.1:9092]"),
 ]
 PrefixOption = Annotated[
     str | None, typer.Option("--topic-prefix", help="What every topic's name starts with.  [default: covertrace.]")
-]
-BuilderOption = Annotated[
-    BuilderKind | None, typer.Option("--builder", help="What writes the rules.  [default: local]")
 ]
 
 

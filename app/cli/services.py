@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from covertrace.cli.broker_options import BuilderOption, PrefixOption, ServersOption
+from covertrace.cli.broker_options import PrefixOption, ServersOption
 from covertrace.cli.output import say
+from covertrace.cli.rule_options import Builder, BuilderOption
 
 app = typer.Typer()
 
@@ -28,7 +29,7 @@ PortOption = Annotated[int | None, typer.Option("--port", min=0, max=65535, help
 @app.command()
 def run(
     service: Annotated[Service, typer.Argument(help="The service to run.")],
-    builder: BuilderOption = None,
+    builder: BuilderOption = Builder.local,
     instance_id: Annotated[str | None, typer.Option(help="This worker's stable name in its consumer groups.")] = None,
     metrics_port: Annotated[int | None, typer.Option(help="The port of /metrics, /healthz and /readyz.")] = None,
     host: HostOption = None,
@@ -42,7 +43,7 @@ def run(
     settings = Settings(
         bootstrap_servers=servers,
         topic_prefix=prefix,
-        builder=builder and builder.value,
+        builder=builder.value,
         instance_id=instance_id,
         metrics_port=metrics_port,
     )
@@ -60,7 +61,7 @@ def run(
 
 @app.command()
 def up(
-    builder: BuilderOption = None,
+    builder: BuilderOption = Builder.local,
     host: HostOption = None,
     port: PortOption = None,
     broker_port: Annotated[int, typer.Option(min=0, max=65535, help="The port of the local trial broker.")] = 9092,
@@ -72,7 +73,7 @@ def up(
     from covertrace.pipeline import lasting
     from covertrace.streams.settings import Settings
 
-    settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder and builder.value)
+    settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder.value)
     os.environ.update(_console_variables(host, port))
     console = load_settings()
     console.check_exposure()

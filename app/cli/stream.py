@@ -8,10 +8,11 @@ import typer
 
 from covertrace.cli import replay, services
 from covertrace.cli.answers import print_answers
-from covertrace.cli.broker_options import BuilderOption, PrefixOption, ServersOption, connect
+from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Format, FormatOption, progress, say
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.plans import await_build
+from covertrace.cli.rule_options import Builder, BuilderOption
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def demo(
     option: OptionOption = None,
     riders: RiderOption = None,
     overrides: OverridesOption = None,
-    builder: BuilderOption = None,
+    builder: BuilderOption = Builder.local,
     form: FormatOption = Format.table,
 ) -> None:
     """Answer codes through a throwaway local broker and the three agents, each a process."""
@@ -43,7 +44,7 @@ def demo(
     from covertrace.pipeline import throwaway
     from covertrace.streams.settings import Settings
 
-    settings, path = Settings(builder=builder and builder.value), plan or SAMPLE / "plan.pdf"
+    settings, path = Settings(builder=builder.value), plan or SAMPLE / "plan.pdf"
     read = load_plan(path, pages=pages, option=option, riders=riders, overrides=overrides)
     lines = Lines(codes or SAMPLE / "codes.csv", read.plan_id)
     requests = list(_sendable(lines))

@@ -28,7 +28,11 @@ class Citer:
     def conditions(self, rule: Rule) -> tuple[Citation, ...]:
         """The cells beside a rule's provision that qualify it."""
         provision = self.provisions[rule.provision_id]
-        notes = [note for note in provision.notes if note.role in ("condition", "column")]
+        notes = [
+            note
+            for note in provision.notes
+            if note.role == "condition" or (note.role == "column" and provision.kind == "exclusion")
+        ]
         return tuple(_cite(provision, note, 0, len(note.text), MOST_WORDS) for note in notes)
 
     def opening(self, provision_id: str) -> Citation:

@@ -5,6 +5,7 @@ from covertrace.models.rules.roles import (
     CATCH_ALLS,
     CONFINING,
     COSMETIC,
+    EMERGING,
     EXPERIMENTAL,
     GENERAL_SETTINGS,
     NEVER_GRANTED,
@@ -50,7 +51,9 @@ class Match:
         hosts = [name for name in self.rule.within if name not in GENERAL_SETTINGS]
         if not hosts or self.subject.has_any(hosts):
             return False
-        return len(hosts) == len(self.rule.within) or self._confines()
+        if self.by_name and not self.is_staple and self.subject.is_ordinary:
+            hosts = [name for name in hosts if self.subject.kind(name) != "fact"]
+        return bool(hosts) and (len(hosts) == len(self.rule.within) or self._confines())
 
     def _confines(self) -> bool:
         return any(name in CONFINING or not self.subject.is_staple(name) for name in self.rule.within)
@@ -78,6 +81,8 @@ class Match:
         if self.rule.effect != "cover" or self.rule.scope == "other_plan" or not (self.in_scope or self.by_name):
             return False
         if self.kind == "purpose" and not self._grants_purpose():
+            return False
+        if self.is_staple and self.subject.value(EMERGING):
             return False
         if self.subject.is_ordinary or self.kind == "code":
             return True

@@ -98,7 +98,7 @@ def _excluded(standing: Sequence[Match], benefits: Sequence[Match], subject: Sub
 
 def _is_flat(exclusion: Match) -> bool:
     """Whether an exclusion takes the service out with no qualification."""
-    is_unqualified = exclusion.excepted is False and exclusion.required is True and not exclusion.rule.yields
+    is_unqualified = exclusion.excepted is False and exclusion.required is True
     return is_unqualified and exclusion.is_firm and exclusion.condition.prominence == "title"
 
 
@@ -119,14 +119,15 @@ def _contested(exclusion: Match, benefit: Match) -> Verdict:
         return Verdict("conditional", (exclusion, benefit) if is_rare else (benefit, exclusion))
     same_ground = (benefit.rule.options, benefit.rule.scope) == (exclusion.rule.options, exclusion.rule.scope)
     is_outright = benefit.condition.prominence == "title" and benefit.rule.end - benefit.rule.start < _OUTRIGHT
-    if _is_flat(exclusion) and same_ground and is_outright:
+    if _is_flat(exclusion) and not exclusion.rule.yields and same_ground and is_outright:
         return Verdict("escalated", (exclusion, benefit), reason="rules_conflict")
     return Verdict("conditional", (exclusion, benefit))
 
 
 def _covered(benefits: Sequence[Match], overrode: tuple[Match, ...], subject: Subject) -> Verdict:
     """The verdict when only benefits stand. A summary chart leaves out conditions that the prose states."""
-    best = benefits[0]
+    named = [] if subject.is_ordinary else [match for match in benefits if match.by_name and match.is_firm]
+    best = named[0] if named and benefits[0].is_staple else benefits[0]
     if subject.value(COSMETIC) is not False and best.is_staple:
         # Every plan has something to say about cosmetic care. If it was not found, a class is no ground to stand on.
         return Verdict("escalated", (best,), reason="plan_silent")

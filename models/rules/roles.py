@@ -8,7 +8,7 @@ def _attributes(names: str) -> frozenset[str]:
 
 
 ADMISSION, ADULT, CHILD, COSMETIC = "is_inpatient_hospital_care", "is_adult", "is_child", "is_cosmetic"
-EXPERIMENTAL, PREVENTIVE = "is_experimental", "is_preventive_care"
+EMERGING, EXPERIMENTAL, PREVENTIVE = "is_emerging_technology", "is_experimental", "is_preventive_care"
 
 GENERAL_SETTINGS = _attributes(
     "physician_services hospital_care inpatient_hospital_care outpatient_hospital_care office_visit"

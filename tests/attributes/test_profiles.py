@@ -113,7 +113,10 @@ def test_published_descriptions_contradict_nothing(vocabulary, hcpcs):
         ({"diagnoses": ("L84",)}, {}),
         ({"diagnoses": ("Z41.1", "H53.40")}, {}),
         ({"modifiers": ("RT", "33")}, {"is_preventive_care": True}),
-        ({"place_of_service": "21"}, {"is_inpatient": True, "is_outpatient": False, "is_at_home": False}),
+        (
+            {"place_of_service": "21"},
+            {"is_inpatient": True, "is_inpatient_hospital_care": True, "is_outpatient": False, "is_at_home": False},
+        ),
     ],
 )
 def test_a_request_settles_facts(vocabulary, fields, expected):

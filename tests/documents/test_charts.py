@@ -72,7 +72,10 @@ def test_a_description_is_the_body_of_its_name(read):
     """)
     assert texts(plan, "benefit") == ["Home health Nursing visits.", "Dialysis At a center or at home."]
     assert find(plan, "meals").within == "Home health"
-    assert [notes(find(plan, name), "column") for name in ("Nursing", "Dialysis")] == [["Prior approval?"], []]
+    assert [notes(find(plan, name), "column") for name in ("Nursing", "Dialysis")] == [
+        ["Prior approval?"],
+        ["Prior approval?", "No"],
+    ]
 
 
 def test_options_that_differ_each_get_a_provision(read):

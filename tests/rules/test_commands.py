@@ -10,6 +10,9 @@ from importlib.resources import files
 
 import pytest
 
+from covertrace.assessment import assess_codes
+from covertrace.schemas.base import InputError
+
 SAMPLE = files("covertrace.sample")
 PLAN, CODES = SAMPLE / "plan.pdf", SAMPLE / "codes.csv"
 
@@ -88,3 +91,14 @@ def test_the_shared_cases_pass(shared):
     environment = {**os.environ, "COVERTRACE": f"{sys.executable} -m covertrace"}
     done = subprocess.run([sys.executable, "-B", shared / "eval/cases.py"], capture_output=True, env=environment)
     assert done.returncode == 0, done.stdout.decode()
+
+
+def test_python_callers_need_one_function():
+    knee, needles = assess_codes(PLAN, ["27447-rt", "97810"])
+    assert (knee.request.modifiers, knee.finding.indication, needles.finding.indication) == (
+        ("RT",),
+        "covered",
+        "excluded",
+    )
+    with pytest.raises(InputError, match="leading zeros"):
+        assess_codes(PLAN, ["170"])

@@ -26,7 +26,8 @@ _NEGATIVE = re.compile(
 )
 _INCIDENTAL = re.compile(
     r"\b(?:by|from|at|after|following|before|during|prior to|due to|caused by|result(?:s|ing)? (?:of|from)|related to"
-    r"|in connection with|associated with|under|through|with|without|receiving|undergoing|need|requires?|part of)"
+    r"|in connection with|associated with|under|through|with|without"
+    r"|receiving|undergoing|need|requires?|part of|use of)"
     r" (?:(?:a|an|the|your|any|another|covered|licensed|network|participating|approved|qualified) )*$"
     r"|\b(?:licensed|certified) $",
     re.I,

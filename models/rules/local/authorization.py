@@ -20,7 +20,8 @@ _AUTH = (
 )
 MENTIONS_AUTHORIZATION = re.compile(_AUTH, re.I)
 _REQUIRES = re.compile(
-    r"\b(?:requir\w+|must|needs?|needed|subject to|have to|only|once|with|appl(?:y|ies)|responsible for|will (?:get|obtain|ask))\b"
+    r"\b(?:requir\w+|must|needs?|needed|subject to|have to|only|once|with|appl(?:y|ies)"
+    r"|responsible for|will (?:get|obtain|ask))\b"
     r"|^\W*pr\w+(?: \w+)?\W*$",
     re.I,
 )

@@ -43,6 +43,7 @@ _CIRCUMSTANCE = re.compile(
     r"|for (?:the )?treatment of|to treat|to correct|to restore|to repair|due to|result|following|limited coverage)\b",
     re.I,
 )
+_ONLY_APPROVAL = re.compile(r"^\W*(?:(?:when|if|as|otherwise|specifically) )*(?:approved|authorized)\b", re.I)
 _BRACKETS = re.compile(r"\([^()]*\)")
 _RESUMES = re.compile(r",\s(?:including|such as|and|or)\b")
 _END = re.compile(r"[();]")
@@ -193,4 +194,6 @@ def _says_when(exception: Clause, refers: re.Match[str] | None) -> bool:
     marker = exception.search(_MARKER)
     start = marker.end() if marker and marker.start() == exception.start else exception.start
     own = exception.part(start, max(start, refers.start()) if refers else exception.end)
+    if own.has(_ONLY_APPROVAL):
+        return False
     return bool(own.search(_CIRCUMSTANCE)) or (start > exception.start and has_content(own))

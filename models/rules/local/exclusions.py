@@ -16,6 +16,9 @@ from covertrace.schemas.rules import Condition, Prominence, Proviso, Rule
 
 _EXAMPLES = re.compile(r"\b(?:includ\w+|such as|examples?|e\.g|like)\b|:", re.I)
 _FOLLOWING = re.compile(r"\b(?:following|certain|some)\b", re.I)
+_INTRODUCES = re.compile(
+    r"\b(?:for|of|to|with|cover|are|is|include[sd]?|than|except|excluding|not)\s+(?:(?:an?|the|any) )?$", re.I
+)
 _NEGATED = re.compile(
     r"(?:\b(?:is|are|do|does) not|\bwithout|\binstead of|\bin lieu of)"
     r"(?: (?:a|an|the|for|considered|to be|part of|required|related to|covered as|meet|as))* $",
@@ -123,4 +126,6 @@ def _prominence(source: Source, phrase: Phrase, restriction: Clause, example: bo
         return "passing" if example or qualified else "title"
     if restricts(restriction):
         return "passing" if source.is_ordinary(name) else "named"
+    if source.is_ordinary(name) and has_content(phrase.before) and not phrase.before.has(_INTRODUCES):
+        return "passing"
     return "named" if source.is_ordinary(name) and (example or has_content(phrase.before)) else "title"

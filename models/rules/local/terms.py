@@ -20,16 +20,13 @@ _LIMIT = re.compile(
 )
 _OF_ALL = re.compile(r"\bcovered (?:services|benefits|expenses)\b|\bfollowing services\b", re.I)
 _MUST = re.compile(r"\bmust\b", re.I)
-_YES, _NO = (
-    re.compile(r"^\W*(?:yes|y|x|required|[✓✔])\W*$", re.I),
-    re.compile(r"^\W*(?:no|n|none|not required)\W*$", re.I),
-)
+_NO = re.compile(r"^no$", re.I)
 
 
 def term_rules(source: Source) -> Iterator[Rule]:
     """A rule for each statement on authorization or a limit, quoting just that statement."""
-    cells = dict(_authorization_cells(source))
-    yield from (rule for rule in cells.values() if rule)
+    cells = [number for number, note in enumerate(source.provision.notes) if note.role == "column"]
+    yield from _column_rules(source, cells)
     notes = [(number, split(note)) for number, note in enumerate(source.notes) if number not in cells]
     for note, clauses in [(None, source.clauses), *notes]:
         for index, clause in enumerate(clauses):
@@ -39,18 +36,17 @@ def term_rules(source: Source) -> Iterator[Rule]:
                     yield new_rule(source.provision, effect, clause.span, when, note=note)
 
 
-def _authorization_cells(source: Source) -> Iterator[tuple[int, Rule | None]]:
-    """The notes of a chart column headed by authorization: its header, then the cell that answers it."""
-    notes = source.provision.notes
-    for number, (header, cell) in enumerate(zip(source.notes, source.notes[1:], strict=False)):
-        if notes[number].role == notes[number + 1].role == "column" and header.has(MENTIONS_AUTHORIZATION):
-            when = [] if cell.has(_YES) or cell.has(_NO) else services(source, cell) or None
-            effect: Effect = "waive_auth" if cell.has(_NO) else "require_auth"
-            yield number, None
-            yield (
-                number + 1,
-                None if when is None else new_rule(source.provision, effect, cell.span, when, note=number + 1),
-            )
+def _column_rules(source: Source, numbers: Sequence[int]) -> Iterator[Rule]:
+    """Rules from a chart column headed by authorization. Its header alone means yes; otherwise the cell follows it."""
+    for number in numbers:
+        if source.notes[number].has(MENTIONS_AUTHORIZATION):
+            answer = number + 1 if number + 1 in numbers else number
+            cell = source.notes[answer]
+            is_whole = answer == number or cell.has(_NO)
+            when = [] if is_whole else services(source, cell)
+            if is_whole or when:
+                effect: Effect = "waive_auth" if cell.has(_NO) else "require_auth"
+                yield new_rule(source.provision, effect, cell.span, when, note=answer)
 
 
 def _concerns(source: Source, clauses: Sequence[Clause], index: int) -> list[Condition] | None:
