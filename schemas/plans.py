@@ -43,7 +43,7 @@ class Provision(Record, frozen=True, kw_only=True):
     `within` names the benefit inside which the provision stands. `options` are the plan options that it holds for;
     none means all. `document` indexes the plan's documents. Pages count from 1 within that document.
 
-    A short chart row's text runs on into its header and cost cells. `own_start` and `own_end` bound the service's words.
+    A short chart row's text runs on into its header and cost cells. `own_start` and `own_end` bound its own words.
     """
 
     id: str

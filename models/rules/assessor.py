@@ -78,7 +78,7 @@ class Assessor:
 
     def _rationale(self, verdict: Verdict, matches: list[Match], subject: Subject) -> Finding:
         first = verdict.matches[0]
-        authorization = self._terms.authorization(verdict, matches, subject)
+        authorization = self._terms.authorization(verdict, matches)
         citations = tuple(dict.fromkeys(self._citer.rule(match.rule) for match in verdict.matches))
         return Finding(
             indication=verdict.indication,
@@ -91,7 +91,7 @@ class Assessor:
             overrode=tuple(dict.fromkeys(match.rule.name for match in verdict.overrode)),
             prior_auth=authorization.effect == "require_auth" if authorization else None,
             prior_auth_citation=self._citer.rule(authorization) if authorization else None,
-            limits=tuple(map(self._citer.rule, self._terms.limits(verdict, subject))),
+            limits=tuple(map(self._citer.rule, self._terms.limits(verdict, matches))),
         )
 
     def _escalation(

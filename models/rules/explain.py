@@ -44,7 +44,11 @@ def _reach(match: Match) -> str:
         return f"The plan does not set out a benefit for {service}; this is its nearest for {label}"
     if match.sure and match.attribute == subject.own:
         return f"The plan has {place} for {label}"
-    return f"The plan has {place} for {label}, which {'takes' if match.sure else 'may take'} in {service}"
+    if not match.sure:
+        return f"The plan has {place} for {label}, and this service ({service}) may count as that"
+    if match.attribute not in subject.profile.true:
+        return f"The plan has {place} for {label}, which the request shows this service ({service}) to be"
+    return f"The plan has {place} for {label}, which takes in {service}"
 
 
 def _caveat(match: Match, indication: Indication) -> str:

@@ -9,6 +9,10 @@ def _attributes(names: str) -> frozenset[str]:
 
 ADMISSION, ADULT, CHILD, COSMETIC = "is_inpatient_hospital_care", "is_adult", "is_child", "is_cosmetic"
 EMERGING, EXPERIMENTAL, PREVENTIVE = "is_emerging_technology", "is_experimental", "is_preventive_care"
+MATERNITY = "is_maternity_care"
+
+STATED_BY_REQUEST = _attributes("telehealth assistant_surgeon inpatient_hospital_care")
+"""What a modifier or a place of service makes of any code."""
 
 GENERAL_SETTINGS = _attributes(
     "physician_services hospital_care inpatient_hospital_care outpatient_hospital_care office_visit"

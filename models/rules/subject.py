@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
-from covertrace.models.rules.roles import ADULT, CHILD
+from covertrace.models.rules.roles import ADULT, CHILD, STATED_BY_REQUEST
 from covertrace.schemas.rules import Proviso
 
 Truth = bool | None
@@ -28,7 +28,7 @@ class Subject:
         self.code, self.profile, self.age, self.vocabulary = profile.code, profile, age, vocabulary
         self.own = next(iter(profile.true), "")
         # A modifier or a place says what the service is. A diagnosis only hints at the purpose of any one line.
-        stated = [name for name, holds in facts.items() if holds and self.kind(name) != "fact"]
+        stated = [name for name in facts if facts[name] and (name in STATED_BY_REQUEST or self.kind(name) == "purpose")]
         hints = {name for name in stated if self.kind(name) == "purpose" and name not in profile.unknown}
         self._facts = {name: holds for name, holds in facts.items() if name not in hints}
         self.steps = {

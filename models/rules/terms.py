@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from covertrace.models.rules.match import Match
 from covertrace.models.rules.precedence import Verdict
-from covertrace.models.rules.roles import ADMISSION
-from covertrace.models.rules.subject import Subject
+from covertrace.models.rules.roles import ADMISSION, MATERNITY
 from covertrace.schemas.rules import Rule
 
 _AUTHORIZATION = ("require_auth", "waive_auth")
@@ -17,60 +16,64 @@ class Terms:
     """A rule set's rules about authorization and limits."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._attached: dict[str, list[Rule]] = defaultdict(list)
         self._benefits = {rule.provision_id for rule in rules if rule.effect == "cover"}
-        for rule in rules:
-            if rule.effect in (*_AUTHORIZATION, "limit"):
-                self._attached[rule.provision_id].append(rule)
+        self._general: dict[str, list[Rule]] = defaultdict(list)
+        for rule in sorted(rules, key=lambda rule: rule.effect == "waive_auth"):
+            if not rule.when:
+                self._general[rule.provision_id].append(rule)
 
-    def authorization(self, verdict: Verdict, matches: Sequence[Match], subject: Subject) -> Rule | None:
-        """The most specific statement on whether the service needs authorization."""
+    def authorization(self, verdict: Verdict, matches: Sequence[Match]) -> Rule | None:
+        """A statement that names the service; failing that, the cited benefit's own; failing that, one on its class."""
         if verdict.indication == "excluded":
             return None
-        own = self._own(verdict)
-        stay = [
-            rule
-            for match in matches
-            if _is_hospital_benefit(match)
-            for rule in self._attached.get(match.rule.provision_id, ())
+        cited = _cited(verdict)
+        stated = [match for match in matches if match.rule.effect in _AUTHORIZATION and self._applies(match, cited)]
+        stated.sort(key=lambda match: (match.steps, match.rule.effect == "waive_auth"))
+        stay = [match.rule.provision_id for match in matches if _is_hospital_benefit(match)]
+        found = [
+            *(match.rule for match in stated if not match.is_staple or match.rule.provision_id in cited),
+            *self._of(cited, _AUTHORIZATION),
+            *(match.rule for match in stated),
+            *self._of(stay, _AUTHORIZATION),
         ]
-        stated = [
+        return found[0] if found else None
+
+    def limits(self, verdict: Verdict, matches: Sequence[Match]) -> list[Rule]:
+        """The limits that name the service most nearly, then those on the whole of the cited benefit."""
+        cited = _cited(verdict)
+        if not cited:
+            return []
+        nearest = verdict.matches[0].steps
+        named = [
             match
             for match in matches
-            if match.rule.effect in _AUTHORIZATION
-            and match.sure
-            and match.in_scope
-            and (match.rule.provision_id not in self._benefits or match.rule in own or _is_specific(match, subject))
+            if match.rule.effect == "limit" and match.steps <= nearest and self._applies(match, cited)
+            if match.rule.provision_id in cited or match.subject.has_any(match.rule.within)
         ]
-        stated.sort(key=lambda match: (match.steps, match.rule.effect != "require_auth"))
-        general = [rule for rule in own + stay if rule.effect in _AUTHORIZATION and not rule.when]
-        general.sort(key=lambda rule: rule.effect != "require_auth")
-        return next(iter([*(match.rule for match in stated), *general]), None)
+        return list(dict.fromkeys([*(match.rule for match in named), *self._of(cited, ("limit",))]))[:_MOST_LIMITS]
 
-    def limits(self, verdict: Verdict, subject: Subject) -> list[Rule]:
-        """The limits that the deciding benefit sets, on the whole of it or on this service."""
-        limits = [
-            rule
-            for rule in self._own(verdict)
-            if rule.effect == "limit" and (not rule.when or any(subject.has_any(c.attributes) for c in rule.when))
-        ]
-        return limits[:_MOST_LIMITS]
+    def _of(self, provision_ids: Sequence[str], effects: Sequence[str]) -> list[Rule]:
+        return [rule for each in provision_ids for rule in self._general.get(each, ()) if rule.effect in effects]
 
-    def _own(self, verdict: Verdict) -> list[Rule]:
-        benefits = dict.fromkeys(
-            match.rule.provision_id
-            for match in verdict.matches
-            if match.rule.effect == "cover" and not match.is_confined
-        )
-        return [rule for provision_id in benefits for rule in self._attached.get(provision_id, ())]
+    def _applies(self, match: Match, cited: Sequence[str]) -> bool:
+        """A sentence inside some other benefit counts only if it names this very service."""
+        if not (match.sure and match.in_scope) or (ADMISSION in match.condition.attributes and not _is_stay(match)):
+            return False
+        is_elsewhere = match.rule.provision_id in self._benefits and match.rule.provision_id not in cited
+        return not is_elsewhere or (match.kind != "class" and not match.is_staple)
 
 
-def _is_specific(match: Match, subject: Subject) -> bool:
-    """Whether a sentence in some other benefit speaks of this very service."""
-    return match.kind != "class" and not subject.is_staple(match.attribute)
+def _cited(verdict: Verdict) -> list[str]:
+    benefits = (match for match in verdict.matches if match.rule.effect == "cover" and not match.is_confined)
+    return list(dict.fromkeys(match.rule.provision_id for match in benefits))
+
+
+def _is_stay(match: Match) -> bool:
+    """Whether the service is an admission that a plan may review. By federal law, one for childbirth is not."""
+    return bool(match.subject.value(ADMISSION)) and not match.subject.value(MATERNITY)
 
 
 def _is_hospital_benefit(match: Match) -> bool:
     """Care during a stay is subject to the terms of the hospital benefit, whichever benefit is cited."""
     is_titled = match.rule.effect == "cover" and match.is_firm and match.condition.prominence == "title"
-    return is_titled and bool(match.subject.value(ADMISSION)) and match.subject.is_within(ADMISSION, match.attribute)
+    return is_titled and _is_stay(match) and match.subject.is_within(ADMISSION, match.attribute)

@@ -112,7 +112,7 @@ def test_published_descriptions_contradict_nothing(vocabulary, hcpcs):
         ({"diagnoses": ("e11.42",)}, {"is_diabetes": True, "is_neuropathy": True, "is_systemic_disease": True}),
         ({"diagnoses": ("L84",)}, {}),
         ({"diagnoses": ("Z41.1", "H53.40")}, {}),
-        ({"modifiers": ("RT", "33")}, {"is_preventive_care": True}),
+        ({"modifiers": ("RT", "33")}, {"is_preventive_care": True, "is_screening_colonoscopy": True}),
         (
             {"place_of_service": "21"},
             {"is_inpatient": True, "is_inpatient_hospital_care": True, "is_outpatient": False, "is_at_home": False},

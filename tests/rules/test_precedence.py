@@ -127,3 +127,10 @@ def test_the_certificate_is_cited_before_a_schedule_that_restates_it(written):
         "## Schedule of Benefits\n\n| Service | You pay |\n|---|---|\n| Surgery | $250 copay |\n| Urgent care | $40 |"
     )
     assert "performed by a physician" in written(more=schedule).ask("29827").citations[0].text
+
+
+def test_an_age_stated_later_in_a_screening_benefit_still_binds(written):
+    plan = written(
+        "### Lung Cancer Screening\nWe cover a yearly scan of the chest at no cost. Members ages 50 to 77 qualify."
+    )
+    assert [plan.ask("71271", age=age).indication for age in (60, 82)] == ["covered", "conditional"]

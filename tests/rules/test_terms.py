@@ -52,3 +52,14 @@ def test_a_chart_column_answers_for_its_row(written):
     chart = "| Service | Prior authorization required? |\n|---|---|\n| Chiropractic care | Yes |\n| Urgent care | No |"
     plan = written(f"### Other Benefits\n\n{chart}")
     assert [plan.ask(code).prior_auth for code in ("98941", "S9083")] == [True, False]
+
+
+def test_a_limit_stays_with_the_service_that_it_follows(written):
+    items = "- Knee replacement\n- Bariatric surgery. The member must be age 18 or older.\n- Hernia repair"
+    plan = written(f"### Surgical Procedures\nWe cover surgery, such as:\n\n{items}")
+    assert [len(plan.ask(code).limits) for code in ("27447", "43644")] == [0, 1]
+
+
+def test_childbirth_is_not_an_admission_to_authorize(written):
+    plan = written("### Maternity Care\nWe cover maternity care.", more=LIST)
+    assert [plan.ask(code, place_of_service="21").prior_auth for code in ("27447", "59400")] == [True, None]

@@ -28,7 +28,7 @@ _REQUIRES = re.compile(
 _OPTIONAL = re.compile(
     r"^\W*(?:however, |but |and |note: )?(?:if|when|see|during|neither)\b"
     r"|\bmay request\b|\bextend|\b(?:48|96) hours|\bwhether\b|\bout-? ?of-? ?network\b|\?\s*$"
-    r"|\bclaims?\b|\bappeal|\breceipt of\b",
+    r"|\bclaims?\b|\bappeal|\breceipt of\b|\bencouraged\b|\bdecision\b",
     re.I,
 )
 _WAIVED = re.compile(
@@ -47,6 +47,7 @@ _KIND_OF = re.compile(
     r"|non-?\w*|\w*patient|requires?|emergency|including) $)[a-z]{4,} $",
     re.I,
 )
+_PLAIN_SENTENCE = 30
 _LABEL = re.compile(r"\s[-–—]\s|\bNote:|\(")
 
 
@@ -70,6 +71,7 @@ def authorization_rules(source: Source) -> Iterator[Rule]:
         part = _label(clause) if listed else clause
         effect = stated_effect(part) or (None if part.has(_OPTIONAL) else listed)
         some = (clause.has(_SAMPLES) or (index == 0 and opens_with_sample)) and ":" not in part.text.rstrip(": ")
+        some = some or (effect == "waive_auth" and len(part.text.split()) > _PLAIN_SENTENCE)
         if effect and (when := services(source, part, is_sample=some)):
             yield source.rule(effect, index, when)
         if clause.opens_list:

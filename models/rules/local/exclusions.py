@@ -19,6 +19,11 @@ _FOLLOWING = re.compile(r"\b(?:following|certain|some)\b", re.I)
 _INTRODUCES = re.compile(
     r"\b(?:for|of|to|with|cover|are|is|include[sd]?|than|except|excluding|not)\s+(?:(?:an?|the|any) )?$", re.I
 )
+_ADMINISTRATIVE = re.compile(
+    r"^\W*(?:\w+ ){0,4}(?:(?:before|after|prior to) (?:\w+ ){0,4}(?:coverage|terminat|effective|disenroll)"
+    r"|in excess of|outside (?:of )?the (?:united states|service area)|(?:out-of|non)-network)",
+    re.I,
+)
 _NEGATED = re.compile(
     r"(?:\b(?:is|are|do|does) not|\bwithout|\binstead of|\bin lieu of)"
     r"(?: (?:a|an|the|for|considered|to be|part of|required|related to|covered as|meet|as))* $",
@@ -124,6 +129,8 @@ def _prominence(source: Source, phrase: Phrase, restriction: Clause, example: bo
             has_content(phrase.before) or phrase.before.mentions or has_content(restriction) or restriction.mentions
         )
         return "passing" if example or qualified else "title"
+    if restriction.has(_ADMINISTRATIVE):
+        return "passing"
     if restricts(restriction):
         return "passing" if source.is_ordinary(name) else "named"
     if source.is_ordinary(name) and has_content(phrase.before) and not phrase.before.has(_INTRODUCES):

@@ -57,6 +57,9 @@ def _context(source: Source, name: str, index: int | None) -> Iterator[Clause]:
         yield source.title
         yield from source.clauses[: 1 + source.starts_with_title]
         yield from source.conditions
+        yield from (
+            source.clauses if PREVENTIVE in source.vocabulary.ancestors(name) and source.is_ordinary(name) else ()
+        )
 
 
 def _around(clause: Clause, name: str) -> Clause:

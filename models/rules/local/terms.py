@@ -7,6 +7,7 @@ from covertrace.models.rules.local.asides import affirmed
 from covertrace.models.rules.local.authorization import MENTIONS_AUTHORIZATION, services, stated_effect
 from covertrace.models.rules.local.clauses import Clause, split
 from covertrace.models.rules.local.source import Source
+from covertrace.models.rules.local.topics import host
 from covertrace.models.rules.naming import new_rule
 from covertrace.schemas.rules import Condition, Effect, Rule
 
@@ -19,7 +20,9 @@ _LIMIT = re.compile(
     re.I,
 )
 _OF_ALL = re.compile(r"\bcovered (?:services|benefits|expenses)\b|\bfollowing services\b", re.I)
-_MUST = re.compile(r"\bmust\b", re.I)
+_OF_WHOLE = re.compile(
+    r"\b(?:this|these|the|recommended) (?:benefits?|services|program)\b|^\W*(?:benefits|coverage)\b", re.I
+)
 _NO = re.compile(r"^no$", re.I)
 
 
@@ -33,7 +36,7 @@ def term_rules(source: Source) -> Iterator[Rule]:
             effects: list[Effect | None] = [stated_effect(clause), "limit" if clause.has(_LIMIT) else None]
             for effect in filter(None, effects):
                 if (when := _concerns(source, clauses, index)) is not None:
-                    yield new_rule(source.provision, effect, clause.span, when, note=note)
+                    yield new_rule(source.provision, effect, clause.span, when, note=note, within=host(source))
 
 
 def _column_rules(source: Source, numbers: Sequence[int]) -> Iterator[Rule]:
@@ -50,16 +53,18 @@ def _column_rules(source: Source, numbers: Sequence[int]) -> Iterator[Rule]:
 
 
 def _concerns(source: Source, clauses: Sequence[Clause], index: int) -> list[Condition] | None:
-    """What a sentence in a benefit is about: some services, the whole benefit (no conditions), or nothing we know."""
+    """What a sentence in a benefit is about: some services, the whole benefit (no conditions), or nothing we know.
+
+    One that names nothing is about the service last named, unless it speaks of the benefit.
+    """
     clause = clauses[index]
     opening = clause.part(clause.start, clause.start + len(clause.text.partition(":")[0]))
     if opening.end < clause.end and opening.has(_OF_ALL) and opening.has(MENTIONS_AUTHORIZATION):
         return []
-    follows_item = 0 < index < len(clauses) - 1 and clauses[index - 1].is_item and not clause.is_item
-    if follows_item and not source.subjects(clause):
-        clause = clauses[index - 1]
-    if not source.subjects(affirmed(clause)):
-        return None if clause.is_item and not clause.has(_MUST) else []
+    about = next((other for other in reversed(clauses[: index + 1]) if source.subjects(affirmed(other))), None)
+    if about is None or (about is not clause and (about is clauses[0] or clause.has(_OF_WHOLE))):
+        return []
+    clause = about
     when, titled = services(source, clause), source.subjects(source.title)
     return (
         []
