@@ -52,17 +52,17 @@ def add(
     prefix: PrefixOption = None,
 ) -> None:
     """Publish a version of a plan, with its files. The builder then writes its rules."""
+    plan = load_plan(
+        file,
+        plan_id=plan_id,
+        pages=pages,
+        option=option,
+        riders=riders,
+        overrides=overrides,
+        effective_from=effective_from and effective_from.date(),
+        effective_to=effective_to and effective_to.date(),
+    )
     with connect(servers, prefix) as client:
-        plan = load_plan(
-            file,
-            plan_id=plan_id,
-            pages=pages,
-            option=option,
-            riders=riders,
-            overrides=overrides,
-            effective_from=effective_from and effective_from.date(),
-            effective_to=effective_to and effective_to.date(),
-        )
         serving = [each for each in client.catalog.plans(plan_id) if client.catalog.status(each) == "active"]
         entry = client.add_plan(plan, [file, *(riders or ())], draft=draft)
         kind = "draft" if entry.draft else "version"

@@ -107,6 +107,7 @@ def test_listing_and_replaying_dead_letters(run, client, agents):
         ("topics create", {"COVERTRACE_PARTITIONS": "many"}, "COVERTRACE_PARTITIONS"),
         ("topics create", {"COVERTRACE_KAFKA_NO_SUCH": "1"}, "no.such"),
         ("demo --plan absent.pdf", {}, "absent.pdf"),
+        ("plan add absent.pdf --id gold", {}, "absent.pdf"),
     ],
 )
 def test_a_failure_is_one_line(line, variables, cause):
