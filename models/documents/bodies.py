@@ -18,6 +18,10 @@ from covertrace.models.documents.titles import Role, bare, is_clinical, names_a_
 
 SHORT_TEXT = 600
 MANY_SERVICES = 4
+_PROVIDES = wording.words(
+    r"(?<!no )(?:benefits|coverage) (?:is|are) provided",
+    r"we will provide|coverage for [^.]{1,60} includes|covered services for [^.]{1,200} (?:are|include)",
+)
 
 
 def read_body(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:
@@ -75,7 +79,10 @@ def _is_benefit(items: list[Item], context: Context) -> bool:
         )
     if context.role == "unknown" and any(map(names_a_service, context.heading[-2:])):
         return grants(text) or denies(text)
-    return context.role == "other" and names_a_service(context.name) and grants(text)
+    if context.role != "other" or not context.heading:
+        return False
+    is_named = names_a_service(context.name) and grants(text)
+    return is_named or (is_clinical(context.heading[-1]) and bool(_PROVIDES.search(text[:SHORT_TEXT])))
 
 
 def benefit(opening: Text, items: list[Item], context: Context) -> Iterator[Draft]:

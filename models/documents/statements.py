@@ -55,9 +55,16 @@ def clauses(sentence: Text) -> list[Text]:
     turn = _TURN.search(sentence.value)
     if turn and grants(sentence.value[: turn.start()]) and excludes(sentence.value[turn.end() :]):
         return [sentence.cut(0, turn.end()), sentence.cut(turn.end())]
-    if turn and turns_to_covering(sentence.value):
+    is_contrast = turn and turn[0].endswith("but ") and denies(sentence.value[: turn.start()])
+    if turn and (turns_to_covering(sentence.value) or (is_contrast and _covers_another(sentence.value[turn.end() :]))):
         return [sentence.cut(0, turn.start() + 1), sentence.cut(turn.start() + 1)]
     return [sentence]
+
+
+def _covers_another(words: str) -> bool:
+    """Whether a clause grants something of its own, and not just a case of what was excluded before it."""
+    subject = wording.GRANTS.split(words)[0]
+    return grants(words) and is_clinical(subject)
 
 
 def is_open(sentence: str) -> bool:

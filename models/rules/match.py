@@ -16,6 +16,7 @@ from covertrace.models.rules.roles import (
 from covertrace.models.rules.subject import Subject, any_of
 from covertrace.schemas.rules import Condition, Proviso, Rule
 
+_BRIEF = 200
 _CHILDHOOD = Proviso(text="for children", max_age=18)
 
 
@@ -71,6 +72,11 @@ class Match:
         return not self.subject.is_ordinary and (self.is_foreign or in_setting)
 
     @property
+    def is_brief(self) -> bool:
+        """Whether the rule's words are too few to hold conditions, or to list what they mean."""
+        return self.rule.end - self.rule.start < _BRIEF
+
+    @property
     def is_firm(self) -> bool:
         """Whether the rule sets out to speak of this service, and not as part of something else."""
         return self.sure and not self.is_passing and not self.is_foreign
@@ -109,7 +115,9 @@ class Match:
 
     def _grants_purpose(self) -> bool:
         """Words such as "custodial" come up in benefits mostly to be ruled out, so only a title grants them."""
-        is_granted = not self.is_passing if self.attribute in TREATS else self.condition.prominence == "title"
+        is_granted = self.condition.prominence == "title" or (self.attribute in TREATS and not self.is_passing)
+        if self.attribute in TREATS and self.steps > 1 and not self.subject.is_ordinary:
+            is_granted = is_granted and self.is_brief
         return self.sure and is_granted and self.attribute not in NEVER_GRANTED
 
     @property

@@ -34,6 +34,8 @@ def _may_contest(benefit: Match, exclusion: Match) -> bool:
 def _is_too_vague(benefit: Match, exclusion: Match) -> bool:
     """A benefit headed "Dental services" is nearly always a narrow one; "vaccines" says less than "travel vaccines"."""
     is_unusual_class = benefit.kind == "class" and not benefit.subject.is_usual(benefit.attribute)
+    if "summary" in benefit.rule.traits and benefit.steps > 0 and not benefit.subject.is_ordinary:
+        return True
     if not benefit.by_name and (benefit.required is None or is_unusual_class):
         return True
     return len(exclusion.condition.attributes) > 1 and benefit.is_staple and benefit.attribute != exclusion.attribute

@@ -22,7 +22,6 @@ class Verdict:
     reason: Reason | None = None
 
 
-_OUTRIGHT = 200  # A benefit of fewer characters has no room for conditions.
 _SILENT = Verdict("escalated", reason="plan_silent")
 
 
@@ -118,7 +117,7 @@ def _contested(exclusion: Match, benefit: Match) -> Verdict:
         is_rare = any(proviso.facts and CHILD not in proviso.facts for proviso in benefit.requirements)
         return Verdict("conditional", (exclusion, benefit) if is_rare else (benefit, exclusion))
     same_ground = (benefit.rule.options, benefit.rule.scope) == (exclusion.rule.options, exclusion.rule.scope)
-    is_outright = benefit.condition.prominence == "title" and benefit.rule.end - benefit.rule.start < _OUTRIGHT
+    is_outright = benefit.condition.prominence == "title" and benefit.is_brief
     if _is_flat(exclusion) and not exclusion.rule.yields and same_ground and is_outright:
         return Verdict("escalated", (exclusion, benefit), reason="rules_conflict")
     return Verdict("conditional", (exclusion, benefit))

@@ -110,3 +110,9 @@ def test_a_benefit_that_mentions_cosmetic_care_does_not_grant_it(written):
 
 def test_cosmetic_care_is_not_covered_by_class_when_no_exclusion_was_found(written):
     assert written().ask("15877").indication == "escalated"
+
+
+@pytest.mark.parametrize(("kinds", "surgery"), [("Non-surgical", "covered"), ("Surgical or non-surgical", "excluded")])
+def test_non_surgical_treatment_leaves_surgery(written, kinds, surgery):
+    plan = written(exclusions=[f"{kinds} treatment of temporomandibular joint disorders."])
+    assert [plan.ask(code).indication for code in ("21240", "D7880")] == [surgery, "excluded"]

@@ -134,3 +134,13 @@ def test_an_age_stated_later_in_a_screening_benefit_still_binds(written):
         "### Lung Cancer Screening\nWe cover a yearly scan of the chest at no cost. Members ages 50 to 77 qualify."
     )
     assert [plan.ask("71271", age=age).indication for age in (60, 82)] == ["covered", "conditional"]
+
+
+def test_a_denial_that_turns_to_a_grant_keeps_both(written):
+    plan = written("### Dental Surgery\nDentures are not covered, but removal of impacted teeth is covered.")
+    assert [plan.ask(code).indication for code in ("D5110", "D7240")] == ["excluded", "covered"]
+
+
+def test_a_mandated_benefit_among_the_notices_counts(written):
+    notice = "## Notices\n\n### Hearing Aids for Members\nBenefits are provided for one hearing aid for each ear."
+    assert written(more=notice).ask("V5261").indication == "covered"

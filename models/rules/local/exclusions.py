@@ -24,6 +24,9 @@ _ADMINISTRATIVE = re.compile(
     r"|in excess of|outside (?:of )?the (?:united states|service area)|(?:out-of|non)-network)",
     re.I,
 )
+_NON_SURGICAL = re.compile(r"\bnon-? ?surgical\b", re.I)
+_SURGICAL_TOO = re.compile(r"(?<!non-)(?<!non )\bsurg(?:ical|ery)\b", re.I)
+_SURGERY = Proviso(text="surgery", services=("is_surgery",))
 _NEGATED = re.compile(
     r"(?:\b(?:is|are|do|does) not|\bwithout|\binstead of|\bin lieu of)"
     r"(?: (?:a|an|the|for|considered|to be|part of|required|related to|covered as|meet|as))* $",
@@ -71,6 +74,7 @@ def _rules(source: Source, part: Statement, readings: list[Reading], within: tup
     marks = ("local",) if source.provision.within else ()
     for only_if, when in groups.items():
         unless = provisos(source, part.exceptions, {name for condition in when for name in condition.attributes})
+        unless += (_SURGERY,) if part.head.has(_NON_SURGICAL) and not part.head.has(_SURGICAL_TOO) else ()
         yield source.rule(
             "exclude", part.number, when, only_if=only_if, unless=unless, within=within, yields=gives_way, traits=marks
         )
