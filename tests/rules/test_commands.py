@@ -102,3 +102,13 @@ def test_python_callers_need_one_function():
     )
     with pytest.raises(InputError, match="leading zeros"):
         assess_codes(PLAN, ["170"])
+
+
+def test_scoring_starts_no_telemetry(tmp_path):
+    scratch = tmp_path / "tmp"
+    scratch.mkdir()
+    environment = {name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")}
+    environment |= {"TMPDIR": str(scratch), "COVERTRACE_HOME": str(tmp_path / "home")}
+    command = [sys.executable, "-m", "covertrace", "assess", "--plan", PLAN, "--codes", CODES]
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    assert list(scratch.iterdir()) == []

@@ -20,7 +20,7 @@ _NEGATIVE = re.compile(
     r"\b(?:[^;()]|\(\w+\))*"
     r"|(?:\bnot|n[’']t|\bnever|\bno longer) (?:cover|include|pay for|apply to|provide)\b.*"
     r"|\bno (?:benefits?|coverage|charges? (?:will|is|are)|payment)\b.*"
-    r"|(?<![^;()•.]\s)(?<!\w)[^;()]{0,400}?(?:\bnot|n[’']t) (?:be )?(?:a )?"
+    r"|(?P<predicate>\bnot|n[’']t) (?:be )?(?:a )?"
     r"(?:covered|included|eligible|payable|considered|reimbursed|(?-i:[A-Z][a-z]+))\b[^;()]*",
     re.I,
 )
@@ -48,7 +48,13 @@ def negatives(clause: Clause) -> list[Clause]:
     """The stretches that say what is not meant. What other plans leave out, and this one covers, is meant."""
     if clause.search(_OTHER_PLANS) and _BUT_THIS_ONE.search(clause.source, clause.start, clause.end + _NEAR):
         return []
-    return [clause.part(*found.span()) for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end)]
+    stretches, earliest = [], clause.start
+    for found in _NEGATIVE.finditer(clause.source, clause.start, clause.end):
+        start = found.start()
+        if found["predicate"]:  # "... is not covered" denies its subject too.
+            start = max(earliest, *(clause.source.rfind(mark, earliest, start) + 1 for mark in ";()"))
+        stretches.append(clause.part(start, earliest := found.end()))
+    return stretches
 
 
 def affirmed(clause: Clause) -> Clause:

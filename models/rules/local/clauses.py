@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from covertrace.models.attributes.vocabulary import Mention, Vocabulary
@@ -35,7 +36,8 @@ class Clause(NamedTuple):
 
     def part(self, start: int, end: int) -> "Clause":
         """The stretch between two offsets."""
-        return Clause(self.source, start, end, [found for found in self.mentions if start <= found.start < end])
+        first, last = (bisect_left(self.mentions, offset, key=attrgetter("start")) for offset in (start, end))
+        return Clause(self.source, start, end, self.mentions[first:last])
 
     @property
     def span(self) -> tuple[int, int]:
@@ -65,12 +67,7 @@ def split(passage: Clause, title_end: int = 0) -> list[Clause]:
     title = _AFTER_TITLE.match(passage.source, title_end) if title_end else None
     body = title.end() if title else passage.start
     cuts = [body, *(found.end() for found in _BREAK.finditer(passage.source, body, passage.end))]
-    starts = [found.start for found in passage.mentions]
-    return [
-        Clause(passage.source, start, end, passage.mentions[bisect_left(starts, start) : bisect_left(starts, end)])
-        for start, end in pairwise([passage.start, *cuts, passage.end])
-        if end > start
-    ]
+    return [passage.part(start, end) for start, end in pairwise([passage.start, *cuts, passage.end]) if end > start]
 
 
 def quotation(clauses: Sequence[Clause], index: int) -> tuple[int, int]:

@@ -14,7 +14,7 @@ from covertrace.schemas.rules import Proviso
 _MARKER = re.compile(
     r"\b(?:except(?:ing)?|unless|other than|with the exception of|but not(?! (?:\w+ )?limited)|not including|excluding"
     r"|however|(?:does|do|will|shall) not (?:apply|pertain) to|(?<=\()(?:see|does not include)"
-    r"|but (?:we|the plan|this plan|benefits))\b",
+    r"|but (?:we|the plan|this plan|benefits)|but(?=[^.;]{1,120}\b(?:is|are) covered))\b",
     re.I,
 )
 _GRANTS = re.compile(

@@ -7,7 +7,7 @@ from covertrace.models.attributes.vocabulary import Mention, Vocabulary
 from covertrace.models.rules.local.clauses import Clause
 from covertrace.schemas.rules import Proviso
 
-_N = r"(?:[a-z]+(?:-[a-z]+)? \()?(\d{1,2})\)?"
+_N = r"(?:\b[a-z]+(?:-[a-z]+)? \()?(\d{1,2})\)?"
 _YEARS = r"(?: years?(?: of age| old)?)"
 _NOT_AN_AGE = r"(?![\d%,.]\d|\d|%| ?(?:days?|visits?|months?|weeks?|hours?|miles?|percent|pounds|sessions?|units?)\b)"
 _BETWEEN = re.compile(
