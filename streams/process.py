@@ -54,7 +54,7 @@ class Running:
             if isinstance(failure, InputError):
                 raise failure
             log.error("failed", exc_info=failure)
-            raise InputError(f"the agent failed with {type(failure).__name__}; its log has the stack") from failure
+            raise InputError(f"the agent failed with {type(failure).__name__}; `up` logs the stack") from failure
         return not any(thread.is_alive() for thread in self._loops)
 
     def _spawn(self, work: Callable[[], None]) -> threading.Thread:

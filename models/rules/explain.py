@@ -89,7 +89,10 @@ def _open(match: Match, subject: Subject) -> list[str]:
     if match.required is False:
         asked.append("Does another benefit apply, since this one's condition is not met?")
     if not asked and match.rule.effect == "cover" and (match.is_foreign or match.is_incidental):
-        asked.append(f"Is it given as part of {known[match.rule.within[0]].label}?")
+        hosts = [known[name] for name in match.rule.within if name in known]
+        asked += [
+            host.question if host.kind == "fact" else f"Is it given as part of {host.label}?" for host in hosts[:1]
+        ]
     return asked
 
 

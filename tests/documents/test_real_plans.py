@@ -9,7 +9,10 @@ import unicodedata
 import pypdfium2
 import pytest
 
+from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.reader import read_plan
+from covertrace.models.rules.builders import build_rules
+from covertrace.models.rules.citations import Citer
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,18 @@ def test_every_line_of_every_quotation_is_on_the_page_it_names(keyed):
                 assert letters("".join(line for _, line in lines)) == letters(quoted.text)
                 words = [(page, word) for page, line in lines for word in line.split() if page not in scanned]
                 assert not [(path.name, page, word) for page, word in words if letters(word) not in pages[page - 1]]
+
+
+def test_every_rule_quotes_words_that_are_on_its_pages(keyed):
+    for path in keyed:
+        plan = read_plan(path)
+        pages = [letters(page.get_textpage().get_text_range()) for page in pypdfium2.PdfDocument(path)]
+        scanned = {each.page for each in plan.diagnostics if each.code == "OCR_PAGE"}
+        for citation in map(Citer(plan).rule, build_rules(plan, load_vocabulary()).rules):
+            assert 0 < len(citation.text.split()) <= 350
+            if scanned.isdisjoint(range(citation.page, citation.last_page + 1)):
+                named = "".join(pages[citation.page - 1 : citation.last_page])
+                assert not [(path.name, word) for word in citation.text.split() if letters(word) not in named]
 
 
 def test_most_keyed_provisions_are_found(shared, monkeypatch):
