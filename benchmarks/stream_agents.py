@@ -73,7 +73,7 @@ def start_peer(bench, python, peer, style, agent, events):
 def measure(options, agent, contender, events):
     """Messages a second and CPU seconds a message, on a backlog that was put there while the warm worker was frozen."""
     (source, sinks), (library, style, count) = ROUTES[agent], CONTENDERS[contender]
-    with rig(options) as bench:
+    with rig(options, paced=not options.direct) as bench:
 
         def send(requests):
             if agent == "inference":
@@ -99,6 +99,7 @@ def measure(options, agent, contender, events):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--quix-python", help="Without it, Quix Streams is left out.")
+    arguments.add_argument("--direct", action="store_true", help="Skip the relay that `up` puts before the broker.")
     options = arguments.parse_args()
     events, rows = real_events(options), []
     for agent in ROUTES:
