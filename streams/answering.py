@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 
 _KEY_BYTES = 1200
 _GAPS_REMEMBERED = 50_000
-HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
 _ANSWERS: dict[str, Counter] = {
     **{each: metrics.answers.labels(each, "none") for each in get_args(Indication) if each != "escalated"},
     **{each: metrics.answers.labels("escalated", each) for each in get_args(Reason)},
@@ -81,7 +80,7 @@ class Answering:
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
         """The answer, unless the plan version has no active rules, or they are not in memory and may not be loaded."""
         if ending := self.known(request, scored):
-            HITS.inc()
+            metrics.cache_hits.inc()
             return [self.send(request, body, ending)]
         given = codec.read_whole(scored, Scored)
         rules = self._catalog.active(request.plan_id, given.plan_version)
@@ -90,7 +89,7 @@ class Answering:
         assessor = self.load(rules) if may_load else self._assessors.get((rules.plan_id, rules.version))
         if assessor is None:
             return None
-        _MISSES.inc()
+        metrics.cache_misses.inc()
         finding = _assess(assessor, request, given.ranking)
         versions = Versions(
             plan=rules.plan_version,

@@ -21,7 +21,7 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Passages, Request, Waiting
 from covertrace.streams import metrics
-from covertrace.streams.answering import HITS, Answering, Ending, Scored, ending_of
+from covertrace.streams.answering import Answering, Ending, Scored, ending_of
 from covertrace.streams.client import Client
 from covertrace.streams.index import Status
 from covertrace.streams.skim import PLAIN, Shortcuts, seconds_of, text_of
@@ -113,7 +113,7 @@ class Inference:
         plain = PLAIN.match(whole)
         question = (plain.group(*ASKED), whole[plain.end() :]) if plain else None
         if plain and (ending := self._plain_endings.get(question)):
-            HITS.inc()
+            metrics.cache_hits.inc()
             request_id, submitted = text_of(plain["request_id"]).decode(), seconds_of(plain["submitted_at"])
             return [self._answering.joined(request_id, submitted, plain[0], ending)]
         request, body, scored = self._wire.passages(record.value())

@@ -43,6 +43,7 @@ stage_seconds = _of(
 paused = _of(_REQUEST_PATH, Gauge, "intake_paused", "1 while slow work keeps intake paused.", "topic")
 commit_failures = _of(_REQUEST_PATH, Counter, "commit_failures_total", "Offset commits that the broker refused.")
 cache = _of(_REQUEST_PATH, Counter, "cache_lookups_total", "Look-ups of an encoded ranking or finding.", "result")
+cache_hits, cache_misses = cache.labels("hit"), cache.labels("miss")
 
 model_pairs = _of(("scorer",), Counter, "model_pairs_total", "Query and passage pairs that the model scored.")
 gpu_memory = _of(("scorer",), Gauge, "gpu_memory_bytes", "GPU memory that torch has reserved; 0 on a CPU.")

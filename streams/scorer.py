@@ -30,7 +30,6 @@ _NO_PLAN = codec.string("") + codec.body(Ranking(model_version=""))
 _KEY_BYTES = 600
 _FAILED_RECALLS = 10
 _DATA_ERRORS = (ValueError, LookupError, ArithmeticError)
-_HITS, _MISSES = metrics.cache.labels("hit"), metrics.cache.labels("miss")
 
 
 class Counted(Protocol):
@@ -140,7 +139,7 @@ class Scorer:
             return self._route(self._recall(self._read(record)))
         day, service = plain.group("plan_id", "service_date"), plain.group("code", "modifiers", "description")
         if ending := self._plain_endings.get((self._plain_versions.get(day), service)):
-            _HITS.inc()
+            metrics.cache_hits.inc()
             return [self._wire.framed(Topic.passages, text_of(plain["request_id"]), body + ending)]
         job = self._recall(self._read(record))
         if job.ending and job.body == body:
@@ -151,9 +150,9 @@ class Scorer:
     def _route(self, job: Job) -> Outputs:
         request, body, _, _, ending = job
         if ending is None:
-            _MISSES.inc()
+            metrics.cache_misses.inc()
             return [self._wire.framed(Topic.scorer_backlog, request.request_id.encode(), body)]
-        _HITS.inc()
+        metrics.cache_hits.inc()
         return [self._wire.framed(Topic.passages, request.request_id.encode(), body + ending)]
 
     def _read(self, record: Consumed) -> Job:

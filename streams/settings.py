@@ -59,8 +59,7 @@ class Settings(BaseSettings):
         try:
             super().__init__(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None
+            raise bad_variable(PREFIX, error) from None
 
     def kafka_properties(self) -> dict[str, str]:
         """The user's librdkafka properties: the file's, then the variables'."""
@@ -89,3 +88,9 @@ class Settings(BaseSettings):
                     raise InputError(f"{self.client_properties}, line {number}: expected name=value")
                 properties[name.strip()] = value.strip()
         return properties
+
+
+def bad_variable(prefix: str, error: ValidationError) -> InputError:
+    """The error for the first setting that is wrong. It names the variable, and leaves out its value."""
+    first = error.errors()[0]
+    return InputError(f"{prefix}{str(first['loc'][0]).upper()}: {first['msg']}")

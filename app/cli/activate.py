@@ -7,6 +7,7 @@ import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
+from covertrace.cli.plan_source import versions_of
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -72,7 +73,5 @@ def _answers(catalog: "Catalog", rules: "RuleSetVersion") -> bool:
 
 
 def _rule_sets(catalog: "Catalog", plan_id: str | None) -> list["RuleSetVersion"]:
-    entries = catalog.plans(plan_id)
-    if plan_id and not entries:
-        raise InputError(f"there is no plan {plan_id!r}; see `covertrace plan list`")
+    entries = versions_of(catalog, plan_id)
     return [each for entry in entries for each in catalog.rule_sets(entry.plan_id, entry.version)]

@@ -10,8 +10,10 @@ from covertrace.cli.plan_options import load_plan
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
+    from covertrace.schemas.catalog import PlanVersion
     from covertrace.schemas.plans import Plan
     from covertrace.schemas.rules import RuleSet
+    from covertrace.streams.catalog import Catalog
 
 PublishedOption = Annotated[
     str | None, typer.Option("--id", metavar="ID", help="A published plan, in place of a file.")
@@ -29,13 +31,19 @@ def from_file(
     return plan, build_rules(plan, load_vocabulary(), builder)
 
 
+def versions_of(catalog: "Catalog", plan_id: str | None) -> list["PlanVersion"]:
+    """The published versions of a plan, which must have some; or, with no id, those of every plan."""
+    entries = catalog.plans(plan_id)
+    if plan_id and not entries:
+        raise InputError(f"there is no plan {plan_id!r}; see `covertrace plan list`")
+    return entries
+
+
 def published(plan_id: str, version: str | None, servers: str | None, prefix: str | None) -> tuple["Plan", "RuleSet"]:
     """A rule set, by the start of its version or of its plan's. With neither, the one that answers today."""
     with connect(servers, prefix) as client:
         catalog = client.catalog
-        entries = catalog.plans(plan_id)
-        if not entries:
-            raise InputError(f"there is no plan {plan_id!r}; see `covertrace plan list`")
+        entries = versions_of(catalog, plan_id)
         if version:
             found = [each for each in catalog.rule_sets(plan_id) if each.version.startswith(version)]
             entries = [entry for entry in entries if entry.version.startswith(version)]

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from covertrace.schemas.base import InputError
+from covertrace.streams.settings import bad_variable
 
 PREFIX = "COVERTRACE_CONSOLE_"
 Commas = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
@@ -60,5 +61,4 @@ def load_settings(**flags: Any) -> ConsoleSettings:
     try:
         return ConsoleSettings(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None
+        raise bad_variable(PREFIX, error) from None

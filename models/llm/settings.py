@@ -1,12 +1,11 @@
 """What a user can set about the LLM. Its address and key are the openai SDK's own variables."""
 
-import os
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from covertrace.models.retrieval.settings import Count, Positive, changed
+from covertrace.models.retrieval.settings import Count, Positive, with_variables
 
 Amount = Annotated[float, Meta(ge=0)]
 PREFIX = "COVERTRACE_LLM_"
@@ -30,8 +29,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def from_environment(cls) -> "Settings":
         """Each field from its variable, such as COVERTRACE_LLM_MODEL."""
-        given = {name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))}
-        return changed(cls(), given, f"a {PREFIX}* variable")
+        return with_variables(cls(), PREFIX)
 
     def dollars(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6

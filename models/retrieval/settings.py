@@ -35,8 +35,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def from_environment(cls) -> "Settings":
         """Each field from its variable, such as COVERTRACE_RETRIEVER_THRESHOLD."""
-        given = {name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))}
-        return changed(cls(), given, f"a {PREFIX}* variable")
+        return with_variables(cls(), PREFIX)
+
+
+def with_variables(old: Options, prefix: str) -> Options:
+    """Some options with each field taken from its environment variable, where that is set and not empty."""
+    given = {name: value for name in old.__struct_fields__ if (value := os.environ.get(prefix + name.upper()))}
+    return changed(old, given, f"a {prefix}* variable")
 
 
 def changed(old: Options, changes: Mapping[str, object], source: str) -> Options:
