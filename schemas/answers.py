@@ -30,6 +30,7 @@ class Citation(Record, frozen=True, kw_only=True):
     """The plan's own words, and where they stand.
 
     `focus` is the part of `text` that names the service. `lead_in` is the sentence that opens the list it is from.
+    `printed_page` is the number printed on `page`, where it has one.
     """
 
     text: str
@@ -42,6 +43,7 @@ class Citation(Record, frozen=True, kw_only=True):
     boxes: tuple[Box, ...] = ()
     focus: str = ""
     lead_in: str = ""
+    printed_page: str = ""
 
 
 class Finding(Record, frozen=True, kw_only=True):
@@ -50,6 +52,10 @@ class Finding(Record, frozen=True, kw_only=True):
     `attributes` maps each attribute that mattered to true, false, or null where it is unknown. An escalation has a
     `reason`, and its citations are the nearest passages. `prior_auth` is null where the plan does not say; it is
     tentative where the plan says only that it may be required.
+
+    `confidence` is the chance that the indication and the first citation are both right. `policy` names the rule of
+    precedence that decided. `question_facts` holds, for each question, the name in a request's `facts` that answers it.
+    `out_of_network` is given where the request names no network and the indication there would differ.
     """
 
     indication: Indication
@@ -65,6 +71,12 @@ class Finding(Record, frozen=True, kw_only=True):
     prior_auth_citation: Citation | None = None
     limits: tuple[Citation, ...] = ()
     prior_auth_tentative: bool = False
+    confidence: float | None = None
+    policy: str | None = None
+    question_facts: tuple[str, ...] = ()
+    criteria: tuple[Citation, ...] = ()
+    cost: tuple[Citation, ...] = ()
+    out_of_network: Indication | None = None
 
     @property
     def prior_auth_in_words(self) -> str:

@@ -61,6 +61,7 @@ class Provision(Record, frozen=True, kw_only=True):
     document: int = 0
     own_start: int = 0
     own_end: int | None = None
+    printed_page: str = ""
 
     @property
     def own_text(self) -> str:

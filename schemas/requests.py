@@ -10,7 +10,11 @@ Urgency = Literal["standard", "urgent"]
 
 
 class Request(Record, frozen=True, kw_only=True):
-    """One service line. It never holds a member's name or number."""
+    """One service line. It never holds a member's name or number.
+
+    `facts` answer the questions of an earlier answer, such as {"cosmetic": false}. `units_used` counts what the member
+    has already used of a limit.
+    """
 
     request_id: str
     plan_id: str
@@ -25,6 +29,8 @@ class Request(Record, frozen=True, kw_only=True):
     age: int | None = None
     urgency: Urgency = "standard"
     claim_line: str | None = None
+    facts: dict[str, bool] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    units_used: float | None = None
     submitted_at: datetime | None = None
 
 
