@@ -21,6 +21,7 @@ from covertrace.models.documents.sections import read_section
 from covertrace.models.documents.strays import without_strays
 from covertrace.models.documents.text import DAMAGED, Text
 from covertrace.models.documents.tidy import with_stars_as_bullets, without_contents
+from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Box, Diagnostic, Note, Provision
 
@@ -63,7 +64,7 @@ def _source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None)
 
         return read_pdf(data, pages, on_page)
     if suffix == ".txt":
-        return read_text(decoded(data), pages)
+        return read_text(decode_text(data), pages)
     from covertrace.models.documents import markup
 
     if suffix == ".docx":
@@ -71,15 +72,8 @@ def _source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None)
     if suffix in (".html", ".htm"):
         return markup.read_html(data)
     if suffix in (".md", ".markdown"):
-        return markup.read_markdown(decoded(data))
+        return markup.read_markdown(decode_text(data))
     raise InputError("a plan must be a .pdf, .docx, .html, .md, .txt or .json file")
-
-
-def decoded(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"the file is not UTF-8 text (byte {error.start})") from error
 
 
 def _split_already(data: bytes, corrections: str) -> Contents:

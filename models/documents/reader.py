@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covertrace.models.documents.cache import remembered
-from covertrace.models.documents.document import Contents, decoded, read_document
+from covertrace.models.documents.document import Contents, read_document
 from covertrace.models.documents.options import names_option
 from covertrace.models.documents.pages import OnPage
+from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
 
@@ -83,7 +84,7 @@ def _corrections(path: Path | None) -> str:
     if path is None:
         return ""
     with _about(path):
-        return decoded(_bytes(Path(path)))
+        return decode_text(_bytes(Path(path)))
 
 
 def _read(
