@@ -28,10 +28,10 @@ from covertrace.console.arbitration import stated
 from covertrace.console.database import Database
 from covertrace.console.pages.common import plan_path
 from covertrace.console.settings import load_settings
-from covertrace.local_broker import free_port
-from covertrace.pipeline import lasting
+from covertrace.local.broker import free_port
+from covertrace.local.pipeline import lasting
 from covertrace.schemas.answers import Answer
-from covertrace.streams.catalog import Catalog
+from covertrace.streams.catalog.catalog import Catalog
 from covertrace.streams.settings import Settings
 from tests.api.test_cds_hooks import coverage, hook
 from tests.console.browser import CHROMIUM, browser_page

@@ -14,12 +14,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.stream_rig import ANSWERS, cpu_seconds, parser, print_table, rig
-from covertrace import processes
+from covertrace.local import processes
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Escalation, Rationale
 from covertrace.schemas.avro_types import schema_of
 from covertrace.schemas.requests import Passages, Request
-from covertrace.streams.kafka_config import CONSUMER, PRODUCER
+from covertrace.streams.kafka.config import CONSUMER, PRODUCER
 from covertrace.streams.topics import Topic
 
 ROUTES = {"scorer": (Topic.requests, (Topic.passages,)), "inference": (Topic.passages, ANSWERS)}

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from benchmarks.stream_rig import ANSWERS, cpu_seconds, parser, print_table, rig
 from covertrace.schemas import codec
-from covertrace.streams.polling import take
+from covertrace.streams.kafka.polling import take
 from covertrace.streams.topics import Topic
 
 LATEST = {"auto.offset.reset": "latest"}

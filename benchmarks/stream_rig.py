@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from covertrace.cli.intake import Lines
 from covertrace.cli.stream import SAMPLE
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
+from covertrace.local.processes import Child
 from covertrace.models.documents.reader import read_plan
-from covertrace.processes import Child
 from covertrace.schemas.requests import Request
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic

@@ -17,10 +17,10 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, PlanVersion, RuleSetVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
-from covertrace.streams import blobs
-from covertrace.streams.catalog import Catalog
-from covertrace.streams.connection import Connection
+from covertrace.streams.catalog import blobs
+from covertrace.streams.catalog.catalog import Catalog
 from covertrace.streams.errors import Unavailable
+from covertrace.streams.kafka.connection import Connection
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import check_id, checked
@@ -144,19 +144,21 @@ class _Pending:
 
     def __init__(self) -> None:
         self.places: deque[list[Answer]] = deque()
-        self.unanswered: dict[bytes, dict[Request, list[Answer]]] = {}
+        self.unanswered: dict[bytes, list[tuple[Request, list[Answer]]]] = {}
 
     def add(self, requests: list[Request]) -> None:
         for request in requests:
-            self.places.append(self.unanswered.setdefault(request.request_id.encode(), {}).setdefault(request, []))
+            self.places.append([])
+            self.unanswered.setdefault(request.request_id.encode(), []).append((request, self.places[-1]))
 
     def answer(self, answers: list[Answer]) -> Iterator[Answer]:
         """Put answers in their places, and yield those that have reached the front."""
         for answer in answers:
             key = answer.request.request_id.encode()
-            if answer.request in self.unanswered.get(key, ()):
-                self.unanswered[key].pop(answer.request).append(answer)
-                if not self.unanswered[key]:
-                    del self.unanswered[key]
+            for request, place in self.unanswered.pop(key, ()):
+                if request == answer.request:
+                    place.append(answer)
+                else:
+                    self.unanswered.setdefault(key, []).append((request, place))
         while self.places and self.places[0]:
             yield self.places.popleft()[0]

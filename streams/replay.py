@@ -10,7 +10,7 @@ from covertrace.schemas.base import digest
 from covertrace.schemas.dead_letters import DeadLetter
 from covertrace.schemas.requests import Request
 from covertrace.streams.client import Client
-from covertrace.streams.tail import Wanted
+from covertrace.streams.kafka.tail import Wanted
 from covertrace.streams.topics import Topic
 
 _FOR_WANT_OF_A_PLAN = ("unknown_plan", "no_plan_version", "rules_not_ready")

@@ -13,7 +13,7 @@ from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
     from covertrace.schemas.catalog import RuleSetVersion
-    from covertrace.streams.catalog import Catalog
+    from covertrace.streams.catalog.catalog import Catalog
 
 app = typer.Typer()
 

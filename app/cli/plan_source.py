@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from covertrace.schemas.catalog import PlanVersion
     from covertrace.schemas.plans import Plan
     from covertrace.schemas.rules import RuleSet
-    from covertrace.streams.catalog import Catalog
+    from covertrace.streams.catalog.catalog import Catalog
 
 PublishedOption = Annotated[
     str | None, typer.Option("--id", metavar="ID", help="A published plan, in place of a file.")

@@ -16,7 +16,7 @@ from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
     from covertrace.schemas.catalog import PlanVersion
-    from covertrace.streams.catalog import Catalog
+    from covertrace.streams.catalog.catalog import Catalog
     from covertrace.streams.client import Client
 
 app = typer.Typer()

@@ -55,10 +55,10 @@ def run(
         os.environ.update(settings.environment() | _console_variables(host, port))
         serve()
     else:
-        from covertrace.streams import agents, process
+        from covertrace.streams.agents import assembly, process
 
-        agent = next(name for name in agents.ASSEMBLE if name == service)
-        process.run(settings, agent, agents.ASSEMBLE[agent])
+        agent = next(name for name in assembly.ASSEMBLE if name == service)
+        process.run(settings, agent, assembly.ASSEMBLE[agent])
 
 
 @app.command()
@@ -74,7 +74,7 @@ def up(
 ) -> None:
     """Run all the services until Ctrl-C, and a local trial broker if no broker is configured."""
     from covertrace.console.settings import load_settings
-    from covertrace.pipeline import lasting
+    from covertrace.local.pipeline import lasting
     from covertrace.streams.settings import Settings
 
     if servers and broker_port is not None:

@@ -42,7 +42,7 @@ def demo(
 ) -> None:
     """Answer codes through a throwaway local broker and the three agents, each a process."""
     from covertrace.cli.intake import Lines
-    from covertrace.pipeline import throwaway
+    from covertrace.local.pipeline import throwaway
     from covertrace.streams.settings import Settings
 
     settings, path = Settings(builder=builder.value), plan or SAMPLE / "plan.pdf"

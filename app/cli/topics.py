@@ -20,7 +20,7 @@ def create(
     prefix: PrefixOption = None,
 ) -> None:
     """Create the topics that are missing, and check the others. It is safe to repeat, and changes none that exists."""
-    from covertrace.streams import provisioning
+    from covertrace.streams.kafka import provisioning
 
     layout = {"partitions": partitions, "replication_factor": replication_factor, "retention_days": retention_days}
     with connect(servers, prefix, **layout) as client:

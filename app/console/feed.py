@@ -9,7 +9,7 @@ from covertrace.console.tables import positions
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.reviews import Review
 from covertrace.streams.client import Client
-from covertrace.streams.tail import Tail
+from covertrace.streams.kafka.tail import Tail
 from covertrace.streams.topics import Topic
 
 TOPICS = Topic.rationales, Topic.escalations, Topic.reviews

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from covertrace import sample
 from covertrace.console import tables
 from covertrace.intake.files import read_requests
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
-from covertrace.streams import agents
+from covertrace.streams.agents import assembly as agents
 from covertrace.streams.client import Client
 from tests.console.browser import browser_page
 from tests.console.samples import queued

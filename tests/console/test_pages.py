@@ -14,7 +14,7 @@ from covertrace.console.database import Database
 from covertrace.console.pages.common import plan_path
 from covertrace.console.pages.downloads import Download
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.streams.builder import Builder
+from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
 from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, kept, review, store
 from tests.console.serving import parsed, serving, text_of

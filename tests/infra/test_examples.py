@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from covertrace import processes
+from covertrace.local import processes
 from covertrace.streams.topics import Topic
 from tests.infra.programs import ROOT, run
 from tests.streams.fakes import make_plan

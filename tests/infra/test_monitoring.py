@@ -13,8 +13,8 @@ from urllib.request import urlopen
 import pytest
 import yaml
 
-from covertrace import processes
-from covertrace.local_broker import free_port
+from covertrace.local import processes
+from covertrace.local.broker import free_port
 from covertrace.streams.client import Client
 from covertrace.streams.metrics import AGENTS, METRICS
 from tests.infra.programs import INFRA, alert_rules, program, read_yaml

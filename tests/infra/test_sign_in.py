@@ -6,8 +6,8 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from covertrace import processes
-from covertrace.local_broker import free_port
+from covertrace.local import processes
+from covertrace.local.broker import free_port
 from tests.infra.programs import INFRA, program, read_yaml
 from tests.streams.fixtures import eventually, fresh_settings
 

@@ -9,15 +9,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.schemas.catalog import PlanVersion
-from covertrace.streams import agents as assemble
-from covertrace.streams.builder import Builder
+from covertrace.streams.agents import assembly as assemble
+from covertrace.streams.agents.builder import Builder
+from covertrace.streams.agents.process import AgentThreads
+from covertrace.streams.agents.scorer import Scorer
 from covertrace.streams.client import Client
-from covertrace.streams.process import AgentThreads
-from covertrace.streams.provisioning import create_topics
-from covertrace.streams.scorer import Scorer
+from covertrace.streams.kafka.provisioning import create_topics
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import OverlapRetriever

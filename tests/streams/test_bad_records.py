@@ -12,7 +12,7 @@ from covertrace.streams.replay import dead_letters, replay_dead_letters
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import checked
-from covertrace.streams.wire import Wire
+from covertrace.streams.wire.framing import Wire
 from tests.streams.fakes import ACUPUNCTURE, make_plan, make_request
 from tests.streams.fixtures import events, eventually, send_raw
 

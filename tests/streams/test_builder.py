@@ -10,9 +10,9 @@ from covertrace.models.rules.builders import build_rules
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction
-from covertrace.streams import builder as module
 from covertrace.streams import metrics
-from covertrace.streams.builder import Builder
+from covertrace.streams.agents import builder as module
+from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
 from covertrace.streams.replay import dead_letters
 from covertrace.streams.topics import Topic

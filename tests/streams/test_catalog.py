@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation
 from covertrace.schemas.plans import Document, Plan
-from covertrace.streams import blobs
+from covertrace.streams.catalog import blobs
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.topics import Topic

@@ -4,10 +4,10 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException, Message
 from confluent_kafka.admin import ConfigResource, NewTopic
 
-from covertrace.streams import tail as tail_module
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.provisioning import create_topics, misfits
+from covertrace.streams.kafka import tail as tail_module
+from covertrace.streams.kafka.provisioning import create_topics, misfits
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import make_plan, make_request

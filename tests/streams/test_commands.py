@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from covertrace.cli.main import app
 from covertrace.cli.stream import SAMPLE
-from covertrace.local_broker import free_port
+from covertrace.local.broker import free_port
 from covertrace.schemas.base import InputError
 from covertrace.streams.topics import Topic
 from tests.streams.fixtures import events, eventually, send_raw

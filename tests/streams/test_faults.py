@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import ACUPUNCTURE, HEARING_AID, UNMENTIONED, make_plan, make_request

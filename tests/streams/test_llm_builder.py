@@ -3,7 +3,7 @@
 import os
 import threading
 
-from covertrace.streams import agents as assemble
+from covertrace.streams.agents import assembly as assemble
 from tests.llm import mock
 from tests.streams.fakes import OverlapRetriever, make_request
 from tests.streams.fixtures import eventually, in_threads, scorer_with

@@ -38,7 +38,7 @@ def test_each_request_gets_its_answer_in_order(client, agents):
 def test_requests_that_share_an_id_get_their_own_answers_and_answer_ids(client, agents):
     client.add_plan(make_plan())
     asked = [make_request(), make_request(**ACUPUNCTURE), make_request(urgency="urgent"), make_request()]
-    for _ in range(3):  # The first time they are decoded, and in the end skimmed.
+    for _ in range(3):
         answers = list(client.ask(asked, 60))
         assert [each.finding.indication for each in answers] == ["excluded", "covered", "excluded", "excluded"]
         assert [each.answer_id for each in answers] == [answer_id(each, answers[0].versions) for each in asked]

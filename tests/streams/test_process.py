@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from covertrace.local_broker import LocalBroker
+from covertrace.local.broker import LocalBroker
 from covertrace.streams import metrics
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import UNMENTIONED, make_plan, make_request
@@ -58,7 +58,7 @@ def test_an_outage_is_logged_briefly_and_does_not_hold_up_stopping(tmp_path):
 
 def test_inference_imports_no_model_library():
     script = (
-        "import sys, covertrace.cli.main, covertrace.streams.process, covertrace.streams.inference\n"
+        "import sys, covertrace.cli.main, covertrace.streams.agents.process, covertrace.streams.agents.inference\n"
         "print([name for name in ('torch', 'openai', 'transformers', 'faust') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -16,7 +16,7 @@ from covertrace.schemas.requests import Request
 from covertrace.streams.replay import dead_letters
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
-from covertrace.streams.wire import Wire
+from covertrace.streams.wire.framing import Wire
 from tests.streams.fakes import HEARING_AID, make_plan, make_request
 from tests.streams.fixtures import events, eventually, fresh_settings, send_raw
 

@@ -11,8 +11,8 @@ from confluent_kafka import KafkaException
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.runtime import Lane
-from covertrace.streams.sender import Sender
+from covertrace.streams.kafka.runtime import Lane
+from covertrace.streams.kafka.sender import Sender
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import make_request
 from tests.streams.fixtures import eventually, fresh_settings

@@ -15,9 +15,9 @@ from aiokafka.errors import KafkaError
 from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
 from covertrace.schemas.base import InputError
-from covertrace.streams.cluster import Cluster
+from covertrace.streams.agents.faust_connection import connection_options, credentials
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.faust_connection import connection_options, credentials
+from covertrace.streams.kafka.cluster import Cluster
 from covertrace.streams.settings import Settings
 from tests.streams.certificates import client_properties, server_context
 

@@ -5,8 +5,8 @@ import struct
 import threading
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from covertrace.local_broker import HOST, LocalBroker, free_port
-from covertrace.pacer import Pacer
+from covertrace.local.broker import HOST, LocalBroker, free_port
+from covertrace.local.pacer import Pacer
 from covertrace.streams.client import Client
 from tests.streams.certificates import client_properties, server_context
 from tests.streams.fakes import make_plan, make_request

@@ -2,8 +2,8 @@
 
 import pytest
 
-from covertrace.streams import agents as assemble
 from covertrace.streams import metrics
+from covertrace.streams.agents import assembly as assemble
 from covertrace.streams.client import Client
 from covertrace.streams.replay import replay_escalations
 from covertrace.streams.topics import Topic

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from covertrace import processes
+from covertrace.local import processes
 from tests.streams.fixtures import eventually
 
 

@@ -16,9 +16,8 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Ranking, Request
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
+from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
 from covertrace.streams.memo import Memo
-from covertrace.streams.skim import PLAIN, Shortcuts, text_of
-from covertrace.streams.stages import Consumed, Outputs, Stage, one_by_one
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import checked
 
@@ -83,8 +82,6 @@ class Scorer:
     def __init__(self, client: Client, retriever: Ranks) -> None:
         self._wire, self._catalog, self._retriever = client.wire, client.catalog, retriever
         self._endings: Memo[bytes] = Memo(client.settings.cache_megabytes << 20)
-        self._plain_versions: Shortcuts[Version] = Shortcuts(client.catalog)
-        self._plain_endings: Shortcuts[bytes] = Shortcuts(client.catalog)
         self._pairs = self._recalls_left = 0
         self.stages: dict[Topic, Stage] = {Topic.requests: self.repeats, Topic.scorer_backlog: self.backlog}
 
@@ -99,8 +96,6 @@ class Scorer:
 
     def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for neither the model nor the broker."""
-        self._plain_versions.refresh()
-        self._plain_endings.refresh()
         self._recalls_left = _FAILED_RECALLS
         return one_by_one(batch, self._repeat, self._wire, "scorer")
 
@@ -129,19 +124,7 @@ class Scorer:
         return one_by_one(batch, score, self._wire, "scorer")
 
     def _repeat(self, record: Consumed) -> Outputs:
-        body = self._wire.current(record.value(), Request)
-        plain = PLAIN.fullmatch(body)
-        if plain is None:
-            return self._route(self._recall(self._read(record)))
-        day, service = plain.group("plan_id", "service_date"), plain.group("code", "modifiers", "description")
-        if ending := self._plain_endings.get((self._plain_versions.get(day), service)):
-            metrics.cache_hits.inc()
-            return [self._wire.framed(Topic.passages, text_of(plain["request_id"]), body + ending)]
-        job = self._recall(self._read(record))
-        if job.ending and job.body == body:
-            self._plain_versions[day] = job.version
-            self._plain_endings[job.version, service] = job.ending
-        return self._route(job)
+        return self._route(self._recall(self._read(record)))
 
     def _route(self, job: Job) -> Outputs:
         request, body, _, _, ending = job

@@ -6,10 +6,10 @@ from typing import Any
 
 from confluent_kafka import KafkaError, Message
 
-from covertrace.streams.cluster import Cluster
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.kafka_config import Config
-from covertrace.streams.wire import Output
+from covertrace.streams.kafka.cluster import Cluster
+from covertrace.streams.kafka.config import Config
+from covertrace.streams.wire.framing import Output
 
 
 class Sender:

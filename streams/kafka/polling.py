@@ -4,7 +4,7 @@ import logging
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message
 
-from covertrace.streams.cluster import DENIED
+from covertrace.streams.kafka.cluster import DENIED
 
 BATCH = 1000
 

@@ -11,7 +11,7 @@ from covertrace.schemas.dead_letters import DeadLetter, Fault
 from covertrace.streams import metrics
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.validation import MAX_ID
-from covertrace.streams.wire import Output, Wire
+from covertrace.streams.wire.framing import Output, Wire
 
 log = logging.getLogger(__name__)
 

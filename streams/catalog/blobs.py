@@ -8,8 +8,8 @@ from pathlib import Path
 from covertrace.models.home import home
 from covertrace.schemas.catalog import Blob, Chunk
 from covertrace.schemas.codec import BadRecord
-from covertrace.streams.connection import Connection
-from covertrace.streams.tail import Start, position_key
+from covertrace.streams.kafka.connection import Connection
+from covertrace.streams.kafka.tail import Start, position_key
 from covertrace.streams.topics import Topic
 
 CHUNK_BYTES = 512 * 1024  # Kafka's default limit on a message is 1 MiB.

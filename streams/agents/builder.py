@@ -18,7 +18,8 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction
 from covertrace.schemas.rules import RuleSet
-from covertrace.streams import blobs, metrics
+from covertrace.streams import metrics
+from covertrace.streams.catalog import blobs
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.topics import Topic

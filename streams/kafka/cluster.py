@@ -11,7 +11,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-d
 
 from covertrace.schemas.base import InputError
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.kafka_config import ADMIN, CONSUMER, EVERY_CLIENT, PRODUCER, Config
+from covertrace.streams.kafka.config import ADMIN, CONSUMER, EVERY_CLIENT, PRODUCER, Config
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 

@@ -21,19 +21,16 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Passages, Request, Waiting
 from covertrace.streams import metrics
-from covertrace.streams.answering import Answering, Ending, Scored, ending_of
+from covertrace.streams.agents.answering import Answering, Scored, ending_of
+from covertrace.streams.catalog.index import Status
 from covertrace.streams.client import Client
-from covertrace.streams.index import Status
-from covertrace.streams.skim import PLAIN, Shortcuts
-from covertrace.streams.stages import Consumed, Outputs, Stage, one_by_one
+from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
 from covertrace.streams.topics import Topic
 
 log = logging.getLogger(__name__)
 
 SHORTEST_REST_SECONDS = 0.2
 LONGEST_REST_SECONDS = 5.0
-# The fields of a request that, with its ranking and plan version, settle its finding.
-ASKED = ("plan_id", "code", "modifiers", "description", "place_of_service", "network", "diagnoses", "age")
 
 _SUMMARIES: dict[Reason, str] = {
     "unknown_plan": "No plan with this id has been added, so there is no plan language to show.",
@@ -49,7 +46,6 @@ class Inference:
         # Each waiting request passes at least once in the longest rest, so one that is not seen has gone elsewhere.
         self._waiting: TTLCache[int, float] = TTLCache(100_000, 2 * LONGEST_REST_SECONDS)
         self._lock = threading.Lock()
-        self._plain_endings: Shortcuts[Ending] = Shortcuts(client.catalog)
         self.stages: dict[Topic, Stage] = {
             Topic.passages: self.repeats,
             Topic.inference_backlog: self.backlog,
@@ -77,7 +73,6 @@ class Inference:
 
     def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for nothing."""
-        self._plain_endings.refresh()
         return one_by_one(batch, self._repeat, self._wire, "inference")
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -109,15 +104,7 @@ class Inference:
         return one_by_one(batch, retry, self._wire, "inference")
 
     def _repeat(self, record: Consumed) -> Outputs:
-        whole = self._wire.current(record.value(), Passages)
-        plain = PLAIN.match(whole)
-        question = (plain.group(*ASKED), whole[plain.end() :]) if plain else None
-        if plain and (ending := self._plain_endings.get(question)):
-            metrics.cache_hits.inc()
-            return [self._answering.send_plain(plain, ending)]
         request, body, scored = self._wire.passages(record.value())
-        if plain and (ending := self._answering.known(request, scored)):
-            self._plain_endings[question] = ending
         return self._answering.answer(request, body, scored, may_load=False) or [
             self._wire.framed(Topic.inference_backlog, request.request_id.encode(), body + scored)
         ]

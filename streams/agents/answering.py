@@ -1,7 +1,6 @@
 """From a request's passages to its encoded answer, assessing each distinct question once."""
 
 import logging
-import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,7 +10,7 @@ from prometheus_client import Counter
 
 from covertrace.models.rules.assessor import facts_key
 from covertrace.schemas import codec
-from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id, answer_id_of_bodies
+from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.plans import Plan
@@ -19,11 +18,10 @@ from covertrace.schemas.requests import Gap, Ranking, Request
 from covertrace.schemas.rules import RuleSet
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
+from covertrace.streams.kafka.stages import Outputs
 from covertrace.streams.memo import Memo
-from covertrace.streams.skim import seconds_of, text_of
-from covertrace.streams.stages import Outputs
 from covertrace.streams.topics import Topic
-from covertrace.streams.wire import Output
+from covertrace.streams.wire.framing import Output
 
 log = logging.getLogger(__name__)
 
@@ -129,12 +127,6 @@ class Answering:
     def send(self, request: Request, body: bytes, ending: Ending) -> Output:
         submitted = request.submitted_at.timestamp() if request.submitted_at else None
         return self._joined(answer_id(request, ending.versions), request.request_id.encode(), submitted, body, ending)
-
-    def send_plain(self, plain: re.Match[bytes], ending: Ending) -> Output:
-        """The same, for a request that has been skimmed and not decoded."""
-        body = plain[0]
-        own_id = answer_id_of_bodies(body[: plain.start("submitted_at")], ending.versions_body)
-        return self._joined(own_id, text_of(plain["request_id"]), seconds_of(plain["submitted_at"]), body, ending)
 
     def _joined(self, own_id: str, key: bytes, submitted: float | None, body: bytes, ending: Ending) -> Output:
         """An encoded Answer, joined from the bodies of its fields."""

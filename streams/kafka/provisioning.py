@@ -7,7 +7,7 @@ from confluent_kafka import KafkaError
 from confluent_kafka.admin import ConfigResource  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
-from covertrace.streams.cluster import Cluster
+from covertrace.streams.kafka.cluster import Cluster
 from covertrace.streams.topics import LAYOUTS, Topic
 
 _DAY_MS = 86_400_000

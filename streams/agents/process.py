@@ -11,8 +11,9 @@ from collections.abc import Callable
 from confluent_kafka import KafkaException
 
 from covertrace.schemas.base import InputError
-from covertrace.streams import endpoints, logs, metrics
-from covertrace.streams.agents import Assemble, Parts
+from covertrace.streams import logs, metrics
+from covertrace.streams.agents import endpoints
+from covertrace.streams.agents.assembly import Assemble, Parts
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.settings import Settings

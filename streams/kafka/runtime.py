@@ -9,12 +9,12 @@ from typing import Any, cast
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 
 from covertrace.streams import metrics
-from covertrace.streams.cluster import Cluster
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.kafka_config import PRODUCER
-from covertrace.streams.polling import raise_if_lasting, take
-from covertrace.streams.sender import Sender
-from covertrace.streams.stages import Consumed, Stage
+from covertrace.streams.kafka.cluster import Cluster
+from covertrace.streams.kafka.config import PRODUCER
+from covertrace.streams.kafka.polling import raise_if_lasting, take
+from covertrace.streams.kafka.sender import Sender
+from covertrace.streams.kafka.stages import Consumed, Stage
 from covertrace.streams.topics import Topic
 
 log = logging.getLogger(__name__)

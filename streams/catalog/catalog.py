@@ -12,12 +12,12 @@ from covertrace.schemas.base import InputError, Record
 from covertrace.schemas.catalog import Blob, PlanVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import RuleSet
-from covertrace.streams import blobs
-from covertrace.streams.connection import Connection
+from covertrace.streams.catalog import blobs
+from covertrace.streams.catalog.index import Index
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.index import Index
+from covertrace.streams.kafka.connection import Connection
+from covertrace.streams.kafka.tail import position_key
 from covertrace.streams.memo import Memo
-from covertrace.streams.tail import position_key
 from covertrace.streams.topics import Topic
 
 R = TypeVar("R", bound=Record)

@@ -4,14 +4,14 @@ import threading
 from collections.abc import Sequence
 
 from covertrace.schemas.base import Record
-from covertrace.streams.cluster import Cluster
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.kafka_config import PROMPT_PRODUCER
-from covertrace.streams.sender import Sender, unconfirmed
+from covertrace.streams.kafka.cluster import Cluster
+from covertrace.streams.kafka.config import PROMPT_PRODUCER
+from covertrace.streams.kafka.sender import Sender, unconfirmed
+from covertrace.streams.kafka.tail import Start, Tail
 from covertrace.streams.settings import Settings
-from covertrace.streams.tail import Start, Tail
 from covertrace.streams.topics import Topic
-from covertrace.streams.wire import Output, Wire
+from covertrace.streams.wire.framing import Output, Wire
 
 
 class Connection:

@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from covertrace import processes
-from covertrace.local_broker import LocalBroker
+from covertrace.local import processes
+from covertrace.local.broker import LocalBroker
+from covertrace.local.processes import Child
 from covertrace.models.home import home
-from covertrace.processes import Child
 from covertrace.streams.client import Client
+from covertrace.streams.kafka.provisioning import create_topics
 from covertrace.streams.metrics import AGENTS
-from covertrace.streams.provisioning import create_topics
 from covertrace.streams.settings import KAFKA, REGISTRY, Settings
 
 _USUAL_PORT = 9092

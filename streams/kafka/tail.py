@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 from confluent_kafka import KafkaError, Message, TopicPartition
 
 from covertrace.schemas.codec import BadRecord
-from covertrace.streams.cluster import Cluster, Partition
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.polling import raise_if_lasting, take
+from covertrace.streams.kafka.cluster import Cluster, Partition
+from covertrace.streams.kafka.polling import raise_if_lasting, take
 from covertrace.streams.topics import LAYOUTS, Topic
-from covertrace.streams.wire import Wire
+from covertrace.streams.wire.framing import Wire
 
 Start = Literal["beginning", "end", "committed"] | Mapping[str, int]
 Wanted = Callable[[Message], bool]

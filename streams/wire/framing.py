@@ -8,10 +8,10 @@ from covertrace.schemas.avro_types import Schema
 from covertrace.schemas.base import Record
 from covertrace.schemas.codec import BadRecord
 from covertrace.schemas.requests import Passages, Request
-from covertrace.streams.answer_reading import read_answer
-from covertrace.streams.json_requests import is_json, read_json
 from covertrace.streams.settings import REGISTRY, Settings
 from covertrace.streams.topics import HOMES, LAYOUTS, Topic
+from covertrace.streams.wire.answers import read_answer
+from covertrace.streams.wire.json_requests import is_json, read_json
 
 R = TypeVar("R", bound=Record)
 Output = tuple[str, bytes, bytes]  # A topic's full name, a key and a value.
@@ -30,7 +30,7 @@ class Wire:
         self._writers: dict[tuple[bytes, type[Record]], Schema | None] = {}
         self._registry = None
         if settings.schema_registry:
-            from covertrace.streams.registry import Registry  # Its imports take a quarter of a second.
+            from covertrace.streams.wire.registry import Registry  # Its imports take a quarter of a second.
 
             self._registry = Registry(settings)
 
@@ -50,14 +50,6 @@ class Wire:
         if writer is None and issubclass(event, Answer):
             return read_answer(body, event)
         return codec.read_whole(body, event, writer)
-
-    def current(self, value: bytes | None, event: type[Record]) -> bytes:
-        """A record's Avro body if its header is already known to name today's schema, and otherwise nothing."""
-        if value:
-            size = codec.HEADER_SIZE if value[0] else _REGISTRY_HEADER_SIZE
-            if self._writers.get((value[:size], event), "unknown") is None:
-                return value[size:]
-        return b""
 
     def request(self, value: bytes | None) -> tuple[Request, bytes | None]:
         """A request in Avro or JSON, with its body if that is already as we would write it."""

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from covertrace.pacer import Pacer
-from covertrace.processes import Child, stop
+from covertrace.local.pacer import Pacer
+from covertrace.local.processes import Child, stop
 from covertrace.schemas.base import InputError
 
 HOST = "127.0.0.1"

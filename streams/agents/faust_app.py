@@ -17,11 +17,11 @@ from covertrace.schemas.catalog import PlanVersion, RuleSetVersion
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction
 from covertrace.streams import metrics
-from covertrace.streams.builder import Builder
+from covertrace.streams.agents.builder import Builder
+from covertrace.streams.agents.faust_connection import connection_options
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.faust_connection import connection_options
-from covertrace.streams.stages import dead_letter
+from covertrace.streams.kafka.stages import dead_letter
 from covertrace.streams.topics import Topic
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from typing import Protocol
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
-from covertrace.streams.runtime import Lane
-from covertrace.streams.stages import Stage
+from covertrace.streams.kafka.runtime import Lane
+from covertrace.streams.kafka.stages import Stage
 from covertrace.streams.topics import Topic
 
 
@@ -48,15 +48,15 @@ def in_lanes(client: Client, agent: Staged, stop: threading.Event) -> Parts:
 
 def scorer(client: Client, stop: threading.Event) -> Parts:
     from covertrace.models.retrieval.retriever import Retriever
-    from covertrace.streams.scorer import Scorer
+    from covertrace.streams.agents.scorer import Scorer
 
     return in_lanes(client, Scorer(client, Retriever(load_vocabulary())), stop)
 
 
 def inference(client: Client, stop: threading.Event) -> Parts:
     from covertrace.models.rules.assessor import Assessor
-    from covertrace.streams.answering import Answering
-    from covertrace.streams.inference import Inference
+    from covertrace.streams.agents.answering import Answering
+    from covertrace.streams.agents.inference import Inference
 
     vocabulary = load_vocabulary()
     answering = Answering(client, vocabulary.version, lambda plan, rules: Assessor(plan, rules, vocabulary))
@@ -64,8 +64,8 @@ def inference(client: Client, stop: threading.Event) -> Parts:
 
 
 def builder(client: Client, stop: threading.Event) -> Parts:
-    from covertrace.streams.builder import Builder
-    from covertrace.streams.faust_app import GROUP, BuilderApp
+    from covertrace.streams.agents.builder import Builder
+    from covertrace.streams.agents.faust_app import GROUP, BuilderApp
 
     logic = Builder(client, load_vocabulary())
     app = BuilderApp(client, logic, stop)

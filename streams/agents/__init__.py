@@ -1,0 +1,1 @@
+"""The scorer, the rule builder and the inference agent, and the process that runs one."""

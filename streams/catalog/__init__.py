@@ -1,0 +1,1 @@
+"""The plans and rule sets that have been published."""

@@ -1,0 +1,1 @@
+"""Kafka's clients, and the runtime that polls, produces and commits."""
