@@ -23,11 +23,11 @@ from sqlalchemy import func, select
 
 from benchmarks.console_data import REVIEWED, fill, seed_answers
 from covertrace import sample
-from covertrace.console import tables
 from covertrace.console.arbitration import stated
-from covertrace.console.database import Database
 from covertrace.console.pages.common import plan_path
 from covertrace.console.settings import load_settings
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
 from covertrace.local.broker import free_port
 from covertrace.local.pipeline import lasting
 from covertrace.schemas.answers import Answer

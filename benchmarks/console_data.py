@@ -12,9 +12,9 @@ from datetime import timedelta
 from msgspec.structs import replace
 from sqlalchemy import Text, cast, func, insert, literal, select, text, true, union_all
 
-from covertrace.console import tables
-from covertrace.console.database import Database
-from covertrace.console.reviews import store_reviews
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
+from covertrace.console.store.reviews import store_reviews
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.assessor import Assessor
 from covertrace.schemas.answers import Answer, Versions, answer

@@ -14,7 +14,7 @@ from covertrace.cli.output import Columns, Format, FormatOption, Row, print_reco
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
-    from covertrace.console.database import Database
+    from covertrace.console.store.database import Database
 
 app = typer.Typer()
 reviews = typer.Typer()
@@ -33,8 +33,8 @@ def _cell(name: str, row: Row) -> str:
 
 
 def _database() -> "closing[Database]":
-    from covertrace.console.database import Database
     from covertrace.console.settings import load_settings
+    from covertrace.console.store.database import Database
 
     return closing(Database(load_settings()))
 
@@ -43,7 +43,7 @@ def _database() -> "closing[Database]":
 def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> None:
     """Print every review in the console's database, oldest first."""
     from covertrace.console.exports import REVIEW_COLUMNS
-    from covertrace.console.reviews import all_reviews
+    from covertrace.console.store.reviews import all_reviews
 
     with _database() as database, database.read() as connection:
         wanted = (review for review in all_reviews(connection) if plan in (None, review.plan_id))
@@ -59,7 +59,7 @@ def export(
     prefix: PrefixOption = None,
 ) -> None:
     """Write settled reviews as labels for `covertrace train`, with the plans that they point into."""
-    from covertrace.console.labels import label, plan_name, teaching_reviews
+    from covertrace.console.store.labels import label, plan_name, teaching_reviews
 
     with _database() as database, database.read() as connection:
         settled = teaching_reviews(connection, plan)
@@ -86,7 +86,7 @@ def export(
 @reviews.command()
 def refill(servers: ServersOption = None, prefix: PrefixOption = None) -> None:
     """Read the answer and review topics again from their start. Nothing already stored is lost or doubled."""
-    from covertrace.console import feed
+    from covertrace.console.relay import feed
 
     with _database() as database, connect(servers, prefix) as client:
         say(f"Events read: {feed.refill(database, client):,}.")

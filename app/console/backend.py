@@ -8,10 +8,10 @@ from typing import TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from covertrace.api.backend import PlanInfo, Unavailable
-from covertrace.console.database import OUTAGES
-from covertrace.console.history import latest_answers
-from covertrace.console.reviews import is_agreed
 from covertrace.console.services import Services
+from covertrace.console.store.database import OUTAGES
+from covertrace.console.store.history import latest_answers
+from covertrace.console.store.reviews import is_agreed
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
 from covertrace.streams import errors

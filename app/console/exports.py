@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeVar
 
-from covertrace.console import tables
 from covertrace.console.arbitration import deciding
-from covertrace.console.queue import QueuedCase
+from covertrace.console.store import tables
+from covertrace.console.store.queue import QueuedCase
 from covertrace.schemas.reviews import Review
 from covertrace.spreadsheet import cell
 

@@ -18,13 +18,14 @@ from starlette.types import Scope
 
 from covertrace.api.routers import routers
 from covertrace.console.backend import ConsoleBackend
-from covertrace.console.database import OUTAGES, Database
 from covertrace.console.guards import API_PATHS, Guards
-from covertrace.console.pages import case, compare, downloads, plan, plans, queue, rates, uploading
+from covertrace.console.pages import batches, case, downloads, queue, rates
 from covertrace.console.pages.common import STATIC, Visit
+from covertrace.console.pages.plans import compare, listing, uploading, version
 from covertrace.console.services import Services
 from covertrace.console.settings import load_settings
-from covertrace.console.tables import state
+from covertrace.console.store.database import OUTAGES, Database
+from covertrace.console.store.tables import state
 from covertrace.schemas.base import InputError
 from covertrace.streams import logs
 from covertrace.streams.client import Client
@@ -54,7 +55,7 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.services = services
     app.add_middleware(Guards, settings=services.settings)
-    for pages in (queue, case, plans, plan, uploading, compare, rates, downloads):
+    for pages in (queue, case, batches, rates, downloads, listing, version, uploading, compare):
         app.include_router(pages.router, include_in_schema=False)
     for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
         app.include_router(router)

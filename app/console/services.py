@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from covertrace.console.background import Background
-from covertrace.console.database import Database
-from covertrace.console.uploads import Uploads
+from covertrace.console.plans.uploads import Uploads
+from covertrace.console.relay.background import Background
+from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.describe import describe
 from covertrace.schemas.answers import Finding

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 from markupsafe import Markup
 
-from covertrace.console import tables
 from covertrace.console.arbitration import Status
+from covertrace.console.store import tables
 
 MAX_SEARCH_WORDS = 8
 STATUSES = {

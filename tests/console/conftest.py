@@ -3,8 +3,8 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from covertrace.console.database import Database
 from covertrace.console.settings import ConsoleSettings
+from covertrace.console.store.database import Database
 from tests.console.postgres import postgres_server, programs
 from tests.streams.fixtures import agents, broker, client, settings  # noqa: F401
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covertrace import sample
-from covertrace.console import tables
+from covertrace.console.store import tables
 from covertrace.intake.files import read_requests
 from covertrace.local.broker import LocalBroker
 from covertrace.models.attributes.vocabulary import load_vocabulary

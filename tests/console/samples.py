@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-from covertrace.console import tables
-from covertrace.console.cases import store_answers
-from covertrace.console.history import history
-from covertrace.console.queue import Filters, Queue
-from covertrace.console.reviews import new_review, record
+from covertrace.console.store import tables
+from covertrace.console.store.cases import store_answers
+from covertrace.console.store.history import history
+from covertrace.console.store.queue import Filters, Queue
+from covertrace.console.store.reviews import new_review, record
 from covertrace.models.rules.citations import cite
 from covertrace.schemas.answers import Finding, Versions, answer
 from covertrace.schemas.plans import Document, Plan, Provision

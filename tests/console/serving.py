@@ -8,10 +8,10 @@ import httpx2
 import uvicorn
 from bs4 import BeautifulSoup
 
-from covertrace.console.database import Database
 from covertrace.console.server import create_app
 from covertrace.console.services import Services
 from covertrace.console.settings import ConsoleSettings
+from covertrace.console.store.database import Database
 from tests.streams.fakes import OverlapRetriever
 from tests.streams.fixtures import eventually
 

@@ -9,10 +9,10 @@ from uuid import uuid4
 import pytest
 from msgspec.structs import replace
 
-from covertrace.console import tables
-from covertrace.console.database import Database
 from covertrace.console.pages.common import plan_path
 from covertrace.console.pages.downloads import Download
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client

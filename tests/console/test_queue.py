@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from covertrace.console import queue, tables
 from covertrace.console.arbitration import Status
-from covertrace.console.presence import note_viewer
-from covertrace.console.queue import Filters, Queue
+from covertrace.console.store import queue, tables
+from covertrace.console.store.presence import note_viewer
+from covertrace.console.store.queue import Filters, Queue
 from tests.console.samples import COSMETIC, NEEDLES, an_answer, queued, review, store
 
 DAY = timedelta(days=1)

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete
 
-from covertrace.console import tables
-from covertrace.console.database import Database
-from covertrace.console.labels import label, teaching_reviews
-from covertrace.console.reviews import Conflict, accepted_correction, is_agreed, record, store_reviews
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
+from covertrace.console.store.labels import label, teaching_reviews
+from covertrace.console.store.reviews import Conflict, accepted_correction, is_agreed, record, store_reviews
 from tests.console.samples import COSMETIC, NEEDLES, a_review, an_answer, kept, review, store
 
 HOUR = timedelta(hours=1)

@@ -1,15 +1,14 @@
-from contextlib import closing
 from datetime import timedelta
 from itertools import permutations
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
-from covertrace.console import tables
-from covertrace.console.database import Database
-from covertrace.console.rates import active_plans, rates
-from covertrace.console.retention import expire
 from covertrace.console.settings import ConsoleSettings
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
+from covertrace.console.store.rates import active_plans, rates
+from covertrace.console.store.retention import expire
 from covertrace.schemas.base import InputError
 from tests.console.samples import COSMETIC, an_answer, kept, queued, review, store
 
@@ -98,16 +97,6 @@ def test_rates(database):
         gold, silver = rates(connection, 7, active_plans(connection, 7))
     assert (gold.total.escalation, gold.total.agreement, silver.total.agreement) == (0.25, 0.5, None)
     assert [day.answered for day in gold.series.values() if day.answered] == [1, 1, 1, 1]
-
-
-def test_another_schema_version_is_refused(database):
-    store(database, an_answer())
-    with closing(Database(database.settings)) as again:
-        assert queued(again) == ["r1"]
-    with database.write() as connection:
-        connection.execute(update(tables.state).values(schema_version=99))
-    with pytest.raises(InputError, match="schema version 99"):
-        Database(database.settings)
 
 
 @pytest.mark.parametrize(

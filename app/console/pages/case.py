@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, HTTPException, Path, Response
 from pydantic import BaseModel
 
-from covertrace.console import provisions, viewer
 from covertrace.console.arbitration import Status, case_standing, held, shown, stated
-from covertrace.console.history import History, history
 from covertrace.console.pages.common import Visit, Visiting, address, go_to
 from covertrace.console.pages.queue import CASE_ID, DoneQuery, Filtering, just_reviewed
-from covertrace.console.presence import note_viewer
-from covertrace.console.queue import Filters, Queue
-from covertrace.console.reviews import NEWER_ANSWER, Conflict, accepted_correction, new_review, record
+from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
-from covertrace.console.tables import position
+from covertrace.console.store.history import History, history
+from covertrace.console.store.presence import note_viewer
+from covertrace.console.store.queue import Filters, Queue
+from covertrace.console.store.reviews import NEWER_ANSWER, Conflict, accepted_correction, new_review, record
+from covertrace.console.store.tables import position
 from covertrace.schemas.answers import Answer, Citation, Indication
 from covertrace.schemas.base import InputError
 from covertrace.schemas.reviews import Review

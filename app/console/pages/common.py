@@ -11,9 +11,12 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
-from covertrace.console import charts, provisions, tables, wording
+from covertrace.console import wording
 from covertrace.console.arbitration import Status
+from covertrace.console.pages import charts
+from covertrace.console.plans import provisions
 from covertrace.console.services import Services
+from covertrace.console.store import tables
 from covertrace.schemas.answers import Indication
 from covertrace.schemas.base import digest
 

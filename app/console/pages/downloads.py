@@ -9,12 +9,12 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection
 from starlette.types import Receive, Scope, Send
 
-from covertrace.console.database import Database
 from covertrace.console.exports import CASE_COLUMNS, REVIEW_COLUMNS, csv_chunks
 from covertrace.console.pages.common import Visiting
 from covertrace.console.pages.queue import Filtering
-from covertrace.console.queue import Queue
-from covertrace.console.reviews import all_reviews
+from covertrace.console.store.database import Database
+from covertrace.console.store.queue import Queue
+from covertrace.console.store.reviews import all_reviews
 
 router = APIRouter()
 

@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from covertrace.console.arbitration import Status
 from covertrace.console.guards import NAME_COOKIE, is_name
-from covertrace.console.history import History, history
 from covertrace.console.pages.common import Visiting, go_to
-from covertrace.console.queue import MANY, PAGE, Filters, Queue, plan_ids
+from covertrace.console.store.history import History, history
+from covertrace.console.store.queue import MANY, PAGE, Filters, Queue, plan_ids
 from covertrace.schemas.answers import Indication
 from covertrace.schemas.base import InputError
 

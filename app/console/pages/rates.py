@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from covertrace.console.pages.common import Start, Visiting
-from covertrace.console.rates import active_plans, rates
+from covertrace.console.store.rates import active_plans, rates
 
 router = APIRouter()
 PLANS = 20

@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, tuple_
 
-from covertrace.console import tables
 from covertrace.console.arbitration import Status, case_standing
-from covertrace.console.history import answer_in, with_answers
-from covertrace.console.presence import not_being_viewed
-from covertrace.console.reviews import reviews_by_case
-from covertrace.console.tables import cases, key, subjects, tallies
+from covertrace.console.store import tables
+from covertrace.console.store.history import answer_in, with_answers
+from covertrace.console.store.presence import not_being_viewed
+from covertrace.console.store.reviews import reviews_by_case
+from covertrace.console.store.tables import cases, key, subjects, tallies
 from covertrace.console.wording import search_words
 from covertrace.schemas.answers import Answer, Indication
 from covertrace.schemas.reviews import Review

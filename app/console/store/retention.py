@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, delete, select
 
-from covertrace.console import tables
-from covertrace.console.database import Database
 from covertrace.console.settings import ConsoleSettings
-from covertrace.console.tables import DAY, answers, cases, findings, subjects
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
+from covertrace.console.store.tables import DAY, answers, cases, findings, subjects
 
 BATCH = 2_000
 

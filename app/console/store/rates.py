@@ -6,8 +6,8 @@ from datetime import date
 
 from sqlalchemy import Connection, func, literal_column, select
 
-from covertrace.console import tables
-from covertrace.console.tables import DAY, decisions, tallies
+from covertrace.console.store import tables
+from covertrace.console.store.tables import DAY, decisions, tallies
 
 POINTS = 30
 

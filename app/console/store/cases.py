@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, Table, select
 
-from covertrace.console import retention, tables
 from covertrace.console.arbitration import Status, stated
-from covertrace.console.database import inserting, upsert
-from covertrace.console.reviews import settle
 from covertrace.console.settings import ConsoleSettings
-from covertrace.console.tables import DAY, HOUR, answers, cases, findings, key, micros, subjects, tallies
+from covertrace.console.store import retention, tables
+from covertrace.console.store.database import inserting, upsert
+from covertrace.console.store.reviews import settle
+from covertrace.console.store.tables import DAY, HOUR, answers, cases, findings, key, micros, subjects, tallies
 from covertrace.schemas.answers import Answer
 
 

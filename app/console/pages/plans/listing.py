@@ -24,7 +24,7 @@ def plans_page(visit: Visit, status_code: int = 200, problem: str | None = None,
     catalog = visit.services.client.catalog
     entries = sorted(catalog.plans(), key=lambda entry: (entry.plan_id, -entry.added_at.timestamp()))
     rows = [(entry, catalog.status(entry), catalog.active(entry.plan_id, entry.version)) for entry in entries]
-    return visit.page("plans.html", status_code, rows=rows, problem=problem, form=form or {})
+    return visit.page("plans/listing.html", status_code, rows=rows, problem=problem, form=form or {})
 
 
 @router.get("/plans")

@@ -7,10 +7,10 @@ from functools import lru_cache
 from sqlalchemy import select, update
 
 from covertrace.console.arbitration import Status, provision_of
-from covertrace.console.database import Database
-from covertrace.console.history import answer_in, with_answers
-from covertrace.console.reviews import each_review
-from covertrace.console.tables import case_id, cases, corrections, key, reviews
+from covertrace.console.store.database import Database
+from covertrace.console.store.history import answer_in, with_answers
+from covertrace.console.store.reviews import each_review
+from covertrace.console.store.tables import case_id, cases, corrections, key, reviews
 from covertrace.models.rules.corrections import with_correction
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request

@@ -4,9 +4,9 @@ import re
 
 from sqlalchemy import Connection, select
 
-from covertrace.console import tables
-from covertrace.console.reviews import each_review
-from covertrace.console.tables import decisions, reviews
+from covertrace.console.store import tables
+from covertrace.console.store.reviews import each_review
+from covertrace.console.store.tables import decisions, reviews
 from covertrace.models.retrieval.labels import Governing, Label
 from covertrace.schemas.reviews import Review
 

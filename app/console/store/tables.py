@@ -1,4 +1,4 @@
-"""The console's tables. Times are microseconds since 1970, and events are JSON."""
+"""The console's tables. Times are microseconds since 1970, and events are JSON. A change here needs a migration."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -6,7 +6,6 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary,
 
 from covertrace.schemas.base import digest
 
-SCHEMA_VERSION = 1
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MINUTE = 60_000_000
 HOUR = 60 * MINUTE
@@ -19,7 +18,7 @@ Key = String().with_variant(String(collation="C"), "postgresql")
 Number = BigInteger().with_variant(Integer(), "sqlite")
 
 # One row. Every write begins by raising `writes`, which makes writers take turns on either database.
-state = Table("state", metadata, Column("schema_version", Integer), Column("writes", BigInteger))
+state = Table("state", metadata, Column("writes", BigInteger))
 
 # How far each partition has been read. It is saved with what was read, so an empty database reads everything again.
 positions = Table("positions", metadata, Column("partition", Key, primary_key=True), Column("next", BigInteger))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from fastapi import APIRouter, HTTPException, Response
 
 from covertrace.console.pages.common import Start, Visiting
-from covertrace.console.pages.plans import NamedVersion
+from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.services import Services
 from covertrace.models.rules.diff import PlanDiff, compare
 from covertrace.schemas.catalog import PlanVersion
@@ -50,7 +50,7 @@ def compare_page(visit: Visiting, entry: NamedVersion, old: str = "", new: str =
     first, second = named.get(old, versions[at - 1]), named.get(new, versions[at])
     diff = _compared(services, _side(services, first), _side(services, second))
     return visit.page(
-        "compare.html",
+        "plans/compare.html",
         entry=entry,
         versions=versions,
         old=first,

@@ -2,10 +2,10 @@
 
 from sqlalchemy import select
 
-from covertrace.console.cases import store_answers
-from covertrace.console.database import Database, upsert
-from covertrace.console.reviews import store_reviews
-from covertrace.console.tables import positions
+from covertrace.console.store.cases import store_answers
+from covertrace.console.store.database import Database, upsert
+from covertrace.console.store.reviews import store_reviews
+from covertrace.console.store.tables import positions
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.reviews import Review
 from covertrace.streams.client import Client

@@ -7,10 +7,10 @@ from uuid import uuid4
 import msgspec
 from sqlalchemy import Connection, Select, delete, insert, select, update
 
-from covertrace.console import tables
 from covertrace.console.arbitration import Standing, case_standing, deciding, held, provision_of, shown, standing
-from covertrace.console.database import Database, inserting, upsert
-from covertrace.console.tables import cases, corrections, decisions, key, micros, reviews
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database, inserting, upsert
+from covertrace.console.store.tables import cases, corrections, decisions, key, micros, reviews
 from covertrace.schemas.answers import Answer, Citation, Indication
 from covertrace.schemas.base import InputError
 from covertrace.schemas.reviews import Action, Review

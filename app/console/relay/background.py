@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 
-from covertrace.console import feed
-from covertrace.console.database import Database
-from covertrace.console.outbox import Outbox
-from covertrace.console.retention import expire
+from covertrace.console.relay import feed
+from covertrace.console.relay.outbox import Outbox
+from covertrace.console.store.database import Database
+from covertrace.console.store.retention import expire
 from covertrace.streams.client import Client
 
 RETRY_SECONDS = 2.0

@@ -14,8 +14,8 @@ from uuid import uuid4
 import msgspec
 from starlette.datastructures import UploadFile
 
-from covertrace.console import plan_reader
-from covertrace.console.plan_reader import Job, Report
+from covertrace.console.plans import plan_reader
+from covertrace.console.plans.plan_reader import Job, Report
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Plan
 from covertrace.streams.client import Client

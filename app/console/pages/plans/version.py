@@ -6,9 +6,9 @@ from uuid import uuid4
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from covertrace.console import provisions, viewer
 from covertrace.console.pages.common import Start, Visiting, address, go_to, plan_path
-from covertrace.console.pages.plans import NamedVersion
+from covertrace.console.pages.plans.listing import NamedVersion
+from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
 from covertrace.console.wording import search_words
 from covertrace.models.documents.render import render_page
@@ -50,7 +50,7 @@ def plan_page(visit: Visiting, entry: NamedVersion, asked: Annotated[Asked, Quer
     if tab.get("finding"):
         cited = viewer.quotation(tab["finding"], asked.cite)
     return visit.page(
-        "plan.html",
+        "plans/version.html",
         entry=entry,
         plan=plan,
         state=catalog.status(entry),

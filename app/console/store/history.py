@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, Select, select
 
-from covertrace.console import tables
-from covertrace.console.reviews import reviews_of
-from covertrace.console.tables import answers, cases, findings
+from covertrace.console.store import tables
+from covertrace.console.store.reviews import reviews_of
+from covertrace.console.store.tables import answers, cases, findings
 from covertrace.schemas.answers import Answer, Finding, Versions
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review

@@ -2,9 +2,9 @@
 
 from sqlalchemy import ColumnElement, or_, select, update
 
-from covertrace.console import tables
-from covertrace.console.database import Database
-from covertrace.console.tables import cases
+from covertrace.console.store import tables
+from covertrace.console.store.database import Database
+from covertrace.console.store.tables import cases
 
 LASTS = tables.MINUTE
 

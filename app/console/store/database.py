@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table, create_engine, event, insert, inspect, make_url, select, update
+from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as NoFreeConnection
 
 from covertrace.console.settings import ConsoleSettings
-from covertrace.console.tables import SCHEMA_VERSION, metadata, state
+from covertrace.console.store.migrations import migrate
+from covertrace.console.store.tables import state
 from covertrace.models.home import home
 from covertrace.schemas.base import InputError
 
@@ -21,20 +22,16 @@ OUTAGES = OperationalError, NoFreeConnection
 
 
 class Database:
-    """SQLite in COVERTRACE_HOME, or the database at the settings' URL. Its tables are made on first use."""
+    """SQLite in COVERTRACE_HOME, or the database at the settings' URL. Opening it makes or migrates its tables."""
 
     def __init__(self, settings: ConsoleSettings) -> None:
         self.settings = settings
         self.engine = _engine(settings.database_url or f"sqlite:///{home('console') / 'console.db'}")
         self._turn = threading.Lock()
         try:
-            version = self._schema_version()
+            migrate(self.engine)
         except DBAPIError as error:
             raise InputError(f"cannot open the console's database: {str(error.orig).splitlines()[0]}") from None
-        if version != SCHEMA_VERSION:
-            raise InputError(
-                f"the console's database has schema version {version}, and this release reads {SCHEMA_VERSION}"
-            )
 
     def read(self) -> Connection:
         return self.engine.connect()
@@ -48,16 +45,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-    def _schema_version(self) -> int:
-        with self.engine.begin() as connection:
-            if inspect(connection).has_table(state.name):
-                version: int | None = connection.scalar(select(state.c.schema_version))
-                if version is not None:
-                    return version
-            metadata.create_all(connection)
-            connection.execute(insert(state).values(schema_version=SCHEMA_VERSION, writes=0))
-            return SCHEMA_VERSION
 
 
 def inserting(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

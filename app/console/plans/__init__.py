@@ -1,0 +1,1 @@
+"""Plans as the pages need them: reading an upload, finding a provision, and showing a page."""

@@ -1,0 +1,1 @@
+"""Between the database and the topics: answers come in, and reviews go out."""
