@@ -21,6 +21,9 @@ operations:
     action: receive
     channel: {$ref: "#/channels/requests"}
     description: A request may also be one JSON object with the same fields.
+  receiveUrgentRequest:
+    action: receive
+    channel: {$ref: "#/channels/urgent-requests"}
   sendRationale:
     action: send
     channel: {$ref: "#/channels/rationales"}
@@ -35,6 +38,12 @@ channels:
   requests:
     address: covertrace.requests
     description: Service lines to be answered.
+    messages: {Request: {$ref: "#/components/messages/Request"}}
+    bindings: {kafka: {partitions: 12, topicConfiguration: {cleanup.policy: [delete]}}}
+    x-key: [request_id]
+  urgent-requests:
+    address: covertrace.urgent-requests
+    description: Service lines that pass all others.
     messages: {Request: {$ref: "#/components/messages/Request"}}
     bindings: {kafka: {partitions: 12, topicConfiguration: {cleanup.policy: [delete]}}}
     x-key: [request_id]
@@ -74,6 +83,12 @@ channels:
     messages: {Passages: {$ref: "#/components/messages/Passages"}}
     bindings: {kafka: {partitions: 12, topicConfiguration: {cleanup.policy: [delete]}}}
     x-key: [request.request_id]
+  urgent-passages:
+    address: covertrace.urgent-passages
+    description: The passages of urgent requests.
+    messages: {Passages: {$ref: "#/components/messages/Passages"}}
+    bindings: {kafka: {partitions: 12, topicConfiguration: {cleanup.policy: [delete]}}}
+    x-key: [request.request_id]
   waiting:
     address: covertrace.waiting
     description: Requests whose plan or rules are missing.
@@ -110,6 +125,12 @@ channels:
     messages: {Chunk: {$ref: "#/components/messages/Chunk"}}
     bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
     x-key: [sha256, index]
+  rankings:
+    address: covertrace.rankings
+    description: The ranking of each kind of service in each plan version.
+    messages: {Ranked: {$ref: "#/components/messages/Ranked"}}
+    bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
+    x-key: [plan_version, kind]
   gaps:
     address: covertrace.gaps
     description: Codes for which no rule fired.
@@ -181,6 +202,10 @@ components:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0
         schema: {$ref: ../schemas/avro/Chunk.avsc}
+    Ranked:
+      payload:
+        schemaFormat: application/vnd.apache.avro+json;version=1.9.0
+        schema: {$ref: ../schemas/avro/Ranked.avsc}
     Gap:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0

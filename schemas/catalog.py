@@ -6,7 +6,7 @@ from typing import Literal
 from covertrace.schemas.base import Record
 from covertrace.schemas.plans import Document
 
-Cause = Literal["plan", "correction", "gaps"]
+Cause = Literal["plan", "correction", "gaps", "rebuild"]
 BuildState = Literal["building", "built", "failed"]
 
 
@@ -29,7 +29,8 @@ class Blob(Record, frozen=True, kw_only=True):
 class PlanVersion(Record, frozen=True, kw_only=True):
     """The manifest of one version of a plan. `content` is its encoded Plan, and `sources` are its files.
 
-    A draft gets rules, but answers nothing until one of its rule sets is activated.
+    A draft gets rules, but answers nothing until one of its rule sets is activated. `rebuild` asks the builder
+    to write its rules afresh.
     """
 
     plan_id: str
@@ -44,10 +45,14 @@ class PlanVersion(Record, frozen=True, kw_only=True):
     effective_from: date | None = None
     effective_to: date | None = None
     draft: bool = False
+    rebuild: bool = False
 
 
 class RuleSetVersion(Record, frozen=True, kw_only=True):
-    """The manifest of one rule set. `content` is its encoded RuleSet, and `cause` says why it was built."""
+    """The manifest of one rule set. `content` is its encoded RuleSet, and `cause` says why it was built.
+
+    `review_ids` names the reviews whose corrections led to it, so that none is applied twice. In 0.1.0 it was null.
+    """
 
     plan_id: str
     plan_version: str
@@ -58,6 +63,7 @@ class RuleSetVersion(Record, frozen=True, kw_only=True):
     cause: Cause
     built_at: datetime
     content: Blob
+    review_ids: tuple[str, ...] | None = None
 
 
 class Activation(Record, frozen=True, kw_only=True):

@@ -5,13 +5,14 @@ from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, RuleSetVersion
 from covertrace.schemas.dead_letters import DeadLetter
 from covertrace.schemas.plans import Plan
-from covertrace.schemas.requests import Gap, Passages, Request, Waiting
+from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
 from covertrace.schemas.reviews import Correction, Review
 from covertrace.schemas.rules import RuleSet
 
 EVENTS: tuple[type[Record], ...] = (
     Request,
     Passages,
+    Ranked,
     Rationale,
     Escalation,
     Waiting,

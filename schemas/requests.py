@@ -59,6 +59,18 @@ class Ranking(Record, frozen=True, kw_only=True):
     nearest: tuple[Passage, ...] = ()
 
 
+class Ranked(Record, frozen=True, kw_only=True):
+    """The ranking of one kind of service in one plan version, which scorers share so that each is made once.
+
+    `kind` is a digest of the kind's name, and `ranker` of all else that made it. `ranking` is a Ranking's Avro body.
+    """
+
+    plan_version: str
+    kind: str
+    ranker: str
+    ranking: bytes
+
+
 class Passages(Record, frozen=True, kw_only=True):
     """A request with its ranking, and the plan version that it was scored on: empty when there was none to score."""
 

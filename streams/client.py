@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from confluent_kafka import Message
 from msgspec.structs import replace
 
 from covertrace.schemas import codec
@@ -22,7 +23,7 @@ from covertrace.streams.catalog.catalog import Catalog
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.connection import Connection
 from covertrace.streams.settings import Settings
-from covertrace.streams.topics import Topic
+from covertrace.streams.topics import Topic, intake_of
 from covertrace.streams.validation import check_id, checked
 
 WINDOW = 10_000  # Requests in flight at once, which bounds the memory of `ask`.
@@ -74,6 +75,10 @@ class Client(Connection):
         self.catalog.catch_up()
         return entry
 
+    def rebuild(self, entry: PlanVersion) -> None:
+        """Ask the builder to write a plan version's rules afresh, from the stored plan."""
+        self.publish(replace(entry, rebuild=True))
+
     def activate(self, plan_id: str, rule_set_version: str) -> RuleSetVersion:
         """Make a rule set answer, and put its plan version before any other whose dates overlap it."""
         self.catalog.catch_up()
@@ -114,8 +119,9 @@ class Client(Connection):
                     pending.add(self._submit(islice(source, WINDOW // 2)))
                 if not pending.places:
                     return
-                if answers := tail.read(0.2, lambda record: record.key() in pending.unanswered):
-                    yield from pending.answer(answers)
+                if answers := tail.read(0.2, pending.wants):
+                    pending.answer(answers)
+                    yield from pending.in_order()
                     heard = time.monotonic()
                 elif time.monotonic() - heard > timeout:
                     raise Unavailable(
@@ -125,14 +131,23 @@ class Client(Connection):
                 else:
                     on_idle()
 
+    def ask_urgently(self, requests: Sequence[Request], timeout: float) -> dict[str, Answer]:
+        """Submit requests ahead of any backlog, and give the answers that come in time, by request id."""
+        deadline, pending = time.monotonic() + timeout, _Pending()
+        with self.tail(Topic.rationales, Topic.escalations, start="end") as tail:
+            pending.add(self._submit(requests, Topic.urgent_requests))
+            while pending.unanswered and (left := deadline - time.monotonic()) > 0:
+                pending.answer(tail.read(left, pending.wants))
+        return {answer.request.request_id: answer for place in pending.places for answer in place}
+
     def close(self) -> None:
         if self._catalog:
             self._catalog.close()
 
-    def _submit(self, requests: Iterable[Request]) -> list[Request]:
+    def _submit(self, requests: Iterable[Request], topic: Topic | None = None) -> list[Request]:
         stamped = [replace(checked(request), submitted_at=datetime.now(UTC)) for request in requests]
         if stamped:
-            self.publish(*stamped)
+            self.deliver([self.wire.output(request, topic or intake_of(request)) for request in stamped])
         return stamped
 
 
@@ -151,8 +166,11 @@ class _Pending:
             self.places.append([])
             self.unanswered.setdefault(request.request_id.encode(), []).append((request, self.places[-1]))
 
-    def answer(self, answers: list[Answer]) -> Iterator[Answer]:
-        """Put answers in their places, and yield those that have reached the front."""
+    def wants(self, record: Message) -> bool:
+        return record.key() in self.unanswered
+
+    def answer(self, answers: list[Answer]) -> None:
+        """Put answers in their places."""
         for answer in answers:
             key = answer.request.request_id.encode()
             for request, place in self.unanswered.pop(key, ()):
@@ -160,5 +178,8 @@ class _Pending:
                     place.append(answer)
                 else:
                     self.unanswered.setdefault(key, []).append((request, place))
+
+    def in_order(self) -> Iterator[Answer]:
+        """Take out the answers that have reached the front."""
         while self.places and self.places[0]:
             yield self.places.popleft()[0]

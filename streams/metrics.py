@@ -46,6 +46,7 @@ cache = _of(_REQUEST_PATH, Counter, "cache_lookups_total", "Look-ups of an encod
 cache_hits, cache_misses = cache.labels("hit"), cache.labels("miss")
 
 model_pairs = _of(("scorer",), Counter, "model_pairs_total", "Query and passage pairs that the model scored.")
+rankings = _of(("scorer",), Counter, "rankings_total", "Rankings that this scorer has made.", "need")
 gpu_memory = _of(("scorer",), Gauge, "gpu_memory_bytes", "GPU memory that torch has reserved; 0 on a CPU.")
 
 answers = _of(("inference",), Counter, "answers_total", "Answers sent.", "indication", "reason")

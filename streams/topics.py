@@ -8,7 +8,7 @@ from covertrace.schemas.answers import Escalation, Rationale
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, RuleSetVersion
 from covertrace.schemas.dead_letters import DeadLetter
-from covertrace.schemas.requests import Gap, Passages, Request, Waiting
+from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
 from covertrace.schemas.reviews import Correction, Review
 
 
@@ -19,6 +19,8 @@ class Topic(StrEnum):
     scorer_backlog = "scorer-backlog"
     passages = "passages"
     inference_backlog = "inference-backlog"
+    urgent_requests = "urgent-requests"
+    urgent_passages = "urgent-passages"
     waiting = "waiting"
     rationales = "rationales"
     escalations = "escalations"
@@ -28,6 +30,7 @@ class Topic(StrEnum):
     activations = "activations"
     builds = "builds"
     chunks = "chunks"
+    rankings = "rankings"
     gaps = "gaps"
     corrections = "corrections"
     reviews = "reviews"
@@ -56,6 +59,8 @@ LAYOUTS = {
     Topic.scorer_backlog: Layout(Request, ("request_id",)),
     Topic.passages: Layout(Passages, ("request.request_id",)),
     Topic.inference_backlog: Layout(Passages, ("request.request_id",)),
+    Topic.urgent_requests: Layout(Request, ("request_id",)),
+    Topic.urgent_passages: Layout(Passages, ("request.request_id",)),
     Topic.waiting: Layout(Waiting, ("passages.request.request_id",)),
     Topic.rationales: Layout(Rationale, ("request.request_id",)),
     Topic.escalations: Layout(Escalation, ("request.request_id",)),
@@ -65,6 +70,7 @@ LAYOUTS = {
     Topic.activations: Layout(Activation, ("plan_id", "plan_version"), compacted=True),
     Topic.builds: Layout(Build, ("plan_id", "plan_version"), compacted=True),
     Topic.chunks: Layout(Chunk, ("sha256", "index"), compacted=True),
+    Topic.rankings: Layout(Ranked, ("plan_version", "kind"), compacted=True),
     Topic.gaps: Layout(Gap, ("plan_id", "plan_version", "code"), compacted=True),
     Topic.corrections: Layout(Correction, ("plan_id", "plan_version", "code"), compacted=True),
     Topic.reviews: Layout(Review, ("review_id",), compacted=True),
@@ -73,3 +79,8 @@ LAYOUTS = {
 
 # An event is published to the first topic that holds its type.
 HOMES = {layout.event: topic for topic, layout in reversed(LAYOUTS.items())}
+
+
+def intake_of(request: Request) -> Topic:
+    """The topic to send a request to."""
+    return Topic.urgent_requests if request.urgency == "urgent" else Topic.requests

@@ -37,6 +37,9 @@ class Backend(Protocol):
     async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """The answers to these submissions, by request id, as soon as all have come or else at the timeout."""
 
+    async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
+        """Submit and wait as above, but ahead of any backlog."""
+
     async def latest(self, request_id: str) -> Answer | None:
         """The answer that supersedes any others to a request."""
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Response
 from starlette.concurrency import run_in_threadpool
 
-from covertrace.api.backend import Backend, ask
+from covertrace.api.backend import Backend
 from covertrace.api.bodies import HookCall
 from covertrace.api.coverage_information import Assertion, assertion_of, update_action
 from covertrace.api.guards import GuardedRoute, json_response
@@ -85,7 +85,7 @@ async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -
     plan_ids = {plan.plan_id for plan in await backend.plans()}
     orders = await run_in_threadpool(read_orders, call, plan_ids, default_plan)
     requests = [request for order in orders for request in order.requests]
-    answers = await ask(backend, requests, WAIT) if requests else {}
+    answers = await backend.ask_urgently(requests, WAIT) if requests else {}
     actions = []
     for order in orders:
         assertions = [await _assertion(backend, request, answers) for request in order.requests]

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from covertrace.cli import assess, codes, console, llm, plan_diff, plan_show, plans, rules, stream, train
+from covertrace.cli import assess, codes, console, llm, plan_diff, plan_show, plans, rebuild, rules, stream, train
 from covertrace.cli.output import say
 from covertrace.schemas.base import InputError
 
@@ -20,6 +20,7 @@ for commands in (assess, stream, train, console):
 
 plans.app.add_typer(plan_show.app)
 plans.app.add_typer(plan_diff.app)
+plans.app.add_typer(rebuild.app)
 app.add_typer(plans.app, name="plan", help="Publish, list, read and compare plans.", no_args_is_help=True)
 app.add_typer(rules.app, name="rules", help="Show, check, export and activate rules.", no_args_is_help=True)
 app.add_typer(codes.app, name="codes", help="Explain and import procedure codes.", no_args_is_help=True)

@@ -114,11 +114,11 @@ def await_build(
 
 
 def _row(catalog: "Catalog", entry: "PlanVersion") -> Row:
-    active, build = catalog.active(entry.plan_id, entry.version), catalog.build(entry.plan_id, entry.version)
+    active = catalog.active(entry.plan_id, entry.version)
     fields = {name: value for name, value in msgspec.to_builtins(entry).items() if name not in ("content", "sources")}
     return fields | {
         "status": catalog.status(entry),
         "rule_set": active and active.version,
         "rule_sets": [each.version for each in catalog.rule_sets(entry.plan_id, entry.version)],
-        "problem": build.message if build and build.state == "failed" else None,
+        "problem": catalog.problem(entry),
     }

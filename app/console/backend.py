@@ -41,6 +41,10 @@ class ConsoleBackend:
     async def submit(self, requests: Sequence[Request]) -> None:
         await _blocking(lambda: self.services.client.submit(requests))
 
+    async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
+        """From the topics, since the database may itself be working through a backlog of answers."""
+        return await _blocking(lambda: self.services.client.ask_urgently(requests, timeout))
+
     async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """A batch at a time, so that each look at the database is short however many are awaited."""
         deadline, found = time.monotonic() + timeout, dict[str, Answer]()

@@ -52,6 +52,15 @@ class Retriever:
                 self._ranker = Ranker(self._vocabulary, self.model, self.settings, scorer, self.model_version)
             return self._ranker
 
+    def kind(self, code: str, description: str | None) -> str:
+        """The kind of service, on which alone, with the plan version, a ranking depends."""
+        profile = self._vocabulary.profile(code, description)
+        return f"{' '.join(profile.true)}?{' '.join(profile.unknown)}"
+
+    def kinds(self) -> list[tuple[str, str | None]]:
+        """One (code, description) for each kind of service."""
+        return list({self.kind(code, None): (code, None) for code in self._vocabulary.sample_codes()}.values())
+
     def cached(self, plan: Plan, code: str, description: str | None) -> Ranking | None:
         """The ranking, if it can be had without the model."""
         return self._cache.get(self._key(plan, code, description))

@@ -21,6 +21,11 @@ def seal(plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: st
     )
 
 
+def is_stale(rule_set: RuleSet, vocabulary: Vocabulary) -> bool:
+    """Whether the rules were written in other terms than today's, and so must be rebuilt before they answer."""
+    return rule_set.vocabulary_version != vocabulary.version
+
+
 def build_rules(plan: Plan, vocabulary: Vocabulary, builder: str = "local") -> RuleSet:
     """Write the rules of one plan version with the local or the LLM builder."""
     if builder == "local":

@@ -24,6 +24,12 @@ def with_correction(rule_set: RuleSet, plan: Plan, correction: Correction) -> Ru
     return seal(plan, [*kept, rule], rule_set.vocabulary_version, rule_set.builder)
 
 
+def with_corrections_of(old: RuleSet, rebuilt: RuleSet, plan: Plan) -> RuleSet:
+    """A rebuilt rule set, with the corrections that an older one of the same plan version holds."""
+    kept = [rule for rule in old.rules if rule.origin == "review"]
+    return seal(plan, [*rebuilt.rules, *kept], rebuilt.vocabulary_version, rebuilt.builder) if kept else rebuilt
+
+
 def _rule(plan: Plan, correction: Correction) -> Rule:
     effect = _EFFECTS[correction.indication]
     provision = next((found for found in plan.provisions if found.id == correction.provision_id), None)

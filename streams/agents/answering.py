@@ -1,21 +1,21 @@
-"""From a request's passages to its encoded answer, assessing each distinct question once."""
+"""From a request's passages to its encoded answer. Each ranking is decoded once, and each finding encoded once."""
 
 import logging
 import time
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Protocol, get_args
+from typing import NamedTuple, get_args
 
 from prometheus_client import Counter
 
-from covertrace.models.rules.assessor import facts_key
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.assessor import Assessor
+from covertrace.models.rules.builders import is_stale
 from covertrace.schemas import codec
-from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id
+from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import RuleSetVersion
-from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap, Ranking, Request
-from covertrace.schemas.rules import RuleSet
 from covertrace.streams import metrics
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Outputs
@@ -25,16 +25,13 @@ from covertrace.streams.wire.framing import Output
 
 log = logging.getLogger(__name__)
 
-_KEY_BYTES = 1200
-_FINDINGS_REMEMBERED, _GAPS_REMEMBERED = 2048, 50_000
+_RANKING_BYTES, _FINDING_BYTES = 3000, 1500  # About what Python adds to each that is in memory.
+_FINDINGS_OF_A_KIND, _GAPS_OF_A_KIND = 16, 256
+_CONTINUING = bytes(range(0x80, 0x100))  # Every byte of an Avro number but its last.
 _ANSWERS: dict[str, Counter] = {
     **{each: metrics.answers.labels(each, "none") for each in get_args(Indication) if each != "escalated"},
     **{each: metrics.answers.labels("escalated", each) for each in get_args(Reason)},
 }
-
-
-class Assesses(Protocol):
-    def assess(self, request: Request, ranking: Ranking) -> Finding: ...
 
 
 class Scored(Record, frozen=True):
@@ -45,20 +42,19 @@ class Scored(Record, frozen=True):
 
 
 class Ending(NamedTuple):
-    """What all answers to one question share. `body` is the encoded fields of Answer that follow the request."""
+    """What all answers with one finding share. `body` is the encoded fields of Answer that follow the request."""
 
-    versions: Versions
+    finding: Finding
     versions_body: bytes
     topic: Topic
     body: bytes
     counter: Counter
 
 
-def ending_of(versions: Versions, finding: Finding) -> Ending:
+def ending_of(versions_body: bytes, finding: Finding) -> Ending:
     escalated = finding.indication == "escalated"
-    versions_body = codec.body(versions)
     return Ending(
-        versions,
+        finding,
         versions_body,
         Topic.escalations if escalated else Topic.rationales,
         versions_body + codec.body(finding),
@@ -66,89 +62,98 @@ def ending_of(versions: Versions, finding: Finding) -> Ending:
     )
 
 
-class Answering:
-    def __init__(self, client: Client, vocabulary_version: str, assessor: Callable[[Plan, RuleSet], Assesses]) -> None:
-        self._wire, self._catalog = client.wire, client.catalog
-        self._vocabulary_version, self._new_assessor = vocabulary_version, assessor
-        self._endings: Memo[Ending] = Memo(client.settings.cache_megabytes << 20)
-        self._assessors: Memo[Assesses] = Memo(client.settings.plans_in_memory)
-        self._encoded: Memo[tuple[Finding, Ending]] = Memo(_FINDINGS_REMEMBERED)
-        self._gaps: Memo[bool] = Memo(_GAPS_REMEMBERED)
+@dataclass(slots=True)
+class _Kind:
+    """One kind of service under one rule set: its ranking, the findings that it has led to, and its codes' gaps."""
 
-    def known(self, request: Request, scored: bytes) -> Ending | None:
-        """How the rules that are active now have answered this question before."""
-        ending = self._endings.get((request.plan_id, scored, facts_key(request)))
-        rules = self._catalog.active(request.plan_id, ending.versions.plan) if ending else None
-        return ending if ending and rules and rules.version == ending.versions.rule_set else None
+    rules: RuleSetVersion
+    ranking: Ranking
+    versions_body: bytes
+    endings: tuple[Ending, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+
+class _Loaded(NamedTuple):
+    """A rule set that is in memory. A stale one has no assessor."""
+
+    assessor: Assessor | None
+
+
+class Answering:
+    def __init__(self, client: Client, vocabulary: Vocabulary) -> None:
+        self._wire, self._catalog, self._vocabulary = client.wire, client.catalog, vocabulary
+        self._kinds: Memo[_Kind] = Memo(client.settings.cache_megabytes << 20)
+        self._loaded: Memo[_Loaded] = Memo(client.settings.plans_in_memory)
 
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
-        """The answer, unless the plan version has no active rules, or they are not in memory and may not be loaded."""
-        if ending := self.known(request, scored):
-            metrics.cache_hits.inc()
-            return [self.send(request, body, ending)]
+        """The answer, unless the rules are missing or stale, or are not in memory and may not be loaded."""
+        if (kind := self._kind(request.plan_id, scored)) is None:
+            return None
+        loaded = self.load(kind.rules) if may_load else self._loaded.get((request.plan_id, kind.rules.version))
+        if loaded is None or loaded.assessor is None:
+            return None
+        finding = _assess(loaded.assessor, request, kind.ranking)
+        for ending in kind.endings:
+            if ending.finding == finding:
+                metrics.cache_hits.inc()
+                break
+        else:
+            metrics.cache_misses.inc()
+            ending = ending_of(kind.versions_body, finding)
+            kind.endings = (ending, *kind.endings[: _FINDINGS_OF_A_KIND - 1])
+            size = _RANKING_BYTES + sum(_FINDING_BYTES + len(each.body) for each in kind.endings)
+            self._kinds.put((request.plan_id, scored), kind, size)
+        if finding.reason == "plan_silent" and request.code not in kind.gaps:
+            return [self._gap(kind, request.code), self.send(request, body, ending)]
+        return [self.send(request, body, ending)]
+
+    def load(self, rules: RuleSetVersion) -> _Loaded:
+        """Bring a rule set into memory, fetching it and its plan if need be."""
+
+        def make() -> _Loaded:
+            rule_set = self._catalog.rule_set(rules.plan_id, rules.version)
+            if is_stale(rule_set, self._vocabulary):
+                log.warning("stale rules will not answer", extra={"plan_id": rules.plan_id, "rule_set": rules.version})
+                return _Loaded(None)
+            return _Loaded(Assessor(self._catalog.plan(rules.plan_id, rules.plan_version), rule_set, self._vocabulary))
+
+        return self._loaded.load((rules.plan_id, rules.version), make)
+
+    def send(self, request: Request, body: bytes, ending: Ending) -> Output:
+        """An encoded Answer, joined from the bodies of its fields."""
+        now, submitted = time.time(), request.submitted_at
+        values = body[:-1].rstrip(_CONTINUING)[:-1] if submitted else body[:-1]  # All but the last field, that time.
+        opening = codec.string(answer_id_of_bodies(values, ending.versions_body)) + _moment(int(now * 1000))
+        output = self._wire.framed(ending.topic, request.request_id.encode(), opening + body + ending.body)
+        ending.counter.inc()
+        if submitted:
+            metrics.end_to_end.observe(max(0.0, now - submitted.timestamp()))
+        if log.isEnabledFor(logging.DEBUG):
+            log.debug("answered", extra={"request_id": request.request_id, "topic": ending.topic})
+        return output
+
+    def _kind(self, plan_id: str, scored: bytes) -> _Kind | None:
+        """What is known of a ranking under the rules that are active now."""
+        kind = self._kinds.get((plan_id, scored))
+        if kind and self._catalog.active(plan_id, kind.rules.plan_version) == kind.rules:
+            return kind
         given = codec.read_whole(scored, Scored)
-        rules = self._catalog.active(request.plan_id, given.plan_version)
-        if rules is None:
+        if (rules := self._catalog.active(plan_id, given.plan_version)) is None:
             return None
-        assessor = self.load(rules) if may_load else self._assessors.get((rules.plan_id, rules.version))
-        if assessor is None:
-            return None
-        metrics.cache_misses.inc()
-        finding = _assess(assessor, request, given.ranking)
         versions = Versions(
             plan=rules.plan_version,
             rule_set=rules.version,
-            vocabulary=self._vocabulary_version,
+            vocabulary=self._vocabulary.version,
             model=given.ranking.model_version,
         )
-        ending = self._ending(versions, finding)
-        outputs = [self.send(request, body, ending), *self._gap(rules, request.code, finding, given.ranking)]
-        size = _KEY_BYTES + len(request.description or "") + len(scored) + len(ending.body)
-        self._endings.put((request.plan_id, scored, facts_key(request)), ending, size)
-        return outputs
+        return _Kind(rules, given.ranking, codec.body(versions))
 
-    def _ending(self, versions: Versions, finding: Finding) -> Ending:
-        """An assessor gives the same object for requests that it cannot tell apart, so each is encoded once.
-
-        The entry holds the finding, so that no other can take its id.
-        """
-        key = versions, id(finding)
-        return (self._encoded.get(key) or self._encoded.put(key, (finding, ending_of(versions, finding))))[1]
-
-    def load(self, rules: RuleSetVersion) -> Assesses:
-        """A rule set's assessor, fetching its plan and rules if need be."""
-
-        def make() -> Assesses:
-            plan = self._catalog.plan(rules.plan_id, rules.plan_version)
-            return self._new_assessor(plan, self._catalog.rule_set(rules.plan_id, rules.version))
-
-        return self._assessors.load((rules.plan_id, rules.version), make)
-
-    def send(self, request: Request, body: bytes, ending: Ending) -> Output:
-        submitted = request.submitted_at.timestamp() if request.submitted_at else None
-        return self._joined(answer_id(request, ending.versions), request.request_id.encode(), submitted, body, ending)
-
-    def _joined(self, own_id: str, key: bytes, submitted: float | None, body: bytes, ending: Ending) -> Output:
-        """An encoded Answer, joined from the bodies of its fields."""
-        now = time.time()
-        opening = codec.string(own_id) + _moment(int(now * 1000))
-        output = self._wire.framed(ending.topic, key, opening + body + ending.body)
-        ending.counter.inc()
-        if submitted:
-            metrics.end_to_end.observe(now - submitted if now > submitted else 0.0)
-        if log.isEnabledFor(logging.DEBUG):
-            log.debug("answered", extra={"request_id": key.decode(), "topic": ending.topic})
-        return output
-
-    def _gap(self, rules: RuleSetVersion, code: str, finding: Finding, ranking: Ranking) -> Outputs:
-        key = rules.plan_id, rules.version, code
-        if finding.reason != "plan_silent" or self._gaps.get(key):
-            return []
-        nearest = tuple(passage.provision_id for passage in ranking.nearest)
+    def _gap(self, kind: _Kind, code: str) -> Output:
+        rules, nearest = kind.rules, tuple(passage.provision_id for passage in kind.ranking.nearest)
         gap = Gap(plan_id=rules.plan_id, plan_version=rules.plan_version, code=code, provision_ids=nearest)
         output = self._wire.output(gap)
-        self._gaps.put(key, True)
-        return [output]
+        kind.gaps = (code, *kind.gaps[: _GAPS_OF_A_KIND - 1])
+        return output
 
 
 @lru_cache(1)
@@ -156,7 +161,7 @@ def _moment(milliseconds: int) -> bytes:
     return codec.long(1000 * milliseconds)
 
 
-def _assess(assessor: Assesses, request: Request, ranking: Ranking) -> Finding:
+def _assess(assessor: Assessor, request: Request, ranking: Ranking) -> Finding:
     """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
     try:
         return assessor.assess(request, ranking)

@@ -8,6 +8,10 @@ from typing import Protocol
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.streams import metrics
+from covertrace.streams.agents.ranker import Ranker, Ranks
+from covertrace.streams.agents.rankings import Rankings
+from covertrace.streams.agents.scorer import Scorer
+from covertrace.streams.agents.warming import Warming
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.runtime import Lane
 from covertrace.streams.kafka.stages import Stage
@@ -32,35 +36,33 @@ class Parts:
     load: Callable[[], None] = lambda: None
 
 
-class Staged(Protocol):
-    stages: dict[Topic, Stage]
-
-    def load(self) -> None: ...
-    def measure(self) -> None: ...
-
-
-def in_lanes(client: Client, agent: Staged, stop: threading.Event) -> Parts:
+def in_lanes(client: Client, stages: Mapping[Topic, Stage], stop: threading.Event) -> dict[Topic, Lane]:
     """Each stage of an agent in its own lane, whose consumer group is named after its topic."""
     name = client.settings.instance_id or uuid.uuid4().hex
-    lanes = [Lane(client.cluster, topic, stage, stop, name) for topic, stage in agent.stages.items()]
-    return Parts(lanes, {topic: topic for topic in agent.stages}, agent.measure, agent.load)
+    return {topic: Lane(client.cluster, topic, stage, stop, name) for topic, stage in stages.items()}
 
 
-def scorer(client: Client, stop: threading.Event) -> Parts:
+def scorer(client: Client, stop: threading.Event, retriever: Ranks | None = None) -> Parts:
     from covertrace.models.retrieval.retriever import Retriever
-    from covertrace.streams.agents.scorer import Scorer
 
-    return in_lanes(client, Scorer(client, Retriever(load_vocabulary())), stop)
+    vocabulary = load_vocabulary()
+    retriever = retriever or Retriever(vocabulary)
+    rankings = Rankings(client, made_by=(retriever.model_version, vocabulary.version))
+    rankings.catch_up()
+    ranker = Ranker(retriever, client.catalog, rankings)
+    agent = Scorer(client, retriever, ranker, rankings)
+    lanes = in_lanes(client, agent.stages, stop)
+    warming = Warming(client, retriever, ranker, rankings, lambda: lanes[Topic.scorer_backlog].owned, stop)
+    return Parts([*lanes.values(), warming], {topic: topic for topic in lanes}, agent.measure, agent.load)
 
 
 def inference(client: Client, stop: threading.Event) -> Parts:
-    from covertrace.models.rules.assessor import Assessor
     from covertrace.streams.agents.answering import Answering
     from covertrace.streams.agents.inference import Inference
 
-    vocabulary = load_vocabulary()
-    answering = Answering(client, vocabulary.version, lambda plan, rules: Assessor(plan, rules, vocabulary))
-    return in_lanes(client, Inference(client, answering, stop), stop)
+    agent = Inference(client, Answering(client, load_vocabulary()), stop)
+    lanes = in_lanes(client, agent.stages, stop)
+    return Parts([*lanes.values()], {topic: topic for topic in lanes}, agent.measure, agent.load)
 
 
 def builder(client: Client, stop: threading.Event) -> Parts:

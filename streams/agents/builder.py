@@ -4,25 +4,24 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import get_args
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.builders import build_rules
-from covertrace.models.rules.corrections import with_correction
+from covertrace.models.rules.builders import build_rules, is_stale
+from covertrace.models.rules.corrections import with_correction, with_corrections_of
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
-from covertrace.schemas.catalog import Build, BuildState, Cause, PlanVersion, RuleSetVersion
+from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, RuleSetVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction
 from covertrace.schemas.rules import RuleSet
 from covertrace.streams import metrics
+from covertrace.streams.agents.applied import AppliedCorrections
 from covertrace.streams.catalog import blobs
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.topics import Topic
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,9 @@ class Builder:
         self._client, self._catalog, self._vocabulary = client, client.catalog, vocabulary
         self._kind = client.settings.builder
         self._spent = (0, 0, 0.0)
-        self._activating = threading.Lock()
+        self._activating = threading.RLock()
+        self._applied = AppliedCorrections(client)
+        self._checked: set[Activation] = set()
 
     def key(self, entry: PlanVersion) -> str:
         """What makes a build of a plan version the same build."""
@@ -48,9 +49,12 @@ class Builder:
     def on_plan(self, entry: PlanVersion, built: RuleSetVersion | None = None) -> RuleSetVersion | None:
         """Build a plan version's rules, unless they are `built`. Its first are activated, unless it is a draft."""
         entry = self._entry(entry.plan_id, entry.version)
-        built = built or self._published(entry)
+        if entry.rebuild and self._catalog.active(entry.plan_id, entry.version):
+            self._rebuild(entry)
+            return None
+        built = None if entry.rebuild else built or self._published(entry)
         if built is None:
-            built = self._build(entry, "plan", self._first_rules)
+            built = self._build(entry, "plan", lambda plan: self._written(plan, self._kind))
         elif self._catalog.build(entry.plan_id, entry.version) is None:
             self._report(entry, "plan", "built", version=built.version)
         with self._activating:
@@ -59,13 +63,29 @@ class Builder:
         return built
 
     def on_correction(self, correction: Correction) -> None:
-        """A person has accepted it, so the corrected rule set is activated."""
+        """A person has accepted it, so the corrected rule set is activated: once, so that a rollback holds."""
         entry = self._entry(correction.plan_id, correction.plan_version)
         with self._activating:
+            if self._applied.includes(correction):
+                return
+            self.renew(entry)
             built = self._build(entry, "correction", lambda plan: with_correction(self._rules(entry), plan, correction))
             before = self._catalog.activation(entry.plan_id, entry.version)
             if built and before:
                 self._client.point_to(built, before.promoted_at)
+                self._applied.add(correction, built)
+
+    def unchecked(self) -> list[PlanVersion]:
+        """The plan versions whose active rules `renew` has yet to look at. Those that answer today come first."""
+        found = [entry for entry in self._catalog.plans() if self._unchecked(entry)]
+        return sorted(found, key=lambda entry: self._catalog.status(entry) != "active")
+
+    def renew(self, entry: PlanVersion) -> None:
+        """Rebuild a plan version's active rules if they are stale, as after an upgrade, or a rollback past one."""
+        if activation := self._unchecked(entry):
+            if self._needs_rebuilding(entry, activation):
+                self._rebuild(entry)
+            self._checked.add(activation)
 
     def on_gaps(self, gaps: Sequence[Gap]) -> None:
         """Ask the LLM for rules that would fill them. What it proposes is a draft."""
@@ -114,15 +134,51 @@ class Builder:
         rule_sets = self._catalog.rule_sets(entry.plan_id, entry.version)
         return next((each for each in rule_sets if (each.cause, each.builder, each.vocabulary_version) == wanted), None)
 
-    def _first_rules(self, plan: Plan) -> RuleSet:
-        """A rebuild, by another builder or vocabulary, keeps the corrections that reviewers have made."""
-        rules = build_rules(plan, self._vocabulary, self._kind)
-        with self._client.tail(Topic.corrections) as tail:
-            ours = [each for each in tail.drain() if (each.plan_id, each.plan_version) == (plan.plan_id, plan.version)]
-        for correction in ours:
-            with suppress(InputError):  # It was refused, and reported, when it came.
-                rules = with_correction(rules, plan, correction)
-        return rules
+    def _unchecked(self, entry: PlanVersion) -> Activation | None:
+        activation = self._catalog.activation(entry.plan_id, entry.version)
+        is_whole = self._catalog.active(entry.plan_id, entry.version) is not None
+        return activation if is_whole and activation not in self._checked else None
+
+    def _needs_rebuilding(self, entry: PlanVersion, activation: Activation) -> bool:
+        """Stale rules do, unless they are an LLM's and a draft already waits for a person."""
+        try:
+            with self._activating:
+                self._applied.adopt(entry.plan_id, entry.version)
+            active = self._rules(entry)
+            if not is_stale(active, self._vocabulary):
+                return False
+            return active.builder == "local" or all(
+                is_stale(self._catalog.rule_set(entry.plan_id, each.version), self._vocabulary)
+                for each in self._catalog.rule_sets(entry.plan_id, entry.version)
+                if each.cause == "rebuild" and each.built_at > activation.activated_at
+            )
+        except codec.BadRecord:
+            return True  # The build fails in the same way, and reports it.
+
+    def _rebuild(self, entry: PlanVersion) -> None:
+        """Local rules are replaced at once. In place of an LLM's comes a draft, which may read the plan otherwise."""
+        version = entry.plan_id, entry.version
+        before, active = self._catalog.activation(*version), self._catalog.active(*version)
+        is_local = active is not None and active.builder == "local"
+        kind = "local" if is_local else self._kind
+        built = self._build(entry, "rebuild", lambda plan: self._written(plan, kind))
+        if not (built and before) or built.version == before.rule_set_version:
+            return
+        with self._activating:
+            self._catalog.catch_up()
+            if not is_local:
+                facts = {"plan_id": entry.plan_id, "rule_set": built.version}
+                log.warning("the LLM's rules were rebuilt as a draft, which a person must activate", extra=facts)
+            elif self._catalog.activation(*version) == before:  # Otherwise the newer choice is looked at in its turn.
+                self._client.point_to(built, before.promoted_at)
+
+    def _written(self, plan: Plan, kind: str) -> RuleSet:
+        """New rules keep the corrections of the active ones, and so none that was rolled back."""
+        active = self._catalog.active(plan.plan_id, plan.version)
+        rules = build_rules(plan, self._vocabulary, kind)
+        if active is None:
+            return rules
+        return with_corrections_of(self._catalog.rule_set(plan.plan_id, active.version), rules, plan)
 
     def _rules(self, entry: PlanVersion) -> RuleSet:
         active = self._catalog.active(entry.plan_id, entry.version)
@@ -162,6 +218,7 @@ class Builder:
             cause=cause,
             built_at=datetime.now(UTC),
             content=blobs.store(self._client, codec.encode(rules)),
+            review_ids=(),
         )
         self._client.publish(built)
         return built

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _GAPS_AT_ONCE = 500
 _LEAVE_SECONDS = 5
+_RENEW_SECONDS = 1
 
 
 class _Consumed:
@@ -52,6 +53,20 @@ class _Flow(FlowControlEvent):
     def resume(self) -> None:
         self._suspend.clear()
         self._resume.set()
+
+
+def _commit_past_gaps(consumer: Any) -> None:
+    """Faust waits for offsets that compaction has removed, and so stops committing.
+
+    Each agent here acknowledges its records in order, so all is done up to the last one acknowledged.
+    """
+
+    def new_offset(partition: Any) -> int | None:
+        consumer._acked_index.pop(partition, None)
+        acknowledged = consumer._acked.pop(partition, None)
+        return max(acknowledged) + 1 if acknowledged else None
+
+    consumer._new_offset = new_offset
 
 
 def _group_failure(app: Any) -> BaseException | None:
@@ -82,6 +97,7 @@ class BuilderApp:
     async def _serve(self) -> None:
         app = self._app()
         starting = asyncio.ensure_future(app.start())
+        renewing = asyncio.ensure_future(self._renew(app))
         while not self._stop.is_set():
             if cause := app.crash_reason or _group_failure(app) or (starting.done() and starting.exception()):
                 self._failure = Unavailable(f"the builder's Kafka client failed: {cause!r}")
@@ -91,6 +107,7 @@ class BuilderApp:
         self._stop.set()
         while self._busy:
             await asyncio.sleep(0.1)
+        renewing.cancel()
         with suppress(TimeoutError):  # With the broker gone, Faust would keep trying.
             async with asyncio.timeout(_LEAVE_SECONDS):
                 if self.joined and not self._failure:
@@ -117,6 +134,7 @@ class BuilderApp:
             loop=asyncio.get_running_loop(),
         )
         app.flow_control = _Flow()
+        _commit_past_gaps(app.consumer)
         changelog = app.topic(names[Topic.builder_table], partitions=1, acks=False)
         self._table = app.Table("built", key_type=bytes, value_type=bytes, partitions=1, changelog_topic=changelog)
         self._agent(app, Topic.plans, self._plan)
@@ -153,6 +171,15 @@ class BuilderApp:
     async def _correction(self, value: bytes) -> None:
         correction = await self._blocking(self._client.wire.decode, value, Correction)
         await self._blocking(self._builder.on_correction, correction)
+
+    async def _renew(self, app: Any) -> None:
+        """Rebuild stale rules. That falls to the builder which reads the plans, and not to a standby."""
+        plans = self._client.cluster.names[Topic.plans]
+        while True:
+            for entry in self._builder.unchecked():
+                if self.joined and any(each.topic == plans for each in app.assignor.assigned_actives()):
+                    await self._guarded(self._blocking(self._builder.renew, entry))
+            await asyncio.sleep(_RENEW_SECONDS)
 
     async def _gaps(self, stream: Any) -> None:
         async for values in stream.take(_GAPS_AT_ONCE, within=self._client.settings.gap_seconds):

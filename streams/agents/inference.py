@@ -2,6 +2,7 @@
 
 A request whose rules are in memory is answered at once. Any other goes to a backlog topic, whose own lane loads them.
 If they do not exist yet, it goes round the waiting topic until they do, or until its deadline.
+Urgent requests have a topic and a lane to themselves.
 """
 
 import logging
@@ -25,7 +26,7 @@ from covertrace.streams.agents.answering import Answering, Scored, ending_of
 from covertrace.streams.catalog.index import Status
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
-from covertrace.streams.topics import Topic
+from covertrace.streams.topics import Topic, intake_of
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ LONGEST_REST_SECONDS = 5.0
 _SUMMARIES: dict[Reason, str] = {
     "unknown_plan": "No plan with this id has been added, so there is no plan language to show.",
     "no_plan_version": "No version of this plan is in force on the date of service, or today if none is given.",
-    "rules_not_ready": "The plan has no active rules: they are still being built, failed to build, or are a draft.",
+    "rules_not_ready": "The plan has no rules to use: they are being built, failed to build, or are a draft or stale.",
 }
 
 
@@ -47,8 +48,9 @@ class Inference:
         self._waiting: TTLCache[int, float] = TTLCache(100_000, 2 * LONGEST_REST_SECONDS)
         self._lock = threading.Lock()
         self.stages: dict[Topic, Stage] = {
-            Topic.passages: self.repeats,
+            Topic.passages: self.loaded,
             Topic.inference_backlog: self.backlog,
+            Topic.urgent_passages: self.backlog,
             Topic.waiting: self.waiting,
         }
 
@@ -71,9 +73,9 @@ class Inference:
         for status in get_args(Status):
             metrics.plan_versions.labels(status).set(counts[status])
 
-    def repeats(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+    def loaded(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for nothing."""
-        return one_by_one(batch, self._repeat, self._wire, "inference")
+        return one_by_one(batch, self._route, self._wire, "inference")
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that loads rules. It catches up first, so that what it cannot find is truly missing."""
@@ -103,7 +105,7 @@ class Inference:
 
         return one_by_one(batch, retry, self._wire, "inference")
 
-    def _repeat(self, record: Consumed) -> Outputs:
+    def _route(self, record: Consumed) -> Outputs:
         request, body, scored = self._wire.passages(record.value())
         return self._answering.answer(request, body, scored, may_load=False) or [
             self._wire.framed(Topic.inference_backlog, request.request_id.encode(), body + scored)
@@ -116,7 +118,7 @@ class Inference:
         given, now = codec.read_whole(scored, Scored), datetime.now(UTC)
         chosen = self._catalog.choose(request.plan_id, request.service_date)
         if chosen and chosen.version != given.plan_version:
-            return [self._wire.framed(Topic.requests, request.request_id.encode(), body)]
+            return [self._wire.framed(intake_of(request), request.request_id.encode(), body)]
         reason, patience = self._why_not(request)
         if (now - since).total_seconds() >= patience:
             log.warning(
@@ -124,7 +126,8 @@ class Inference:
             )
             hint = self._catalog.hint_at(request.plan_id) if reason == "unknown_plan" else ""
             finding = Finding(indication="escalated", reason=reason, summary=_SUMMARIES[reason] + hint)
-            return [self._answering.send(request, body, ending_of(Versions(plan=given.plan_version), finding))]
+            ending = ending_of(codec.body(Versions(plan=given.plan_version)), finding)
+            return [self._answering.send(request, body, ending)]
         passages = Passages(request=request, plan_version=given.plan_version, ranking=given.ranking)
         return [self._wire.output(Waiting(passages=passages, since=since, tried_at=now))]
 

@@ -95,7 +95,7 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
     with Client(settings) as client:
         logs.configure(settings, agent)  # Only now, so that a broker that cannot be reached is one plain line.
         running = AgentThreads(client, assemble(client, stop), stop)
-        sys.setswitchinterval(0.001)  # A busy backlog lane then costs the repeats 1 ms at each turn, not 5.
+        sys.setswitchinterval(0.001)  # A busy backlog lane then costs the others 1 ms at each turn, not 5.
         metrics.ready.set_function(running.ready)
         signals: list[int] = []  # A handler must take no lock: a second signal would find it held.
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -26,11 +26,11 @@ def store(connection: Connection, content: bytes) -> Blob:
 
 
 def fetch(connection: Connection, blob: Blob) -> Path:
-    """A local file with the blob's content."""
+    """A local file with the blob's content. A copy that has been damaged on disk is fetched again."""
     if not re.fullmatch(r"[0-9a-f]{64}", blob.sha256):
         raise BadRecord("invalid", "a manifest names its content by something other than a SHA-256")
     path = home("blobs") / blob.sha256
-    if not path.exists():
+    if not _holds(path, blob):
         hint = {position_key(each): blob.offset for each in connection.cluster.partitions(Topic.chunks)}
         # On a cluster that the topic was copied to, offsets differ.
         content = _collect(connection, blob, hint) or _collect(connection, blob, "beginning")
@@ -40,6 +40,14 @@ def fetch(connection: Connection, blob: Blob) -> Path:
             partial.write(content)
         Path(partial.name).replace(path)
     return path
+
+
+def _holds(path: Path, blob: Blob) -> bool:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == blob.sha256
+    except OSError:
+        return False
 
 
 def _collect(connection: Connection, blob: Blob, start: Start) -> bytes | None:

@@ -23,6 +23,7 @@ from covertrace.streams.topics import Topic
 R = TypeVar("R", bound=Record)
 
 TOPICS = (Topic.plans, Topic.rulesets, Topic.activations, Topic.builds)
+_CONTENTS_IN_MEMORY = 32
 log = logging.getLogger(__name__)
 
 
@@ -34,7 +35,7 @@ class Catalog(Index):
         self.position = 0
         self.changed_at = time.monotonic()
         self._connection = connection
-        self._contents: Memo[Record] = Memo(2 * connection.settings.plans_in_memory)
+        self._contents: Memo[Record] = Memo(min(2 * connection.settings.plans_in_memory, _CONTENTS_IN_MEMORY))
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._failure: codec.BadRecord | None = None
@@ -64,11 +65,6 @@ class Catalog(Index):
     def plan(self, plan_id: str, plan_version: str) -> Plan:
         """A plan version's content, from memory, the disk or the broker."""
         return self._content(self.known(plan_id, plan_version).content, Plan)
-
-    def plan_in_memory(self, entry: PlanVersion) -> Plan | None:
-        """A plan version's content, if it can be had at once."""
-        plan = self._contents.get(entry.content.sha256)
-        return plan if isinstance(plan, Plan) else None
 
     def rule_set(self, plan_id: str, version: str) -> RuleSet:
         """A rule set's content."""

@@ -73,6 +73,17 @@ class Index:
         build, entry = self._builds.get((plan_id, plan_version)), self.entry(plan_id, plan_version)
         return build if build and entry and build.plan_added_at == entry.added_at else None
 
+    def problem(self, entry: PlanVersion) -> str | None:
+        """What a person must see to: a build that failed, or rebuilt rules that only a person may activate."""
+        build, active = self.build(entry.plan_id, entry.version), self.active(entry.plan_id, entry.version)
+        if build and build.state == "failed":
+            return build.message
+        if build and active and active.builder != "local" and (build.cause, build.state) == ("rebuild", "built"):
+            activation = self._activations[entry.plan_id, entry.version]
+            if activation.activated_at < build.at and active.version != build.rule_set_version:
+                return f"the LLM's rules were rebuilt: check and activate the draft {build.rule_set_version[:8]}"
+        return None
+
     def status(self, entry: PlanVersion) -> Status:
         """Where a plan version stands, in a word."""
         if self.active(entry.plan_id, entry.version):

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Set
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, cast
 
@@ -27,7 +28,7 @@ MAX_BACKOFF_SECONDS = 10.0
 class Batch:
     """Records with the worker thread. The worker counts them off in `done` once their outputs are with the producer."""
 
-    def __init__(self, records: list[Consumed], owned: set[int]) -> None:
+    def __init__(self, records: list[Consumed], owned: Set[int]) -> None:
         self.records = records
         self.done = 0
         self.noted = 0
@@ -44,6 +45,7 @@ class Lane:
     def __init__(self, cluster: Cluster, topic: Topic, stage: Stage, stop: threading.Event, worker_name: str) -> None:
         self.topic = topic
         self.joined = False
+        self.owned: frozenset[int] = frozenset()
         self._stage, self._stop, self._settings = stage, stop, cluster.settings
         self._name = cluster.partitions(topic)[0][0]
         # The assignor orders members by these names, so each lane of a worker gets the same partition numbers.
@@ -55,7 +57,6 @@ class Lane:
         self._worker = ThreadPoolExecutor(1, topic)
         self._batch = Batch([], set())
         self._held: list[Message] = []
-        self._owned: set[int] = set()
         self._reached: dict[int, int] = {}  # For each partition, the offset before which everything is done.
         self._committed: dict[int, int] = {}
         self._committed_at = time.monotonic()
@@ -68,7 +69,7 @@ class Lane:
             while not self._stop.is_set():
                 messages, self._held = self._held or take(self._consumer, 0.1), []
                 if records := self._records(messages):
-                    self._handle(Batch(records, self._owned))
+                    self._handle(Batch(records, self.owned))
                 elif not messages:
                     self._pass_markers()
                 self._tend()
@@ -173,7 +174,7 @@ class Lane:
 
     def _assigned(self, _: Consumer, partitions: list[TopicPartition]) -> None:
         self.joined = True
-        self._owned |= {each.partition for each in partitions}
+        self.owned |= {each.partition for each in partitions}
         log.info("assigned", extra={"topic": self.topic, "partitions": [each.partition for each in partitions]})
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
@@ -186,7 +187,7 @@ class Lane:
     def _lost(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         """Forget partitions that are no longer ours. Their next owner starts at the last commit."""
         gone = {each.partition for each in partitions}
-        self._owned -= gone
+        self.owned -= gone
         for number in gone:
             self._reached.pop(number, None)
             self._committed.pop(number, None)

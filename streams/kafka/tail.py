@@ -39,7 +39,7 @@ class Tail:
     ) -> None:
         self._cluster, self._wire, self._strict = cluster, wire, strict
         self._events = {cluster.names[topic]: LAYOUTS[topic].event for topic in topics}
-        self._goal = cluster.ends(topics)
+        self._topics, self._goal = topics, cluster.ends(topics)
         self._unread: list[Message] = []
         fixed: dict[str, Any] = {"enable.partition.eof": True, "auto.offset.reset": "earliest"}
         self._consumer = cluster.consumer(group, **fixed, **(_NO_READING_AHEAD if Topic.chunks in topics else {}))
@@ -88,6 +88,12 @@ class Tail:
                 moved = time.monotonic()
             elif time.monotonic() - moved > 3 * self._cluster.timeout:
                 raise Unavailable(f"the Kafka broker stopped sending {', '.join(self._events)}")
+
+    def catch_up(self) -> Iterator[Any]:
+        """Every event that was published before this call, and has not been read."""
+        ends = self._cluster.ends(self._topics)
+        self._goal = {partition: ends[partition] for partition in self._goal}
+        return self.drain()
 
     def commit(self) -> None:
         """Store the positions under the group, for a later Tail that starts at "committed"."""

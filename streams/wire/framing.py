@@ -34,9 +34,9 @@ class Wire:
 
             self._registry = Registry(settings)
 
-    def output(self, event: Record) -> Output:
-        """An event, ready to send to its topic."""
-        topic = HOMES[type(event)]
+    def output(self, event: Record, topic: Topic | None = None) -> Output:
+        """An event, ready to send to a topic: by default, the first that holds its type."""
+        topic = topic or HOMES[type(event)]
         return self.framed(topic, LAYOUTS[topic].key_of(event), codec.body(event))
 
     def framed(self, topic: Topic, key: bytes, body: bytes) -> Output:

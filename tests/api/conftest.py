@@ -53,6 +53,10 @@ class FakeBackend:
     async def wait(self, requests, timeout):
         return {r.request_id: self.answers[r.request_id] for r in reversed(requests) if r.request_id in self.answers}
 
+    async def ask_urgently(self, requests, timeout):
+        await self.submit(requests)
+        return await self.wait(requests, timeout)
+
     async def latest(self, request_id):
         return self.answers.get(request_id)
 

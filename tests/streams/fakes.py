@@ -29,7 +29,10 @@ def make_request(request_id="r1", plan_id="gold", **fields):
 class OverlapRetriever:
     """Ranks by shared words. A query takes `seconds`, and waits for `gate` if there is one."""
 
-    def __init__(self, seconds=0.0):
+    model_version = "overlap"
+
+    def __init__(self, seconds=0.0, kinds=()):
+        self._kinds = list(kinds)
         self.seconds, self.gate = seconds, None
         self.pairs_scored = 0
         self.asked = []
@@ -37,8 +40,11 @@ class OverlapRetriever:
     def load(self):
         return self
 
-    def cached(self, plan, code, description):
-        return None
+    def kind(self, code, description):
+        return code
+
+    def kinds(self):
+        return self._kinds
 
     def rank(self, plan, queries):
         for code, description in queries:

@@ -15,7 +15,6 @@ from covertrace.schemas.catalog import PlanVersion
 from covertrace.streams.agents import assembly as assemble
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.agents.process import AgentThreads
-from covertrace.streams.agents.scorer import Scorer
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.provisioning import create_topics
 from covertrace.streams.settings import Settings
@@ -93,7 +92,7 @@ def in_threads(settings, parts):
 
 
 def scorer_with(retriever):
-    return lambda own, stop: assemble.in_lanes(own, Scorer(own, retriever), stop)
+    return lambda own, stop: assemble.scorer(own, stop, retriever)
 
 
 def builder_without_faust(own, stop):
@@ -104,6 +103,8 @@ def builder_without_faust(own, stop):
             while not stop.is_set():
                 for event in tail.read(0.05):
                     (builder.on_plan if isinstance(event, PlanVersion) else builder.on_correction)(event)
+                for entry in builder.unchecked():
+                    builder.renew(entry)
 
     return assemble.Parts([SimpleNamespace(run=run, joined=True)], {}, builder.measure)
 

@@ -7,17 +7,20 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.builders import build_rules
-from covertrace.schemas.base import InputError
+from covertrace.schemas import codec
+from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction
 from covertrace.streams import metrics
+from covertrace.streams.agents import assembly
 from covertrace.streams.agents import builder as module
 from covertrace.streams.agents.builder import Builder
+from covertrace.streams.catalog import blobs
 from covertrace.streams.client import Client
 from covertrace.streams.replay import dead_letters
 from covertrace.streams.topics import Topic
-from tests.streams.fakes import make_plan
-from tests.streams.fixtures import events, eventually, send_raw
+from tests.streams.fakes import UNMENTIONED, OverlapRetriever, make_plan, make_request
+from tests.streams.fixtures import events, eventually, in_threads, scorer_with, send_raw
 from tests.streams.workers import Worker
 
 
@@ -79,6 +82,84 @@ def test_a_rebuild_is_a_draft_that_keeps_the_corrections(client, builder, llm_bu
     assert "review" in {rule.origin for rule in client.catalog.rule_set("gold", rebuilt.version).rules}
 
 
+def test_a_correction_that_comes_again_does_not_undo_a_rollback(client, builder):
+    entry = client.add_plan(make_plan())
+    first = builder.on_plan(entry)
+    builder.on_correction(correction(entry))
+    corrected = client.catalog.active("gold", entry.version)
+    client.activate("gold", first.version)
+
+    restarted = Builder(client, load_vocabulary())
+    restarted.on_correction(correction(entry))
+    assert client.catalog.active("gold", entry.version) == first != corrected
+    restarted.on_correction(correction(entry, review_id="another reviewer's"))
+    assert client.catalog.active("gold", entry.version).version == corrected.version
+
+
+def test_nor_does_one_that_the_first_release_applied(client, builder):
+    entry = client.add_plan(make_plan())
+    first = builder.on_plan(entry)
+    rules = client.catalog.rule_set("gold", first.version)
+    rule = replace(rules.rules[0], id=digest("E0601", "covered", "p1")[:12], origin="review")
+    content = blobs.store(client, codec.encode(replace(rules, version="old", rules=(*rules.rules, rule))))
+    client.publish(
+        correction(entry), replace(first, version="old", cause="correction", content=content, review_ids=None)
+    )
+
+    builder.on_correction(correction(entry))
+    assert client.catalog.active("gold", entry.version) == first
+    builder.on_correction(correction(entry, review_id="v2"))
+    assert client.catalog.active("gold", entry.version) != first
+
+
+def make_stale(client, entry, **changes):
+    """Put in the active rules' place a copy that was written with another vocabulary."""
+    active = client.catalog.active("gold", entry.version)
+    changes |= {"version": f"stale-{active.version}", "vocabulary_version": "earlier"}
+    rules = replace(client.catalog.rule_set("gold", active.version), **changes)
+    client.publish(replace(active, content=blobs.store(client, codec.encode(rules)), **changes))
+    return client.activate("gold", rules.version)
+
+
+def test_stale_rules_never_answer_and_are_rebuilt_with_the_corrections_that_stand(client, settings, builder):
+    entry = client.add_plan(make_plan())
+    builder.on_plan(entry)
+    builder.on_correction(correction(entry))
+    kept = client.catalog.active("gold", entry.version)
+    client.publish(rolled_back := correction(entry, code="V5261", review_id="v2"))
+    builder.on_correction(rolled_back)
+    client.activate("gold", kept.version)
+    stale = make_stale(client, entry)
+
+    with in_threads(settings, scorer_with(OverlapRetriever())), in_threads(settings, assembly.inference):
+        client.submit([make_request("a", **UNMENTIONED), make_request("b")])
+        eventually(lambda: len({each.passages.request.request_id for each in events(client, Topic.waiting)}) == 2)
+        assert builder.unchecked() == [entry]
+        builder.renew(entry)
+        answers = eventually(lambda: len(found := events(client, Topic.rationales)) == 2 and found)
+    assert {each.request.request_id: each.finding.indication for each in answers} == {"a": "covered", "b": "excluded"}
+    assert stale.version not in {each.versions.rule_set for each in answers}
+
+
+def test_an_llms_stale_rules_get_one_draft_and_a_warning(client, builder, llm_builder, monkeypatch, caplog):
+    entry = client.add_plan(make_plan())
+    builder.on_plan(entry)
+    stale = make_stale(client, entry, builder="llm")
+    fresh = replace(build_rules(make_plan(), load_vocabulary()), builder="llm", version="fresh")
+    monkeypatch.setattr(module, "build_rules", lambda *_: fresh)
+    llm_builder._catalog.catch_up()
+    llm_builder.renew(entry)
+    client.catalog.catch_up()
+    assert client.catalog.active("gold", entry.version) == stale
+    assert "activate the draft fresh" in client.catalog.problem(entry)
+    assert "a person must activate" in caplog.text
+
+    monkeypatch.setattr(module, "build_rules", failing)
+    Builder(client, load_vocabulary()).renew(entry)
+    client.activate("gold", "fresh")
+    assert client.catalog.problem(entry) is None
+
+
 def test_gaps_become_a_draft_and_the_cost_is_counted(client, builder, llm_builder, monkeypatch):
     entry, asked = client.add_plan(make_plan()), []
     first = builder.on_plan(entry)
@@ -119,4 +200,8 @@ def test_the_faust_agent_builds_once_and_not_again_after_a_restart(client, setti
         worker.start()
         eventually(lambda: worker.child.check() or {client.catalog.status(each) for each in missed} == {"active"})
         assert worker.metric("covertrace_build_duration_seconds_count") == len(missed)
-    assert client.catalog.active("gold", entry.version).cause == "correction"
+        corrected = client.catalog.active("gold", entry.version)
+        assert corrected.cause == "correction"
+
+        make_stale(client, entry)
+        eventually(lambda: worker.child.check() or client.catalog.active("gold", entry.version) == corrected)

@@ -44,6 +44,13 @@ def test_chunks_are_found_when_their_offsets_have_moved_and_missed_when_lost(cli
         blobs.fetch(client, replace(first, sha256="../x"))
 
 
+@pytest.mark.parametrize("damaged", [b"Hearing aids are now covered.", b""])
+def test_a_copy_that_is_damaged_on_disk_is_fetched_again(client, damaged):
+    blob = blobs.store(client, b"Hearing aids are not covered.")
+    blobs.fetch(client, blob).write_bytes(damaged)
+    assert blobs.fetch(client, blob).read_bytes() == b"Hearing aids are not covered."
+
+
 def test_only_a_few_of_many_plans_stay_in_memory(broker):
     with Client(fresh_settings(broker, plans_in_memory=2)) as client:
         for number in range(15):

@@ -83,6 +83,16 @@ def test_a_wrong_plan_is_rolled_back_and_its_answers_replayed(run, client, agent
     assert "replayed: 0" in run(f"answers replay {wrong} --plan gold").stderr
 
 
+def test_rebuilding_every_plan_keeps_the_order_of_its_versions(run, client, agents):
+    run("plan add old.md --id gold --wait")
+    run("plan add new.md --id gold --wait")
+    assert run("plan rebuild --all --wait").stderr.count("rule set") == 2
+    client.catalog.catch_up()
+    assert {client.catalog.build("gold", each.version).cause for each in client.catalog.plans()} == {"rebuild"}
+    assert indications(run) == ["covered", "excluded"]
+    assert "--all" in str(run("plan rebuild").exception)
+
+
 def test_a_bad_row_costs_only_that_row(run, agents, tmp_path):
     run("plan add old.md --id gold")
     (tmp_path / "codes.csv").write_text("code\nV5261\nnonsense\n97810\n")

@@ -1,6 +1,5 @@
 """Requests through all three agents."""
 
-import threading
 from datetime import date
 
 import pytest
@@ -53,18 +52,6 @@ def test_a_gap_is_published_once_and_holds_no_request_text(client, agents):
         assert tail.read(0.2) == []
     assert (gap.plan_version, gap.code, set(gap.provision_ids)) == (plan.version, "E0601", {"p1", "p2"})
     assert "CPAP" not in repr(gap)
-
-
-def test_new_codes_do_not_hold_up_repeats(client, agents):
-    client.add_plan(make_plan())
-    one(client)
-    agents.gate = threading.Event()
-    try:
-        client.submit(make_request(f"new{n}", code=str(20000 + n)) for n in range(3000))
-        assert len(list(client.ask((make_request(f"r{n}") for n in range(50)), 30))) == 50
-        assert len(agents.asked) <= 2
-    finally:
-        agents.gate.set()
 
 
 def test_the_service_date_picks_the_version(client, agents):

@@ -1,0 +1,90 @@
+"""Running the retriever, a few kinds of service at a time, for whoever needs it most."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from itertools import islice
+from typing import Protocol
+
+from covertrace.schemas.base import InputError
+from covertrace.schemas.catalog import PlanVersion
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranked, Ranking
+from covertrace.streams import metrics
+from covertrace.streams.agents.rankings import Rankings
+from covertrace.streams.catalog.catalog import Catalog
+
+Query = tuple[str, str | None]
+
+KINDS_IN_A_TURN = 16
+_DATA_ERRORS = (ValueError, LookupError, ArithmeticError)
+
+
+class Ranks(Protocol):
+    """What the scorer needs of a retriever."""
+
+    @property
+    def model_version(self) -> str: ...
+    @property
+    def pairs_scored(self) -> int: ...
+    def load(self) -> object: ...
+    def kind(self, code: str, description: str | None) -> str: ...
+    def kinds(self) -> Sequence[Query]: ...
+    def rank(self, plan: Plan, queries: Sequence[Query]) -> Iterator[Ranking]: ...
+
+
+class Need(IntEnum):
+    """Why a ranking is wanted. The lowest goes first."""
+
+    urgent = 0
+    backlog = 1
+    warming = 2
+
+
+class Ranker:
+    """Threads take turns at the model, so an urgent request waits for one turn at most."""
+
+    def __init__(self, retriever: Ranks, catalog: Catalog, rankings: Rankings) -> None:
+        self._retriever, self._catalog, self._rankings = retriever, catalog, rankings
+        self._changed = threading.Condition()
+        self._waiting: list[Need] = []
+        self._busy = False
+
+    def rank(self, entry: PlanVersion, wanted: Mapping[str, Query], need: Need) -> list[Ranked]:
+        """Rank the first few of the wanted kinds, and give the events that share them.
+
+        A kind that the retriever chokes on is left without a ranking, and costs only itself. A failure of the model,
+        such as a lack of memory, is no fault of a request, and stops the agent.
+        """
+        plan = self._catalog.plan(entry.plan_id, entry.version)
+        few = dict(islice(wanted.items(), KINDS_IN_A_TURN))
+        with self._turn(need):
+            try:
+                self._retriever.load()
+            except InputError as error:
+                raise RuntimeError("the model cannot be loaded") from error
+            made = self._ranked(plan, {kind: few[kind] for kind in few if not self._rankings.has(plan.version, kind)})
+            metrics.rankings.labels(need.name).inc(len(made))
+            return [self._rankings.add(plan.version, kind, ranking) for kind, ranking in made.items()]
+
+    def _ranked(self, plan: Plan, queries: dict[str, Query]) -> dict[str, Ranking]:
+        try:
+            return dict(zip(queries, self._retriever.rank(plan, list(queries.values())), strict=True))
+        except _DATA_ERRORS:
+            alone = [self._ranked(plan, {kind: query}) for kind, query in queries.items() if len(queries) > 1]
+            return {kind: ranking for each in alone for kind, ranking in each.items()}
+
+    @contextmanager
+    def _turn(self, need: Need) -> Iterator[None]:
+        with self._changed:
+            self._waiting.append(need)
+            self._changed.wait_for(lambda: not self._busy and need == min(self._waiting))
+            self._waiting.remove(need)
+            self._busy = True
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
