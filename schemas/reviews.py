@@ -6,7 +6,15 @@ from typing import Literal
 from covertrace.schemas.answers import Citation, Indication, Reason
 from covertrace.schemas.base import Record
 
-Action = Literal["agree", "correct", "pass_on"]
+Action = Literal["agree", "correct", "pass_on", "answer", "withdraw"]
+
+
+class Reply(Record, frozen=True, kw_only=True):
+    """A reviewer's yes or no to one of an answer's questions. `fact` is its name in a request's `facts`."""
+
+    fact: str
+    question: str
+    value: bool
 
 
 class Review(Record, frozen=True, kw_only=True):
@@ -15,6 +23,10 @@ class Review(Record, frozen=True, kw_only=True):
     `indication` and `citation` are what the reviewer holds to be right: the answer's own when they agree, and nothing
     when they pass it on. `reason` is that of an escalation which they agree with. The `shown` fields are what the
     answer said.
+
+    A correction is of this request alone, unless it is `widened` to every request for the code. To `answer` is to give
+    `replies`, with which the request is sent again. To `withdraw` is to take back the review that `withdraws` names.
+    `line` is a digest of what the request said of the service, and `had_facts` tells whether it came with facts.
     """
 
     review_id: str
@@ -33,12 +45,19 @@ class Review(Record, frozen=True, kw_only=True):
     note: str = ""
     shown_indication: Indication | None = None
     shown_provision_id: str | None = None
+    sender: str | None = None
+    line: str = ""
+    had_facts: bool = False
+    widened: bool = True
+    replies: tuple[Reply, ...] = ()
+    withdraws: str | None = None
 
 
 class Correction(Record, frozen=True, kw_only=True):
     """An accepted correction, as the rule builder gets it: a code and a provision, and nothing about a claim.
 
-    A later correction of the same code in the same plan version replaces it.
+    A later correction of the same code in the same plan version replaces it. One that is `withdrawn` takes it
+    away, and the plan's own rules answer again.
     """
 
     plan_id: str
@@ -47,3 +66,4 @@ class Correction(Record, frozen=True, kw_only=True):
     indication: Indication
     provision_id: str | None
     review_id: str
+    withdrawn: bool = False

@@ -46,6 +46,8 @@ def check_id(name: str, value: str) -> None:
 def _check_limits(request: Request) -> None:
     check_id("request_id", request.request_id)
     check_id("plan_id", request.plan_id)
+    if request.sender:
+        check_id("sender", request.sender)
     if len(request.description or "") > MAX_DESCRIPTION:
         raise InputError(f"description is longer than {MAX_DESCRIPTION} characters")
     if len(request.claim_line or "") > MAX_ID:

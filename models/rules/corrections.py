@@ -18,10 +18,10 @@ _OPEN = Proviso(text="the conditions in the quoted provision")
 def with_correction(rule_set: RuleSet, plan: Plan, correction: Correction) -> RuleSet:
     """A new version of the rule set. It replaces any earlier correction for the code; a repeat changes nothing."""
     rule = _rule(plan, correction)
-    if rule in rule_set.rules:
+    if (rule in rule_set.rules) != correction.withdrawn:
         return rule_set
     kept = [old for old in rule_set.rules if not (old.origin == "review" and old.when == rule.when)]
-    return seal(plan, [*kept, rule], rule_set.vocabulary_version, rule_set.builder)
+    return seal(plan, kept if correction.withdrawn else [*kept, rule], rule_set.vocabulary_version, rule_set.builder)
 
 
 def with_corrections_of(old: RuleSet, rebuilt: RuleSet, plan: Plan) -> RuleSet:
