@@ -1,6 +1,7 @@
 """What every format is read into: paragraphs and table rows, in reading order."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
@@ -8,7 +9,8 @@ from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Diagnostic
 
 BULLET = "•"
-BULLETS = "•●○◦▪▫■□◆◇♦❖➢➤►▶▸‣⁃∙·✓✔☐❑❒"
+BULLETS = "•●○◦▪▫■□◆◇♦❖➢➤►▶▸‣⁃∙·❑❒"
+TICKS = "✓✗☒☐"
 
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:\.\d{1,2})+\.?(?= [A-Z“\"(])|\(?(?:\d{1,3}|[a-zA-Z]|([a-z])\1|[ivx]{2,5}|[IVX]{2,5})[.)](?= "
@@ -21,9 +23,8 @@ class Block(Struct, kw_only=True):
 
     `bold` counts the bold characters that open the text. `marker` is a list item's bullet as drawn, or its number, and
     `inset` the distance from there to its words.
-    `rank` is set where a block is known to be a heading: a greater one encloses a lesser. `depth` is its depth in the
-    bookmarks. `set_off` marks words that differ from the page's in colour or face or are underlined, `aside` those in
-    the margin, and `full` a last line that reaches the edge.
+    `rank` is set where a block is known to be a heading: a greater one encloses a lesser. `set_off` marks words that differ from the page's in colour or face or are underlined, `aside` those in
+    the margin, `full` a last line that reaches the edge, and `in_table` those that stand between the rows of a table.
     """
 
     text: Text
@@ -39,6 +40,7 @@ class Block(Struct, kw_only=True):
     depth: int | None = None
     aside: bool = False
     full: bool = False
+    in_table: bool = False
 
     @property
     def value(self) -> str:
@@ -55,6 +57,10 @@ class Block(Struct, kw_only=True):
     @property
     def all_bold(self) -> bool:
         return is_all_bold(self.value, self.bold)
+
+    @property
+    def is_bulleted(self) -> bool:
+        return self.value[0] in BULLET + TICKS
 
 
 class Cell(Struct, kw_only=True):
@@ -86,13 +92,35 @@ class Row(Struct, kw_only=True):
         return " ".join(cell.value for cell in self.cells)
 
 
+class Bookmark(Struct):
+    """A heading that the document itself lists, in its bookmarks, tags or contents. With no page, it may be on any."""
+
+    title: str
+    depth: int
+    page: int | None = None
+
+
 class Source(Struct, kw_only=True):
-    """A file as read. `margins` holds the headers and footers that were left out of the flow."""
+    """A file as read.
+
+    `margins` holds the headers and footers that were left out of the flow, and `unread` the words that have no place
+    in it. Each of the `outlines` lists headings in order; the most trusted comes first.
+    """
 
     flow: list[Block | Row]
     pages: int = 1
     margins: list[Block] = field(default_factory=list)
+    unread: list[Text] = field(default_factory=list)
+    outlines: list[list[Bookmark]] = field(default_factory=list)
+    printed_pages: dict[int, str] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def warn(self, code: str, message: str, page: int | None = None) -> None:
+        if (warning := Diagnostic(code=code, message=message, page=page)) not in self.diagnostics[-5:]:
+            self.diagnostics.append(warning)
+
+    def warn_of_struck(self, page: int | None = None) -> None:
+        self.warn("STRUCK_TEXT", "Struck or hidden words were left out.", page)
 
 
 def is_all_bold(value: str, bold: int) -> bool:
@@ -106,6 +134,19 @@ def number_of(value: str) -> str:
     return found.group() if found else ""
 
 
+def marker_of(value: str) -> str:
+    """The number that opens some words, or the tick or box, all of which are one kind of marker."""
+    return TICKS[0] if len(value) > 1 and value[0] in TICKS else number_of(value)
+
+
 def unmarked(value: str) -> str:
     """Words without their bullet or number."""
     return value[len(number_of(value)) :].lstrip(f"{BULLET} ")
+
+
+def blocks_of(flow: Iterable[Block | Row]) -> list[Block]:
+    """All the blocks of a flow, with those of its tables cell by cell."""
+    blocks: list[Block] = []
+    for part in flow:
+        blocks += [part] if isinstance(part, Block) else [b for c in part.cells if not c.spanned for b in c.blocks]
+    return blocks

@@ -1,17 +1,19 @@
 """One file, in any format, read into provisions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Source
 from covertrace.models.documents.charts import Charts
 from covertrace.models.documents.context import Context, Draft
 from covertrace.models.documents.footnotes import Legends
 from covertrace.models.documents.languages import drop_spanish
-from covertrace.models.documents.options import for_option, scheduled_options
+from covertrace.models.documents.options import names_option, option_in
 from covertrace.models.documents.outline import outline
 from covertrace.models.documents.overrides import Overrides
 from covertrace.models.documents.packing import packed
@@ -21,6 +23,7 @@ from covertrace.models.documents.sections import read_section
 from covertrace.models.documents.strays import without_strays
 from covertrace.models.documents.text import DAMAGED, Text
 from covertrace.models.documents.tidy import with_stars_as_bullets, without_contents
+from covertrace.models.documents.titles import role_of
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Box, Diagnostic, Note, Provision
@@ -141,3 +144,25 @@ def _doubts(provisions: list[Provision], overrides: Overrides) -> Iterator[Diagn
         )
     for heading in overrides.unused.values():
         yield Diagnostic(code="OVERRIDE_UNUSED", message=f"No heading reads {heading!r}, so its override did nothing.")
+
+
+def scheduled_options(provisions: list[Provision]) -> list[str]:
+    """The options of a document that gives each its own schedule, under a heading that names it."""
+    titles = dict.fromkeys(title for provision in provisions for title in provision.heading)
+    names = dict.fromkeys(option_in(title) for title in titles if role_of(title) == "benefit")
+    found = [name for name in names if name]
+    return found if len(found) > 1 else []
+
+
+def for_option(provisions: list[Provision], options: tuple[str, ...], asked: str | None) -> Iterator[Provision]:
+    """Tie to an option what stands under a heading that names only that one, and drop it if another was asked for."""
+    named = {option: re.compile(rf"\b{re.escape(option)}\b") for option in options}
+    for provision in provisions:
+        titles = [title for title in provision.heading if options and option_in(title) in options]
+        own = tuple(option for option in options if titles and named[option].search(titles[-1]))
+        if len(own) != 1 or provision.options:
+            yield provision
+        elif asked is None:
+            yield replace(provision, options=own)
+        elif names_option(asked, own[0]):
+            yield provision

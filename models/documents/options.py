@@ -1,13 +1,10 @@
 """A document's plan options, such as Standard and Basic."""
 
 import re
-from collections.abc import Iterator
 
-from msgspec.structs import replace
+from covertrace.models.documents.elements import Element
 
-from covertrace.models.documents.titles import role_of
-from covertrace.schemas.plans import Provision
-
+_SCHEDULE = re.compile(r"(?i)\b(?:schedule|summary|highlights)\b|\bbenefits\b")
 _NOT_A_NAME = (
     "Your|The|This|Our|Other|Health|Medical|Dental|Vision|Drug|Benefits?|Group|And|Primary|Secondary|Care|Payment"
 )
@@ -29,23 +26,24 @@ def names_option(asked: str, option: str) -> bool:
     return asked_words == option_words
 
 
-def scheduled_options(provisions: list[Provision]) -> list[str]:
-    """The options of a document that gives each its own schedule, under a heading that names it."""
-    titles = dict.fromkeys(title for provision in provisions for title in provision.heading)
-    names = dict.fromkeys(option_in(title) for title in titles if role_of(title) == "benefit")
-    found = [name for name in names if name]
-    return found if len(found) > 1 else []
+def mark_options(elements: list[Element]) -> tuple[str, ...]:
+    """The options that columns stand for, or else that have schedules of their own.
+
+    What stands under a heading that names only one of them is tied to it.
+    """
+    paths = dict.fromkeys(each.heading for each in elements)
+    scheduled = dict.fromkeys(option_in(title) for path in paths for title in path if _SCHEDULE.search(title))
+    in_columns = dict.fromkeys(cell.option for each in elements for cell in each.cells)
+    options = tuple(filter(None, in_columns)) or tuple(filter(None, scheduled))
+    if len(options) < 2 and not any(in_columns):
+        return ()
+    named = {path: _named(path, options) for path in paths}
+    for each in elements:
+        each.options = named[each.heading]
+    return options
 
 
-def for_option(provisions: list[Provision], options: tuple[str, ...], asked: str | None) -> Iterator[Provision]:
-    """Tie to an option what stands under a heading that names only that one, and drop it if another was asked for."""
-    named = {option: re.compile(rf"\b{re.escape(option)}\b") for option in options}
-    for provision in provisions:
-        titles = [title for title in provision.heading if options and option_in(title) in options]
-        own = tuple(option for option in options if titles and named[option].search(titles[-1]))
-        if len(own) != 1 or provision.options:
-            yield provision
-        elif asked is None:
-            yield replace(provision, options=own)
-        elif names_option(asked, own[0]):
-            yield provision
+def _named(path: tuple[str, ...], options: tuple[str, ...]) -> tuple[str, ...]:
+    titles = [title for title in path if option_in(title) in options]
+    own = tuple(option for option in options if titles and re.search(rf"\b{re.escape(option)}\b", titles[-1]))
+    return own if len(own) == 1 else ()

@@ -15,13 +15,14 @@ DAMAGED = "\ufffd"
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _INVISIBLE = dict.fromkeys((0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFEFF), "")
 _CONTROLS = {code: DAMAGED for code in (*range(32), *range(127, 160)) if not chr(code).isspace()}
-_PLAIN = _LIGATURES | _INVISIBLE | _CONTROLS | {0x2010: "-", 0x2011: "-"}
+_TICKS = dict(zip(map(ord, "✔✅🗸✘✕✖❌☑🗹⌧"), "✓✓✓✗✗✗✗☒☒☒", strict=True))
+_PLAIN = _LIGATURES | _INVISIBLE | _CONTROLS | _TICKS | {0x2010: "-", 0x2011: "-"}
 _SENTENCE_END = re.compile(r"[.!?][)”\"’\]]*\s+(?=[(“\"\[]?[A-Z†*])")
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Za-z]|Dr|Mr|Mrs|Ms|No|St|vs|Inc|Sec|approx)|^\W*[\d.]+|^\W*[ivx]+)$")
 
 
 def plain(words: str) -> str:
-    """Spell out ligatures, drop invisible characters and mark unreadable ones."""
+    """Spell out ligatures, drop invisible characters, mark unreadable ones and write all ticks alike."""
     return words if words.isascii() and words.isprintable() else words.translate(_PLAIN)
 
 

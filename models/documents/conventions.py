@@ -1,0 +1,38 @@
+"""The words that printers use to arrange a document, such as "Part 4" and "continued". None says what is covered."""
+
+import re
+
+from covertrace.models.documents.blocks import unmarked
+
+CONTINUED = re.compile(
+    r"[\s,–—-]{0,3}\(?\b(?:cont\.|cont['’]d\.?|continued)\)?\s*$|\((?:continued|cont\.|cont['’]d)\)", re.IGNORECASE
+)
+DIVISION = re.compile(
+    r"((?i:chapter|part|article|section|appendix|attachment|exhibit))\s+"
+    r"(\d{1,4}(?:\.\d{1,3}){0,4}(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four"
+    r"|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
+)
+DOTS = re.compile(r"\.(?: ?\.){3,}|…{2,}")
+FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
+DANGLING = re.compile(
+    r"(?:[,&]|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|be|that|not|no|never|cover))$", re.IGNORECASE
+)
+NOTE = re.compile(
+    r"(?:(?:an? |please |very |important |special |quick |helpful )*(?:notes?|notices?|reminders?|tips?)|important"
+    r"|remember|warning|did you know|need help|(?:have )?questions|(?:for )?examples?)(?: \d)?\W*",
+    re.IGNORECASE,
+)
+SENTENCE = re.compile(r"\b(?:is|are|will|must|may|includes?|apply|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$")
+ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|\.com\b|@")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def bare(title: str) -> str:
+    """A heading without its numbering, footnote marks and closing punctuation."""
+    division = DIVISION.match(title)
+    return CONTINUED.sub("", title[division.end() :] if division else unmarked(title)).strip(" .:–—-*†‡[]")
+
+
+def key_of(title: str) -> str:
+    """What two printings of one title share: its letters and digits."""
+    return _NOT_ALPHANUMERIC.sub("", CONTINUED.sub("", title)).lower()

@@ -1,0 +1,192 @@
+"""HTML, and Markdown by way of it, read into paragraphs and table rows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import soupsieve
+import tinycss2
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, Tag
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source, blocks_of
+from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
+from covertrace.models.documents.text import Text, plain, unplaced
+from covertrace.schemas.base import InputError
+
+DEEPEST = 150
+MOST_COLUMNS = 50
+MOST_SELECTORS = 200
+_HEADINGS = {f"h{level}": heading_rank(level) for level in range(1, 7)}
+_NOT_TEXT = frozenset("script style head nav template noscript datalist".split())
+_STRUCK = frozenset(("del", "s", "strike"))
+_BOLD = frozenset(("b", "strong", "th", "dt", "summary"))
+_BLOCKS = frozenset(
+    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form "
+    "header hr html legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split()
+) | set(_HEADINGS)
+_HIDING = {
+    "display": "none",
+    "visibility": "hidden",
+    "text-decoration": "line-through",
+    "text-decoration-line": "line-through",
+}
+_WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
+
+
+def read_markdown(text: str) -> Source:
+    return read_html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
+
+
+def read_html(page: str) -> Source:
+    soup = BeautifulSoup(page, "lxml")
+    _apply_style_sheets(soup)
+    source = Source(flow=[])
+    source.flow = list(_Reader(source).flow(soup, Block(text=Text()), False, 0))
+    return source
+
+
+def _declared(style: object) -> dict[str, str]:
+    """The CSS declarations that hide words, strike them or make them bold."""
+    found = (each for each in tinycss2.parse_blocks_contents(style) if each.type == "declaration")
+    wanted = (each for each in found if each.lower_name in _HIDING or each.lower_name == "font-weight")
+    return {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in wanted}
+
+
+def _apply_style_sheets(soup: BeautifulSoup) -> None:
+    """Copy what the page's own style sheets say into each element's style, ahead of what it has. The last rule wins."""
+    sheets = [tag.get_text() for tag in soup("style") if tag.get("media", "screen") in ("screen", "all")]
+    rules = [rule for sheet in sheets for rule in tinycss2.parse_stylesheet(sheet) if rule.type == "qualified-rule"]
+    styles = [(tinycss2.serialize(rule.prelude), style) for rule in rules if (style := _declared(rule.content))]
+    styles.sort(key=lambda pair: _hides(pair[1]))
+    for selector, style in reversed(styles[-MOST_SELECTORS:]):
+        with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
+            for tag in soupsieve.select(selector, soup):
+                tag["style"] = "".join(f"{name}:{value};" for name, value in style.items()) + str(tag.get("style", ""))
+
+
+def _hides(style: dict[str, str]) -> bool:
+    return any(value in style.get(name, "") for name, value in _HIDING.items())
+
+
+def _stand_in(tag: Tag) -> str | None:
+    """The words that a picture, an icon or a form's control shows."""
+    if tag.name == "input":
+        kind = tag.get("type", "text")
+        box = "☒ " if tag.has_attr("checked") else "☐ "
+        return box if kind in ("checkbox", "radio") else str(tag.get("value", "")) if kind in ("text", "number") else ""
+    if tag.name == "select":
+        chosen = tag.select_one("option[selected]") or tag.find("option")
+        return chosen.get_text() if chosen else ""
+    label = tag.get("alt") or tag.get("aria-label") or tag.get("title") or ""
+    if tag.name == "svg":
+        return f" {label or tag.get_text(' ')} "
+    return f" {label} " if label and not tag.get_text(strip=True) else None
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def flow(self, element: Tag, like: Block, bold: bool, depth: int) -> Iterator[Block | Row]:
+        """The blocks inside an element, in the manner of `like`. A list item's marker goes to the first."""
+        spans: list[Span] = []
+        for piece in [*self._pieces(element, bold, depth), None]:
+            if isinstance(piece, Span):
+                spans.append(piece)
+                continue
+            parts: list[Block | Row] = list(paragraph(spans, like))
+            like, spans = _after(like, parts), []
+            if piece:
+                parts += self._block(piece[0], like, piece[1], depth + 1)
+                like = _after(like, parts)
+            yield from parts
+
+    def _pieces(self, element: Tag, bold: bool, depth: int) -> Iterator[Span | tuple[Tag, bool]]:
+        """An element's words, and the block elements among them, each with whether it is bold."""
+        if depth > DEEPEST:
+            raise InputError(f"the document is nested more than {DEEPEST} deep")
+        for child in element.children:
+            if type(child) is NavigableString:
+                yield Span(str(child), bold)
+            elif isinstance(child, Tag) and (is_bold := self._weight(child, bold)) is not None:
+                if child.name == "br":
+                    yield BREAK
+                elif (words := _stand_in(child)) is not None:
+                    yield Span(words, is_bold)
+                elif child.name in _BLOCKS:
+                    yield child, is_bold
+                else:
+                    yield from self._pieces(child, is_bold, depth + 1)
+
+    def _weight(self, tag: Tag, bold: bool) -> bool | None:
+        """Whether an element is bold, or nothing if a reader does not see it as live text."""
+        style = _declared(tag["style"]) if tag.has_attr("style") else {}
+        if tag.name in _NOT_TEXT:
+            return None
+        if tag.name in _STRUCK or tag.has_attr("hidden") or _hides(style):
+            if plain(tag.get_text(strip=True)):
+                self._source.warn_of_struck()
+            return None
+        return style["font-weight"] in _WEIGHTS if "font-weight" in style else bold or tag.name in _BOLD
+
+    def _block(self, element: Tag, like: Block, bold: bool, depth: int) -> Iterator[Block | Row]:
+        if element.name == "table":
+            yield from self._rows(element, depth)
+        elif element.name in ("ul", "ol"):
+            start = str(element.get("start", "1"))
+            number = int(start[:6]) if start.isdecimal() else 1
+            for piece in self._pieces(element, bold, depth):
+                if isinstance(piece, Span):
+                    yield from paragraph([piece], replace(like, marker=""))
+                elif piece[0].name == "li":
+                    marker, number = BULLET if element.name == "ul" else f"{number}.", number + 1
+                    yield from self.flow(piece[0], replace(like, marker=marker), piece[1], depth + 1)
+                else:
+                    yield from self._block(
+                        piece[0], replace(like, marker="", indent=like.indent + STEP), bold, depth + 1
+                    )
+        else:
+            yield from self.flow(element, replace(like, rank=_HEADINGS.get(element.name, like.rank)), bold, depth)
+
+    def _rows(self, table: Tag, depth: int) -> Iterator[Block | Row]:
+        """A table's rows. A row of one cell is ordinary text."""
+        reaching: dict[float, tuple[Cell, int]] = {}
+        like = Block(text=Text())
+        for row in self._tags(table, depth):
+            tags = row.find_all(("td", "th"), recursive=False)
+            if len(tags) < 2 and not reaching:
+                yield from self.flow(row, like, False, depth + 1)
+                continue
+            cells = [replace(cell, spanned=True) for cell, _ in reaching.values()]
+            taken, reaching = reaching, {left: (cell, rows - 1) for left, (cell, rows) in reaching.items() if rows > 1}
+            left = 0.0
+            for tag in tags:
+                while left in taken:
+                    left = taken[left][0].right
+                bold = self._weight(tag, False)
+                blocks = [] if bold is None else blocks_of(self.flow(tag, like, bold, depth + 1))
+                if bold is not None and not blocks and (icon := unplaced(_stand_in(tag) or "")).value:
+                    blocks = [Block(text=icon)]
+                cells.append(Cell(blocks=blocks, left=left, right=left + 100 * _span(tag, "colspan")))
+                if _span(tag, "rowspan") > 1:
+                    reaching[left] = cells[-1], _span(tag, "rowspan") - 1
+                left = cells[-1].right
+            is_header = bool(tags) and all(tag.name == "th" for tag in tags)
+            yield Row(cells=sorted(cells, key=lambda cell: cell.left), page=1, header=is_header)
+
+    def _tags(self, group: Tag, depth: int) -> Iterator[Tag]:
+        """The rows and captions of a table, or of a group of its rows."""
+        for tag in (piece[0] for piece in self._pieces(group, False, depth) if not isinstance(piece, Span)):
+            yield from self._tags(tag, depth + 1) if tag.name in ("thead", "tbody", "tfoot", "form") else [tag]
+
+
+def _after(like: Block, parts: list[Block | Row]) -> Block:
+    """Once a list item's marker is used, the rest of the item stands under its words."""
+    return replace(like, marker="", indent=like.indent + STEP) if like.marker and parts else like
+
+
+def _span(cell: Tag, name: str) -> int:
+    value = str(cell.get(name, "1"))
+    return max(1, min(int(value[:4]), MOST_COLUMNS)) if value.isdecimal() else 1

@@ -1,0 +1,1 @@
+"""PDF pages in, paragraphs and table rows out."""

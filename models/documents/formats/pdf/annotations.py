@@ -1,0 +1,62 @@
+"""What is laid over a page: filled-in fields, check boxes, typed notes and strike marks."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import PdfMatrix, raw
+
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run
+from covertrace.models.documents.text import plain
+
+_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+
+
+def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> tuple[list[Run], list[Rule]]:
+    """The words that annotations show, and the lines with which they strike words out."""
+    runs, strikes = [], []
+    form = page.formenv.raw if page.formenv else None
+    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
+        note = raw.FPDFPage_GetAnnot(page.raw, index)
+        kind = None if raw.FPDFAnnot_GetFlags(note) & _UNSEEN else raw.FPDFAnnot_GetSubtype(note)
+        if kind == raw.FPDF_ANNOT_STRIKEOUT:
+            strikes += [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in _areas(note, matrix)]
+        elif words := _shown(note, kind, form):
+            left, top, right, bottom = next(_areas(note, matrix))
+            size = min(max(bottom - top - 2, 6), 10)
+            base, right = min((top + bottom) / 2, top + size) + 0.3 * size, min(right, left + size * len(words))
+            runs.append(Run(words, left, right, base, size, first=size, glyph=words if words in "☒☐" else ""))
+        raw.FPDFPage_CloseAnnot(note)
+    return runs, strikes
+
+
+def _shown(note: Any, kind: int | None, form: Any) -> str:
+    if kind == raw.FPDF_ANNOT_FREETEXT:
+        return _string(partial(raw.FPDFAnnot_GetStringValue, note, b"Contents"))
+    field = raw.FPDFAnnot_GetFormFieldType(form, note) if form and kind == raw.FPDF_ANNOT_WIDGET else None
+    if field in _BOXES:
+        return "☒" if raw.FPDFAnnot_IsChecked(form, note) else "☐"
+    return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, note)) if field in _TYPED else ""
+
+
+def _string(fill: Callable[[Any, int], int]) -> str:
+    buffer = ctypes.create_string_buffer(fill(None, 0))
+    fill(ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), len(buffer))
+    return " ".join(plain(buffer.raw[:-2].decode("utf-16-le", "replace")).split())
+
+
+def _areas(note: Any, matrix: PdfMatrix) -> Iterator[Bounds]:
+    """The area of each line that an annotation marks, or else its own."""
+    corners, whole = raw.FS_QUADPOINTSF(), raw.FS_RECTF()
+    lines = raw.FPDFAnnot_CountAttachmentPoints(note)
+    for line in range(lines):
+        raw.FPDFAnnot_GetAttachmentPoints(note, line, corners)
+        xs, ys = (corners.x1, corners.x2, corners.x3, corners.x4), (corners.y1, corners.y2, corners.y3, corners.y4)
+        yield matrix.on_rect(min(xs), min(ys), max(xs), max(ys))
+    if not lines:
+        raw.FPDFAnnot_GetRect(note, whole)
+        yield matrix.on_rect(whole.left, whole.bottom, whole.right, whole.top)

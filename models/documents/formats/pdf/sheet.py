@@ -1,0 +1,122 @@
+"""What is drawn on one page, in points from its top left corner with the text upright."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+
+from covertrace.models.documents.blocks import BULLET, TICKS, Bookmark, is_all_bold, number_of
+from covertrace.schemas.plans import Box
+
+Bounds = tuple[float, float, float, float]  # Left, top, right and bottom.
+RAISED = dict(zip("123456789", "¹²³⁴⁵⁶⁷⁸⁹", strict=True))
+_DASH = re.compile(r"[-–—−o°>»]")
+
+
+class Run(Struct, gc=False):
+    """Words side by side on one baseline.
+
+    `bold` counts the bold characters that open it. `first` is the width of its first word, `glyph` its bullet,
+    and `inset` the distance from its marker to its words. It is `set_off` if it differs from the page's text in colour
+    or face, or is underlined.
+    """
+
+    text: str
+    left: float
+    right: float
+    base: float
+    size: float
+    bold: int = 0
+    italic: bool = False
+    first: float = 0
+    glyph: str = ""
+    inset: float = 0
+    set_off: bool = False
+
+    @property
+    def top(self) -> float:
+        return self.base - 0.8 * self.size
+
+    @property
+    def all_bold(self) -> bool:
+        return is_all_bold(self.text, self.bold)
+
+    @property
+    def is_marker(self) -> bool:
+        """Whether this is only a bullet or a number, which belongs to the words on its right."""
+        text = self.text
+        return len(text) < 8 and (
+            text in (BULLET, "*", *TICKS) or bool(_DASH.fullmatch(text)) or number_of(f"{text} A") == text
+        )
+
+    def extend(self, other: "Run") -> None:
+        """Take in the words that follow on the line."""
+        if self.size != other.size:
+            small, large = (self, other) if self.size < other.size else (other, self)
+            if small.size < 0.8 * large.size and small.base < large.base - 1:
+                small.text = RAISED.get(small.text, small.text)
+        if len(self.text) < 8 and self.is_marker:
+            if _DASH.fullmatch(self.text):
+                self.text, self.glyph = BULLET, self.text
+            self.size, self.base, self.italic = other.size, other.base, other.italic
+            self.bold, self.inset = len(self.text) if other.bold else 0, other.left - self.left
+        elif other.size > self.size and len(other.text) > len(self.text):
+            self.size, self.base = other.size, other.base
+        if other.bold and self.bold == len(self.text):
+            self.bold += 1 + other.bold
+        self.text += " " + other.text
+        self.right = other.right
+        self.italic, self.set_off = self.italic and other.italic, self.set_off and other.set_off
+
+
+class Rule(Struct, gc=False):
+    """A horizontal or vertical line at `at`, running from `start` to `end`."""
+
+    at: float
+    start: float
+    end: float
+
+
+class Sheet(Struct, kw_only=True):
+    """One page. `turns` counts the clockwise quarter turns that were needed to set its text upright.
+
+    `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and
+    `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and those
+    at any other angle are `slanted`. `painted` holds the areas that have a background. `tagged` holds the words that
+    the page's tags call headings.
+    """
+
+    number: int
+    width: float
+    height: float
+    turns: int = 0
+    shift: float = 0
+    runs: list[Run] = field(default_factory=list)
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
+    pictured: bool = False
+    scanned: bool = False
+    has_struck: bool = False
+    painted: list[Bounds] = field(default_factory=list)
+    sideways: list["Sheet"] = field(default_factory=list)
+    slanted: list[Run] = field(default_factory=list)
+    tagged: list[Bookmark] = field(default_factory=list)
+
+    def box(self, run: Run, start: int, end: int) -> Box:
+        left, right = max(run.left / self.width, 0), min(run.right / self.width, 1)
+        top, bottom = max(run.top / self.height, 0), min((run.base + 0.25 * run.size) / self.height, 1)
+        for _ in range(self.turns):
+            left, top, right, bottom = top, 1 - right, bottom, 1 - left
+        left, top, right, bottom = round(left, 4), round(top, 4), round(right, 4), round(bottom, 4)
+        return Box(page=self.number, left=left, top=top, right=right, bottom=bottom, start=start, end=end)
+
+
+def by_line(runs: Iterable[Run]) -> list[list[Run]]:
+    """Runs that share a baseline, top to bottom and left to right."""
+    lines: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: run.base):
+        if lines and run.base - lines[-1][0].base < 0.5 * max(run.size, lines[-1][0].size):
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+    return [sorted(line, key=lambda run: run.left) for line in lines]

@@ -1,0 +1,185 @@
+"""A page's text layer, as runs of words with their place and type."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import PdfMatrix, raw
+
+from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
+from covertrace.models.documents.formats.pdf.annotations import read_annotations
+from covertrace.models.documents.formats.pdf.appearance import Look, Word, mark_type, visible
+from covertrace.models.documents.formats.pdf.drawings import add_drawings, upright
+from covertrace.models.documents.formats.pdf.runs import add_words
+from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
+from covertrace.models.documents.formats.symbols import symbol
+from covertrace.models.documents.text import DAMAGED, plain
+
+_GLYPHS = f"{BULLETS}{TICKS}✔✘☑\ue000-\uf8ff"
+_UNSURE = re.compile("\ufffe")  # Either a hyphen at the end of a line, or a glyph with no character.
+_BROKEN = "\x02"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
+_WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
+_GLYPH = re.compile(f"[{_GLYPHS}]")
+SMALLEST_TYPE = 3.6  # Smaller words are not for reading: they feed a contents page or a screen reader.
+_BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
+_ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
+_SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
+
+
+def _unchecked(function: Any, result: Any) -> Callable[..., Any]:
+    """The same C function without ctypes' argument conversions, which cost more than the call."""
+    bare = ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    bare.argtypes = None  # type: ignore[assignment]
+    return bare
+
+
+_origin_of = _unchecked(raw.FPDFText_GetCharOrigin, ctypes.c_int)
+_box_of = _unchecked(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
+_object_of = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_font_of = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
+_matrix_of = _unchecked(raw.FPDFText_GetMatrix, ctypes.c_int)
+_size_of = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double)
+_colour_of = _unchecked(raw.FPDFText_GetFillColor, ctypes.c_int)
+_content_of = _unchecked(raw.FPDFPageObj_GetMarkedContentID, ctypes.c_int)
+_mode_of = _unchecked(raw.FPDFTextObj_GetTextRenderMode, ctypes.c_int)
+
+
+class Face(NamedTuple):
+    bold: bool
+    italic: bool
+    symbols: str  # The name of the font, if its characters are pictures.
+    name: bytes = b""
+
+
+def read_sheet(page: pdfium.PdfPage, number: int, tags: dict[int, Bookmark]) -> Sheet:
+    """`tags` holds a heading, still without its words, for each piece of marked content that is part of one."""
+    with closing(page.get_textpage()) as layer:
+        characters = _characters(layer)
+        turns = _turns(layer, characters, upright(page, 0)[0])
+        sheet, angled = _sheet(page, number, turns, layer.raw, characters, tags)
+        for quarter in sorted({each.turns for each in angled if each.turns}):
+            sheet.sideways.append(_sheet(page, number, (turns + quarter) % 4, layer.raw, characters, {})[0])
+        sheet.slanted = [each.run for each in angled if each.turns is None]
+    return sheet
+
+
+def _sheet(
+    page: pdfium.PdfPage, number: int, turns: int, layer: Any, characters: str, tags: dict[int, Bookmark]
+) -> tuple[Sheet, list[Word]]:
+    """The page as seen when it is turned, and the words that then stand at an angle."""
+    matrix, width, height = upright(page, turns)
+    sheet = Sheet(number=number, width=width, height=height, turns=turns)
+    add_drawings(page, matrix, sheet)
+    fields, strikes = read_annotations(page, matrix)
+    found = list(_words(layer, characters, matrix, bool(tags)))
+
+    def span(index: int) -> tuple[float, float]:
+        box = raw.FS_RECTF()
+        _box_of(layer, index, ctypes.byref(box))
+        left, _, right, _ = matrix.on_rect(box.left, box.bottom, box.right, box.top)
+        return left, right
+
+    words = visible([word for word in found if word.turns == 0], sheet, strikes, span)
+    mark_type(words, span)
+    for word in words:
+        if heading := tags.get(word.content):
+            sheet.tagged += [] if heading.title else [heading]
+            heading.title += f" {word.run.text}"
+    add_words([*(word.run for word in words), *fields], sheet)
+    return sheet, [word for word in found if word.turns != 0]
+
+
+def _characters(layer: pdfium.PdfTextPage) -> str:
+    """One character for each of PDFium's indexes. Its bulk call leaves some out, and then each is asked for."""
+    count = layer.count_chars()
+    text: str = layer.get_text_range(errors="replace") if count else ""
+    if len(text) == count:
+        return _UNSURE.sub(lambda found: _character(layer, found.start()), text)
+    return "".join(_character(layer, index) for index in range(count))
+
+
+def _character(layer: pdfium.PdfTextPage, index: int) -> str:
+    code = raw.FPDFText_GetUnicode(layer.raw, index)
+    return DAMAGED if 0xD800 <= code < 0xE000 or code >= 0x110000 or code == 0xFFFE else chr(code)
+
+
+def _turns(layer: pdfium.PdfTextPage, characters: str, page: PdfMatrix) -> int:
+    votes = Counter({0: 0})
+    for index in range(0, len(characters), len(characters) // 12 + 1):
+        if not characters[index].isspace():
+            votes[_setting(layer.raw, index, page)[1] or 0] += 1
+    return votes.most_common(1)[0][0]
+
+
+def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Iterator[Word]:
+    a, b, c, d, e, f = page.get()
+    x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+    at_x, at_y, at_box = ctypes.byref(x), ctypes.byref(y), ctypes.byref(box)
+    faces: dict[int, Face] = {}
+    drawn, size, face, look, content = None, 0.0, Face(False, False, ""), Look(b"", b"", 0), -1
+    turns: int | None = 0
+    colour = (ctypes.c_uint * 4)()
+    channels = [ctypes.byref(colour, 4 * index) for index in range(4)]
+    for found in _WORD.finditer(characters):
+        start, end = found.span()
+        if (current := _object_of(layer, start)) != drawn and current:
+            drawn = current
+            (size, turns), face = _setting(layer, start, page), _face(drawn, faces)
+            _colour_of(layer, start, *channels)
+            look = Look(face.name, bytes(colour), _mode_of(ctypes.c_void_p(drawn)))
+            content = _content_of(ctypes.c_void_p(drawn)) if is_tagged else -1
+        if size < SMALLEST_TYPE:
+            continue
+        _origin_of(layer, start, at_x, at_y)
+        _box_of(layer, end - 1, at_box)
+        left, base = a * x.value + c * y.value + e, b * x.value + d * y.value + f
+        right = a * (box.right if a > 0 else box.left) + c * (box.top if c > 0 else box.bottom) + e
+        text, glyph = found.group(), ""
+        if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable() or text == DAMAGED):
+            text, glyph = symbol(text, face.symbols), text
+        elif not (text.isascii() and text.isprintable()):
+            text = plain(text[:-1] + "-" if text[-1] in (_BROKEN, "\xad") else text)
+        if text[-1:] in RAISED or text[:1] in RAISED:
+            text, size = _with_footnote(text, size, _setting(layer, end - 1, page)[0])
+        if right <= left:
+            right = left + 0.5 * size * len(text)
+        if text:
+            is_bold = face.bold or look.mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+            run = Run(text, left, right, base, size, len(text) * is_bold, face.italic, right - left, glyph)
+            yield Word(run, start, look, turns, content)
+
+
+def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:
+    """A word with a small digit at either end as a superscript, and its size, given those of its ends."""
+    if last < 0.8 * first and word[-1] in RAISED and not word[-2:-1].isdecimal():
+        return word[:-1] + RAISED[word[-1]], first
+    if first < 0.8 * last and word[0] in RAISED and word[1:2].isalpha():
+        return RAISED[word[0]] + word[1:], last
+    return word, first
+
+
+def _setting(layer: Any, index: int, page: PdfMatrix) -> tuple[float, int | None]:
+    """The height of a character's type, and the quarter turns that set it upright: none if it is slanted."""
+    matrix, size = raw.FS_MATRIX(), _size_of(layer, index)
+    _matrix_of(layer, index, ctypes.byref(matrix))
+    along, across = matrix.a * page.a + matrix.b * page.c, matrix.a * page.b + matrix.b * page.d
+    quarters = -2 * math.atan2(across, along) / math.pi + 2 * (size < 0)
+    height = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (math.hypot(along, across) or 1)
+    return round(height, 1), round(quarters) % 4 if abs(quarters - round(quarters)) < 0.065 else None
+
+
+def _face(drawn: int, faces: dict[int, Face]) -> Face:
+    address = _font_of(ctypes.c_void_p(drawn))
+    if address not in faces:
+        font, buffer = ctypes.cast(address, raw.FPDF_FONT), ctypes.create_string_buffer(256)
+        raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
+        name = buffer.value
+        bold = bool(_BOLD.search(name)) or (raw.FPDFFont_GetWeight(font) >= 600 and b"regular" not in name.lower())
+        symbols = name.decode("latin-1") if _SYMBOLS.search(name) else ""
+        faces[address] = Face(bold, bool(_ITALIC.search(name)), symbols, name.rpartition(b"+")[2])
+    return faces[address]

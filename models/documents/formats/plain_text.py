@@ -1,0 +1,57 @@
+"""Plain text, read into paragraphs."""
+
+import re
+
+from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Row, Source, marker_of
+from covertrace.models.documents.formats.hyphens import Lexicon
+from covertrace.models.documents.pages import page_range
+from covertrace.models.documents.text import unplaced
+
+_BULLET = re.compile(rf"(?:[-*+o–] |[{BULLETS}])\s*")
+_UNDERLINE = re.compile(r"[-=_*]{3,}")
+POINTS_PER_SPACE = 5
+
+
+def read_text(text: str, pages: str | None) -> Source:
+    """A form feed starts a page. A blank line, a marker or a line that stops short starts a paragraph."""
+    sheets = text.removesuffix("\f").split("\f")
+    lexicon = Lexicon(line.strip() for line in text.splitlines())
+    widths = sorted(len(line.rstrip()) for line in text.splitlines() if line.strip())
+    width = widths[int(0.9 * len(widths))] if widths else 0
+    flow: list[Block | Row] = []
+    for page in page_range(pages, len(sheets)):
+        flow += [_block(lines, page, lexicon) for lines in _paragraphs(sheets[page - 1].expandtabs(4), width)]
+    return Source(flow=flow, pages=len(sheets))
+
+
+def _paragraphs(text: str, width: int) -> list[list[str]]:
+    groups: list[list[str]] = []
+    before = ""
+    for line in map(str.rstrip, text.splitlines()):
+        words = line.strip()
+        if not unplaced(words).value or _UNDERLINE.fullmatch(words):
+            before = ""
+            continue
+        wrapped = 50 < width < 140 and len(before) + len(words.split()[0]) >= 0.85 * width and not before.isupper()
+        if (
+            not before
+            or _BULLET.match(words)
+            or marker_of(words)
+            or not (wrapped or words[0].islower() or before.endswith("-"))
+        ):
+            groups.append([])
+        groups[-1].append(before := line)
+    return groups
+
+
+def _block(lines: list[str], page: int, lexicon: Lexicon) -> Block:
+    stripped = [line.strip() for line in lines]
+    value = "".join(
+        "".join(lexicon.glue(line, following)) for line, following in zip(stripped, [*stripped[1:], ""], strict=True)
+    )
+    bullet = _BULLET.match(value)
+    return Block(
+        text=unplaced(f"{BULLET} {value[bullet.end() :]}" if bullet else value, page),
+        indent=POINTS_PER_SPACE * (len(lines[0]) - len(lines[0].lstrip())),
+        marker=value[0] if bullet else marker_of(value),
+    )

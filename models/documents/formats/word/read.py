@@ -1,0 +1,207 @@
+"""A Word file, read into paragraphs and table rows as Word shows it with all changes accepted."""
+
+import email
+import email.policy
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+
+from lxml import etree
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_of
+from covertrace.models.documents.formats.html import read_html
+from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
+from covertrace.models.documents.formats.plain_text import read_text
+from covertrace.models.documents.formats.symbols import is_picture_font, symbol
+from covertrace.models.documents.formats.word.package import LARGEST, Node, Package, attribute, name_of, number
+from covertrace.models.documents.formats.word.styles import Numbering, Properties, Styles, properties_of
+from covertrace.models.documents.text import Text, unplaced
+from covertrace.models.text_files import decode_text
+from covertrace.schemas.base import InputError
+
+_GONE = ("del", "moveFrom")
+_UNSHOWN = ("pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "Fallback", *_GONE)
+_RTF_CODE = re.compile(r"\\[a-z]+-?\d*|[{}]")
+_CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    etree.LxmlError,
+    EOFError,
+    LookupError,
+    StopIteration,
+    RuntimeError,
+    TypeError,
+)
+
+
+def read_docx(data: bytes) -> Source:
+    source = Source(flow=[])
+    try:
+        source.flow = _Reader(Package(data, LARGEST), source).read()
+    except _DAMAGE as error:
+        raise InputError("the file is damaged, needs a password or is not a DOCX") from error
+    return source
+
+
+class _Reader:
+    def __init__(self, package: Package, source: Source) -> None:
+        self._package, self._source = package, source
+        self._styles, self._numbering = Styles(package.part("styles")), Numbering(package.part("numbering"))
+        self._notes = {
+            (f"{kind}Reference", attribute(note, "id")): note
+            for kind in ("footnote", "endnote")
+            for note in package.part(f"{kind}s")
+        }
+        self._aside: list[Node] = []  # The text boxes and notes of the paragraph that is being read.
+        self._fields: list[bool] = []  # For each open field, whether its result has begun.
+
+    def read(self) -> list[Block | Row]:
+        return list(self._flow(self._package.body()))
+
+    def _flow(self, nodes: Iterable[Node]) -> Iterator[Block | Row]:
+        for node in nodes:
+            name = name_of(node)
+            if name == "p":
+                yield from self._paragraph(node)
+            elif name == "tbl":
+                yield from self._rows(node)
+            elif name == "altChunk":
+                yield from self._chunk(self._package.target(attribute(node, "id")))
+            elif name not in _UNSHOWN:
+                yield from self._flow(node)
+
+    def _paragraph(self, node: Node) -> Iterator[Block | Row]:
+        own = properties_of(node.find("{*}pPr"))
+        style = self._styles.of_paragraph(own.get("pStyle", self._styles.default))
+        sizes: list[int] = []
+        spans = list(self._spans(node, style, sizes))
+        aside, self._aside = self._aside, []
+        if sizes:
+            yield from self._blocks(spans, style | own, own.get("ind", ""), min(sizes) / 2)
+        yield from self._flow(aside)
+
+    def _blocks(self, spans: list[Span], look: Properties, indent: str, size: float) -> Iterator[Block]:
+        depth, level = number(look.get("ilvl", "")), look.get("outlineLvl", "9")
+        marker, list_indent = self._numbering.next_marker(look.get("numId", ""), depth)
+        rank = heading_rank(0 if level == "title" else number(level) + 1) if level != "9" else None
+        left = number(indent or list_indent or look.get("ind", ""), 20 * STEP * (depth + 1) * bool(marker)) / 20
+        like = Block(text=Text(), size=size, indent=left - STEP * bool(marker), centered=look.get("jc") == "center")
+        return paragraph(spans, replace(like, marker=marker, rank=rank))
+
+    def _spans(self, node: Node, style: Properties, sizes: list[int]) -> Iterator[Span]:
+        """The live words inside an element. `sizes` gets the size, in half points, of each run that has any."""
+        for child in node:
+            name = name_of(child)
+            if name == "r":
+                own = properties_of(child.find("{*}rPr"))
+                look = style | self._styles.of(own.get("rStyle", "")) | own if own else style
+                spans = list(self._run(child, look))
+                if "1" not in (look.get("strike"), look.get("dstrike"), look.get("vanish")):
+                    if any(span.words.strip() for span in spans):
+                        sizes.append(number(look.get("sz", ""), 20) + 100 * (look.get("vertAlign") == "superscript"))
+                    yield from spans
+                elif spans:
+                    self._source.warn_of_struck()
+            elif name in _GONE:
+                self._source.warn_of_struck()
+            elif name not in _UNSHOWN:
+                yield from self._spans(child, style, sizes)
+
+    def _run(self, run: Node, look: Properties) -> Iterator[Span]:
+        for child in run:
+            name = name_of(child)
+            if name in ("br", "cr"):
+                yield BREAK
+            elif (words := self._words(child, name, look.get("font", ""))) and all(self._fields):
+                yield Span(words, look.get("b") == "1")
+            elif words and name == "fldChar":
+                yield Span(words)
+
+    def _words(self, node: Node, name: str, font: str) -> str:
+        if name == "t":
+            words = node.text or ""
+            return (
+                "".join(each if each == " " else symbol(each, font) for each in words)
+                if is_picture_font(font)
+                else words
+            )
+        if name == "sym":
+            code = attribute(node, "char")
+            return f"{symbol(chr(int(code, 16)), attribute(node, 'font'))} " if len(code) in (2, 4) else ""
+        if name == "fldChar":
+            return self._field(node)
+        if name in ("drawing", "pict", "object", "AlternateContent"):
+            return self._picture(node[0] if name == "AlternateContent" else node)
+        if (note := self._notes.pop((name, attribute(node, "id")), None)) is not None:
+            self._aside.append(note)
+        return _CHARACTERS.get(name, "")
+
+    def _field(self, node: Node) -> str:
+        """Follow a field's beginning, result and end. Only the result is shown, or a form's box or choice."""
+        step = attribute(node, "fldCharType")
+        self._fields = [*self._fields, False] if step == "begin" else self._fields[:-1] + [True] * (step == "separate")
+        if (box := node.find(".//{*}checkBox")) is not None:
+            state = properties_of(box)
+            return "☒ " if state.get("checked", state.get("default")) == "1" else "☐ "
+        choices = [attribute(choice) for choice in node.iter("{*}listEntry")]
+        return choices[number(attribute(node.find(".//{*}result"))) % len(choices)] if choices else ""
+
+    def _picture(self, node: Node) -> str:
+        """A picture's description. A text box is read after its paragraph."""
+        boxes = [box for box in node.iter("{*}txbxContent") if next(box.iterancestors("{*}txbxContent"), None) is None]
+        self._aside += boxes
+        described = (
+            each.get("descr") or each.get("alt") or each.get("title") for each in node.iter("{*}docPr", "{*}shape")
+        )
+        return "" if boxes else f" {next(filter(None, described), '')} "
+
+    def _rows(self, table: Node) -> Iterator[Block | Row]:
+        """A table's rows. A row of one cell is ordinary text."""
+        above: dict[float, Cell] = {}
+        for row in _children(table, "tr"):
+            look, tags = properties_of(row.find("{*}trPr")), list(_children(row, "tc"))
+            if "del" in look:
+                self._source.warn_of_struck()
+            elif len(tags) < 2:
+                yield from self._flow(tags)
+            else:
+                cells, left = [], 100.0 * number(look.get("gridBefore", ""))
+                for tag in tags:
+                    shape = properties_of(tag.find("{*}tcPr"))
+                    right, blocks = left + 100 * number(shape.get("gridSpan", ""), 1), blocks_of(self._flow(tag))
+                    is_merged = shape.get("vMerge", "restart") != "restart" and left in above
+                    cells.append(
+                        replace(above[left], spanned=True) if is_merged else Cell(blocks=blocks, left=left, right=right)
+                    )
+                    left = right
+                above = {cell.left: cell for cell in cells}
+                yield Row(cells=cells, page=1, header=look.get("tblHeader") == "1")
+
+    def _chunk(self, name: str) -> list[Block | Row]:
+        """A file that is embedded in the document's text."""
+        data, suffix = self._package.read(name), name.rpartition(".")[2].lower()
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            inner = Package(data, self._package.allowance)
+            flow = _Reader(inner, self._source).read()
+            self._package.allowance = inner.allowance
+            return flow
+        if suffix in ("mht", "mhtml"):
+            page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
+            return read_html(page.get_content()).flow if page else []
+        if data.startswith(b"{\\rtf"):
+            self._source.unread.append(unplaced(_RTF_CODE.sub(" ", decode_text(data))))
+            return []
+        return (read_text(decode_text(data), None) if suffix == "txt" else read_html(decode_text(data))).flow
+
+
+def _children(node: Node, name: str) -> Iterator[Node]:
+    """A table's rows or a row's cells, which may be wrapped in content controls."""
+    for child in node:
+        if name_of(child) == name:
+            yield child
+        elif name_of(child) not in _UNSHOWN:
+            yield from _children(child, name)

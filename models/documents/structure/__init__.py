@@ -1,0 +1,1 @@
+"""Headings, lists and the other structure of a flow of paragraphs."""

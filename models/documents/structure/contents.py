@@ -1,0 +1,128 @@
+"""Contents pages and indexes, which are taken out of the flow. A contents page also states the outline."""
+
+import re
+from collections import Counter
+
+from msgspec import Struct
+
+from covertrace.models.documents.blocks import Block, Bookmark, Row, Source, blocks_of
+from covertrace.models.documents.conventions import DIVISION, DOTS, bare, key_of
+
+LONGEST_GAP = 30  # The most lines that may stand between two with page numbers.
+_TITLE = re.compile(r"(?:.{0,40} )?table of contents|contents|index|what['’]s inside", re.IGNORECASE)
+_REFERENCE = re.compile(r"(?:^|[\s.…_])(?:[Pp]age )?((?:[A-Z]-)?\d{1,3}|[ivx]{1,5})(?:[-–, ]+\d{1,3})*$")
+_LEADER = re.compile(r"[ .…_]{4,}\d*|…+\d*")
+_MONEY = re.compile(r"\$\s?\d|\d\s?%")
+_THUMB_TAB = re.compile(r"[A-Z] ?[-–] ?[A-Z]")
+_FORM_NUMBER = re.compile(r"[A-Z]{2,}-?[A-Z\d-]*\d[A-Z\d]* \(?\d\d[-/]\d\d\)?(?: V\d+)?|V\d{1,2}")
+
+
+class _Line(Struct):
+    """A block or row, as it would read on a contents page."""
+
+    part: Block | Row
+    title: str
+    number: str
+    key: str
+
+
+def take_contents(source: Source) -> None:
+    lines = [_line(part) for part in source.flow]
+    unnumbered = Counter(key_of(block.value) for block in blocks_of(source.flow) if len(block.value) < 200)
+    by_label = {label: page for page, label in source.printed_pages.items()}
+    counts = Counter(source.printed_pages.values())
+    kept: list[Block | Row] = []
+    start = 0
+    while start < len(lines):
+        listed = _listing(lines, start, unnumbered)
+        entries = [line for line in listed if not _is_prose(line)]
+        kept += [line.part for line in listed if _is_prose(line)] if listed else [lines[start].part]
+        if entries and entries[0].key != "index":
+            pages = [by_label.get(line.number) if counts[line.number] == 1 else None for line in entries]
+            found = zip(entries, _depths(entries), pages, strict=True)
+            source.outlines.append(
+                [Bookmark(line.title, depth, page) for line, depth, page in found if not _is_title(line)]
+            )
+        start += len(listed) or 1
+    source.flow = [
+        part for part in kept if not (_THUMB_TAB.fullmatch(part.value) or _FORM_NUMBER.fullmatch(part.value))
+    ]
+
+
+def _line(part: Block | Row) -> _Line:
+    value = part.value.strip()
+    found = None if DIVISION.fullmatch(value) else _REFERENCE.search(value, max(len(value) - 40, 0))
+    title = _LEADER.sub(" ", value[: found.start()] if found else value) if found or len(value) < 200 else ""
+    return _Line(part, title, found[1] if found else "", key_of(title))
+
+
+def _is_title(line: _Line) -> bool:
+    return len(line.title) < 60 and not line.number and bool(_TITLE.fullmatch(bare(line.title)))
+
+
+def _is_prose(line: _Line) -> bool:
+    value = line.part.value
+    if DOTS.search(value) and line.number:
+        return False
+    return (
+        bool(_MONEY.search(value))
+        or (value.endswith(".") and len(value) > 60)
+        or (len(value) > 400 and not line.number)
+    )
+
+
+def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line]:
+    """The contents page or index that starts at a line, if one does.
+
+    Without a title it is known by its page numbers and by its entries, most of which stand elsewhere as headings.
+    """
+    is_titled = _is_title(lines[start])
+    if not is_titled and not (lines[start].number and titles[lines[start].key] and lines[start].key):
+        return []
+    end, seen = start, set()
+    for index in range(start + is_titled, len(lines)):
+        line = lines[index]
+        is_gap = index - end > (LONGEST_GAP if is_titled else 4) or line.part.page > lines[end].part.page + 1
+        is_body = not line.number and line.key in seen
+        if is_gap or is_body or (_is_prose(line) and not (is_titled and index <= start + 2)):
+            break
+        if line.number or (is_titled and titles[line.key] > 1 and end == index - 1 and not lines[end].number):
+            end = index
+            seen |= {line.key} if len(line.key) > 3 else set()
+    entries = [line for line in lines[start : end + 1] if line.number]
+    is_listing = (
+        end > start + 1 if is_titled else 5 <= len(entries) <= 2 * sum(titles[line.key] > 0 for line in entries)
+    )
+    return lines[start : end + 1] if is_listing else []
+
+
+def _depths(entries: list[_Line]) -> list[int]:
+    """An entry stands under one that is less indented, or is as far indented and more prominent."""
+    blocks = [blocks_of([line.part])[0] for line in entries]
+    lefts = [
+        block.indent + (line.part.cells[0].left if isinstance(line.part, Row) else 0)
+        for line, block in zip(entries, blocks, strict=True)
+    ]
+    known: set[int] = set()
+    depths: list[int] = []
+    above: list[tuple[float, tuple[float, bool, bool]]] = []
+    shift, page = 0.0, None
+    for line, block, left in zip(entries, blocks, lefts, strict=True):
+        if block.page != page:
+            page = block.page
+            own = {
+                round(at)
+                for at, each, its in zip(lefts, blocks, entries, strict=True)
+                if each.page == page and its.number
+            }
+            is_moved = own and known and not any(at + step in known for at in own for step in (-1, 0, 1))
+            shift = min(own) - min(known) if is_moved else 0
+            known = known or own
+        weight = (block.size, block.bold > 0, line.title.isupper())
+        while above and (
+            above[-1][0] > left - shift + 4 or (above[-1][0] > left - shift - 4 and above[-1][1] <= weight)
+        ):
+            above.pop()
+        depths.append(len(above))
+        above += [] if _is_title(line) else [(left - shift, weight)]
+    return depths

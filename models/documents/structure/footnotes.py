@@ -1,0 +1,68 @@
+"""Footnote marks, and the legends that say what they mean."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from covertrace.models.documents.blocks import Block, Source
+from covertrace.models.documents.text import Text
+
+_MARK = r"\*{1,4}|†{1,3}|‡{1,2}|[¹²³⁴⁵⁶⁷⁸⁹]|\^"
+_MARKS = re.compile(_MARK)
+_LEGEND = re.compile(rf"(?:^|(?<=[.] ))({_MARK})[ =:–-]*(?=[A-Z(])")
+_NAMES = {"double asterisk": "**", "two asterisks": "**", "asterisk": "*", "double dagger": "‡", "dagger": "†"}
+_EXPLAINED = re.compile(
+    rf"\b(?:marked|noted|indicated|identified|shown|followed|flagged)\b[^.]{{0,60}}?({_MARK}|{'|'.join(_NAMES)})"
+    rf"|\b[Aa]n? ({'|'.join(_NAMES)})"
+)
+NEAR_PAGES = 2
+
+
+class Footnotes:
+    """A document's legends, by mark. Those `at_foot` of a page are out of the flow, lest they part a paragraph."""
+
+    def __init__(self) -> None:
+        self._texts: defaultdict[str, dict[int, Text]] = defaultdict(dict)
+        self.at_foot: list[Block] = []
+        self._pages: dict[str, list[int]] = {}
+
+    @classmethod
+    def take_from(cls, source: Source) -> "Footnotes":
+        footnotes = cls()
+        are_legends = [isinstance(part, Block) and footnotes._add(part) for part in source.flow]
+        ends = {part.page: at for at, part in enumerate(source.flow) if not are_legends[at]}
+        flow, source.flow = source.flow, []
+        for at, part in enumerate(flow):
+            if isinstance(part, Block) and at > ends.get(part.page, at):
+                footnotes.at_foot.append(part)
+            else:
+                source.flow.append(part)
+        for block in source.margins:
+            footnotes._add(block)
+        footnotes._pages = {mark: sorted(texts) for mark, texts in footnotes._texts.items()}
+        return footnotes
+
+    def _add(self, block: Block) -> bool:
+        if _LEGEND.match(block.value) and block.text.words >= 3 and not block.all_bold:
+            found = list(_LEGEND.finditer(block.value))
+            for legend, end in zip(found, [*(later.start() for later in found[1:]), None], strict=True):
+                self._texts[legend[1]][block.page] = block.text.cut(legend.start(), end)
+            return True
+        if any(sign in block.value for sign in ("*", "†", "‡", "asterisk", "dagger")):
+            for sentence in block.text.sentences():
+                if explained := _EXPLAINED.search(sentence.value):
+                    mark = explained[1] or explained[2]
+                    self._texts[_NAMES.get(mark, mark)].setdefault(block.page, sentence)
+        return False
+
+    def explain(self, words: str, page: int) -> Iterator[Text]:
+        """The legend of each mark in some words: on their page or just after, or else the nearest."""
+        for mark in dict.fromkeys(_MARKS.findall(words)):
+            if pages := self._pages.get(mark):
+                index = bisect_left(pages, page)
+                around = pages[max(index - 1, 0) : index + 1]
+                best = (
+                    around[-1] if 0 <= around[-1] - page <= NEAR_PAGES else min(around, key=lambda at: abs(at - page))
+                )
+                yield self._texts[mark][best]

@@ -1,0 +1,173 @@
+"""The parts of a document, each placed in its section."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from covertrace.models.documents.blocks import BULLET, Block, Source
+from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of
+from covertrace.models.documents.structure.headings import STEP, adjust_ranks, rank_headings, run_in_title
+from covertrace.models.documents.structure.lists import CLAUSE, inside_lists
+from covertrace.models.documents.structure.stated import Ties, tie
+from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader, TableRow
+from covertrace.models.documents.text import Text, join
+
+RUN_IN_RANK = 1.0
+FRONT_PAGES, LONG_DOCUMENT = 3, 30
+
+
+class Section(Struct, eq=False):
+    """What stands under one title, from the part with the index `start`."""
+
+    title: str = ""
+    rank: float = float("inf")
+    start: int = -1
+    parent: "Section | None" = None
+    page: int = 0
+    last_page: int = 0
+
+    def chain(self) -> Iterator["Section"]:
+        """This section and those around it, innermost first."""
+        section: Section | None = self
+        while section:
+            yield section
+            section = section.parent
+
+
+class Passage(Struct):
+    """A part, and its section. If it `opens` that, it is its heading or starts with its title."""
+
+    part: Part
+    section: Section
+    opens: bool = False
+
+
+def outline(parts: list[Part], source: Source, repeats: list[Text]) -> list[Passage]:
+    """Headings that only say again, on a new page, that their section goes on are added to `repeats`."""
+    rank_headings(parts)
+    parts = _with_whole_headings(parts)
+    ties = tie(parts, source.outlines)
+    adjust_ranks(parts, ties.stated)
+    _lead_empty_headings(parts, ties)
+    tree = _Tree(parts, ties)
+    passages = []
+    for at, part in enumerate(parts):
+        if isinstance(part, Block) and part.rank and tree.is_repeat(part):
+            repeats.append(part.text)
+        else:
+            passages.append(tree.place(at, part))
+    _confine_front_matter(passages, source.pages)
+    return passages
+
+
+def _with_whole_headings(parts: list[Part]) -> list[Part]:
+    """Join the lines of a heading that were read apart, and a bare "Part 4" to the title under it."""
+    whole: list[Part] = []
+    for part in parts:
+        last = whole[-1] if whole else None
+        if isinstance(last, Block) and isinstance(part, Block) and last.rank and part.rank and _is_rest(last, part):
+            last.rank = max(last.rank, part.rank + 0.6 * bool(DIVISION.fullmatch(last.value)))
+            last.text = join((last.text, part.text))
+        else:
+            whole.append(part)
+    return whole
+
+
+def _is_rest(first: Block, second: Block) -> bool:
+    if first.page != second.page or DIVISION.match(second.value) or second.marker or (second.rank or 0) <= TABLE_RANK:
+        return False
+    end, start = first.text.boxes[-1], second.text.boxes[0]
+    height = end.bottom - end.top
+    is_cut = first.value.endswith("-") or DANGLING.search(first.value[-8:]) or second.value[0].islower()
+    is_wrapped = first.size == second.size and first.bold and second.bold and 0 < start.top - end.top < 1.25 * height
+    is_aside = second.value.startswith("(") and second.value.endswith(")")
+    is_alike = first.value.isupper() == second.value.isupper() and first.italic == second.italic
+    return bool(
+        DIVISION.fullmatch(first.value)
+        or (height and (is_cut or is_aside or (is_wrapped and is_alike and first.value.isupper())))
+    )
+
+
+def _lead_empty_headings(parts: list[Part], ties: Ties) -> None:
+    """Where the greatest headings are all alike, one with no text of its own encloses those up to the next such."""
+    ranks = Counter(part.rank for part in parts if isinstance(part, Block) and part.rank)
+    top = max((rank for rank, count in ranks.items() if count > 2), default=None)
+    level = [(at, part) for at, part in enumerate(parts) if isinstance(part, Block) and top and part.rank == top]
+    for (at, block), (following, _) in zip(level, level[1:], strict=False):
+        between = parts[at + 1 : min(following, at + 3)]
+        is_empty = len(between) < 2 and all(isinstance(part, Block) and part.value.endswith(":") for part in between)
+        if top and is_empty and not ties.stated and not DIVISION.match(block.value) and at > 0:
+            block.rank = top + STEP
+
+
+class _Tree:
+    def __init__(self, parts: list[Part], ties: Ties) -> None:
+        self._open = Section()
+        self._ties = ties
+        blocks = [part for part in parts if isinstance(part, Block)]
+        self._in_lists = inside_lists(blocks)
+        self._run_ins = Counter(run_in_title(block, False) for block in blocks if block.bold and not block.rank)
+        self._lone_row: Section | None = None
+
+    def is_repeat(self, block: Block) -> bool:
+        box, name = block.text.boxes[0], key_of(bare(block.value))
+        if not (name and (CONTINUED.search(block.value) or box.top < 0.15 < box.right)):
+            return False
+        return any(
+            key_of(bare(each.title)) == name and (each.page < block.page or CONTINUED.search(block.value))
+            for each in self._open.chain()
+        )
+
+    def place(self, at: int, part: Part) -> Passage:
+        if self._open is self._lone_row and self._open.parent:
+            self._open = self._open.parent
+        if isinstance(part, TableHeader):
+            self._close(at, RUN_IN_RANK)
+            return Passage(part, self._open)
+        block = part.blocks[0] if isinstance(part, TableRow) else part
+        if block.rank:
+            self._start(at, CONTINUED.sub("", block.value.removeprefix(BULLET)).strip(" :"), block.rank, block)
+            self._lone_row = self._open if isinstance(part, TableRow) and part.stands_alone else None
+        elif isinstance(part, Block):
+            self._place_text(at, part)
+        for section in self._open.chain():
+            section.last_page = block.page
+        return Passage(part, self._open, self._open.start == at)
+
+    def _place_text(self, at: int, block: Block) -> None:
+        """A numbered clause, or a paragraph with a title of its own, starts a section. Other text ends a table's."""
+        follows_title = self._open.start == at - 1 and self._open.rank <= TABLE_RANK
+        if not (block.in_table or follows_title) and any(
+            RUN_IN_RANK < each.rank <= TABLE_RANK for each in self._open.chain()
+        ):
+            self._close(at, TABLE_RANK)
+        title = run_in_title(block, self._open.rank == RUN_IN_RANK) if block.bold else ""
+        if CLAUSE.match(block.marker):
+            self._start(at, title, block.size - 1.5, block)
+        elif title and not (block.marker or id(block) in self._in_lists or self._run_ins[title] > 4):
+            self._start(at, title, RUN_IN_RANK, block)
+
+    def _close(self, at: int, rank: float) -> None:
+        """Close the sections of no greater rank, as far as one that is known to go on."""
+        while self._open.parent and self._open.rank <= rank + 0.001 and self._ties.until.get(self._open.start, -1) < at:
+            self._open = self._open.parent
+
+    def _start(self, at: int, title: str, rank: float, block: Block) -> None:
+        ends = self._ties.ends.get(at, ())
+        ended = [each for each in self._open.chain() if each.start in ends]
+        if ended and ended[-1].parent:
+            self._open = ended[-1].parent
+        self._close(at, rank)
+        self._open = Section(title, rank, at, self._open, block.page)
+
+
+def _confine_front_matter(passages: list[Passage], pages: int) -> None:
+    """A cover's title, or a notice that is bound in front, does not enclose the whole document after it."""
+    for section in dict.fromkeys(passage.section for passage in passages if pages >= LONG_DOCUMENT):
+        while (parent := section.parent) and parent.parent and _is_front(parent, pages) and section.page > parent.page:
+            section.parent = parent.parent
+
+
+def _is_front(section: Section, pages: int) -> bool:
+    return section.page <= FRONT_PAGES and section.last_page > pages / 2

@@ -1,0 +1,42 @@
+"""Riders and amendments that are bound into a plan's own file."""
+
+import re
+
+from covertrace.models.documents.blocks import Block
+from covertrace.models.documents.structure.outline import Passage, Section
+
+MOST_PAGES = 12
+_KINDS = r"(?:rider|amendment|endorsement|addendum|summary of material modifications?)"
+_NAMES_ONE = re.compile(rf"\b{_KINDS}\b", re.IGNORECASE)
+_IS_TITLE = re.compile(
+    rf"^{_KINDS} ?(?:no\b|number|#|\d|[A-Z]\b|to (?:the|your)|for\b|effective|[:–—-])|\w (?:rider|endorsement)$"
+    r"|(?:\d|first|second|third|fourth|fifth) amendment|material modification",
+    re.IGNORECASE,
+)
+_SPEAKS_AS_ONE = re.compile(
+    rf"\bthis (?:[\w-]+ ){{0,3}}{_KINDS}|\b(?:is|are) (?:hereby )?(?:amended|added|deleted|replaced|removed|changed)"
+    r"(?: (?:to|as|by|from|with|in its)\b|[.:])|\beffective \w+ \d",
+    re.IGNORECASE,
+)
+
+
+def find_riders(passages: list[Passage]) -> set[Section]:
+    """The sections whose heading names a rider, and which are one: not a definition, nor a rule on amending the plan."""
+    riders = set()
+    for at, passage in enumerate(passages):
+        section = passage.section
+        if not (passage.opens and _NAMES_ONE.search(section.title) and len(section.title.split()) <= 14):
+            continue
+        own = [each.part for each in passages[at : at + 12] if section in each.section.chain()]
+        words = " ".join(part.value for part in own if isinstance(part, Block))
+        is_outer = sum(1 for _ in section.chain()) <= 3
+        if _SPEAKS_AS_ONE.search(words) or (is_outer and _IS_TITLE.search(section.title)):
+            riders.add(section)
+    return riders
+
+
+def is_amending(section: Section, page: int, riders: set[Section]) -> bool:
+    """A rider whose large title seems to enclose the plan after it is only its own page."""
+    return any(
+        each in riders and (each.last_page - each.page < MOST_PAGES or page == each.page) for each in section.chain()
+    )

@@ -1,0 +1,147 @@
+"""The outline that a document states: in bookmarks, tags and contents pages, and by numbering its divisions."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+
+from covertrace.models.documents.blocks import Block, Bookmark, number_of
+from covertrace.models.documents.conventions import DIVISION, NOTE, bare, key_of
+from covertrace.models.documents.structure.headings import MOST_WORDS, rank_of
+from covertrace.models.documents.structure.lists import CLAUSE, marker_style
+from covertrace.models.documents.tables.cells import TABLE_RANK, Part
+
+_NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
+
+
+class Ties(Struct):
+    """What is known of the headings whatever their type, by their indexes among the parts.
+
+    A heading's section is open at least `until` some part. A heading `ends` the sections of some before it.
+    """
+
+    stated: set[int] = field(default_factory=set)
+    until: dict[int, int] = field(default_factory=dict)
+    ends: dict[int, list[int]] = field(default_factory=dict)
+
+    def hold(self, heading: int, until: int) -> None:
+        self.until[heading] = max(self.until.get(heading, 0), until)
+
+
+def tie(parts: list[Part], outlines: list[list[Bookmark]]) -> Ties:
+    """Find the headings that each outline lists, rank those that type did not show, and note how they stand."""
+    ties = Ties()
+    blocks = {at: part for at, part in enumerate(parts) if isinstance(part, Block)}
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for at, block in blocks.items():
+        if block.text.words <= MOST_WORDS + 10 and not NOTE.fullmatch(block.value):
+            after = blocks[at + 1].value if at + 1 in blocks and block.rank and blocks[at + 1].rank else ""
+            for key in {key_of(block.value), key_of(bare(block.value)), key_of(block.value + after)} - {""}:
+                places[key].append(at)
+    placed: set[int] = set()
+    for outline in outlines:
+        found = list(_found(outline, blocks, places))
+        for at in (at for at, _ in found if at is not None):
+            blocks[at].rank = blocks[at].rank or rank_of(blocks[at]) - 1
+        placed |= _tie_outline(
+            [(at if at is None or (blocks[at].rank or 0) > TABLE_RANK else None, depth) for at, depth in found],
+            placed,
+            ties,
+        )
+    _tie_numbers(blocks, placed, ties)
+    return ties
+
+
+def _found(
+    outline: list[Bookmark], blocks: dict[int, Block], places: dict[str, list[int]]
+) -> Iterator[tuple[int | None, int]]:
+    """Each entry's block, if it has one, and its depth."""
+    last = -1
+    for entry in outline:
+        same = places.get(key_of(entry.title)) or places.get(key_of(bare(entry.title)), [])
+        later = [at for at in same[:200] if at > last and (blocks[at].rank or _may_head(blocks[at]))]
+        if entry.page is None:
+            near = [at for at in later if blocks[at].rank and (last < 0 or blocks[at].page < blocks[last].page + 30)]
+        else:
+            near = [at for at in later if abs(blocks[at].page - entry.page) <= 1]
+            near.sort(key=lambda at: (not blocks[at].rank, blocks[at].page != entry.page))
+        last = near[0] if near else last
+        yield (near[0] if near else None), entry.depth
+
+
+def _may_head(block: Block) -> bool:
+    return not block.is_bulleted and not block.value.endswith((".", ",", ";"))
+
+
+def _tie_outline(found: list[tuple[int | None, int]], placed: set[int], ties: Ties) -> set[int]:
+    """Tie the headings that no better outline has placed, and return them. A flat list says nothing of their levels."""
+    depths = Counter(depth for at, depth in found if at is not None)
+    is_flat = max(depths.values(), default=0) > 0.85 * depths.total()
+    ties.stated |= {at for at, _ in found if at is not None}
+    above: list[tuple[int | None, int]] = []
+    tied = set()
+    for at, depth in found:
+        ended = [each for each, its in above if its >= depth and each is not None]
+        above = [(each, its) for each, its in above if its < depth]
+        parents = [each for each, _ in above if each is not None]
+        if at is not None and at not in placed and (parents or not is_flat):
+            tied.add(at)
+            ties.ends[at] = ended
+            for parent in parents:
+                ties.hold(parent, at)
+        above.append((at, depth))
+    return tied
+
+
+def _number(block: Block) -> tuple[str, tuple[int, ...]]:
+    """The series that a division or clause belongs to, such as "section", and its number, such as (5, 2)."""
+    division = DIVISION.match(block.value) if (block.rank or 0) > TABLE_RANK else None
+    if not division:
+        is_numbered = CLAUSE.match(block.marker) or (block.rank and re.fullmatch(r"\d+\.", block.marker))
+        return "", tuple(map(int, re.findall(r"\d+", number_of(block.value)))) if is_numbered else ()
+    labels = re.findall(r"\w+", division[2].lower())
+    ordinals = [
+        _NUMBER_WORDS.index(each) + 1
+        if each in _NUMBER_WORDS
+        else marker_style(f"{each}.", roman=each in "ivx" and each is labels[0])[1]
+        for each in labels
+    ]
+    return division[1].lower(), tuple(ordinals)
+
+
+def _tie_numbers(blocks: dict[int, Block], placed: set[int], ties: Ties) -> None:
+    """Section 5 lasts through 5.1 and until Section 6, even if a larger heading comes between them."""
+    series: defaultdict[str, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
+    whole: tuple[int, tuple[int, ...]] = (0, ())
+    for at, block in blocks.items():
+        name, number = _number(block)
+        if len(number) == 1 and (name or not whole[1] or block.size >= blocks[whole[0]].size):
+            whole = at, number
+        if not number or (not name and len(number) == 1):
+            continue
+        opened = series[name]
+        parents = [(each, its) for each, its in opened if its == number[: len(its)] != number]
+        others = [(each, its) for each, its in opened if (each, its) not in parents]
+        if (
+            others
+            and not parents
+            and not 0 <= number[0] - others[0][1][0] <= 1
+            and block.size < blocks[others[0][0]].size
+        ):
+            continue  # A mention of another division, in bold.
+        if at not in placed:
+            ties.ends[at] = [each for each, _ in others]
+            for each, _ in parents or ([whole] if not name and whole[1] == number[:1] else []):
+                ties.hold(each, at)
+        for each, its in others[:1]:
+            if (*its[:-1], its[-1] + 1) == number and not _is_interrupted(blocks, each, at, ties):
+                ties.hold(each, at - 1)
+        series[name] = [*parents, (at, number)]
+
+
+def _is_interrupted(blocks: dict[int, Block], first: int, second: int, ties: Ties) -> bool:
+    """Whether a greater heading between two divisions is meant to part them: it is stated, or opens the second."""
+    rank = blocks[first].rank or blocks[first].size
+    greater = [at for at in range(first + 1, second) if at in blocks and (blocks[at].rank or 0) > rank + 0.01]
+    return any(at in ties.stated or at >= second - 2 or DIVISION.match(blocks[at].value) for at in greater)

@@ -1,0 +1,1 @@
+"""Tables: what each column holds, and each row as one piece."""

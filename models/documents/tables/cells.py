@@ -1,0 +1,110 @@
+"""The cells of one row, sorted into its own words and what is said of them."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
+from covertrace.models.documents.elements import Network, RowCell
+from covertrace.models.documents.tables.columns import Column, network_in
+from covertrace.models.documents.tables.cuts import is_title
+from covertrace.models.documents.text import Text, join
+
+# The ranks of a table's titles. Any heading in the running text has a greater one.
+TABLE_RANK, LABEL_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.5, 3.0, 2.0
+_CODE = re.compile(r"[A-Z]?\d{4}[\dFTU]?")
+_ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]?")
+
+
+class TableRow(Struct, kw_only=True):
+    """A row's own words, and the cells beside them. If the first block has a rank, it is the row's title.
+
+    The title of a row that `stands_alone` does not head the rows after it.
+    """
+
+    blocks: list[Block]
+    cells: list[RowCell] = field(default_factory=list)
+    stands_alone: bool = False
+
+
+class TableHeader(Struct):
+    text: Text
+
+
+Part = Block | TableRow | TableHeader
+
+
+def as_title(blocks: list[Block], rank: float) -> list[Block]:
+    return [replace(blocks[0], text=join(block.text for block in blocks), rank=rank)] if blocks else []
+
+
+def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
+    """Of two name cells the first is a group's label, and a description is the body of a name."""
+
+    def holding(*roles: str) -> list[Cell]:
+        return [cell for cell, column in zip(row.cells, columns, strict=True) if column.role in roles and cell.blocks]
+
+    is_headed = len(columns) > 2 and any(column.header.value for column in columns)
+    is_lists = not columns[-1].header.value and sum(cell.value.startswith(BULLET) for cell in row.cells) > 1
+    if is_lists or (all(column.role in ("name", "other") for column in columns) and not is_headed):
+        yield from _plain_row(row)
+        return
+    cells = [each for cell, column in zip(row.cells, columns, strict=True) for each in _cells(cell, column)]
+    if holding("code"):
+        own = [cell for cell in holding("code", "name", "description") if not cell.spanned]
+        yield TableRow(blocks=[Block(text=join(cell.text for cell in own))] if own else [], cells=cells)
+        return
+    *groups, name = holding("name") or [Cell(blocks=[], left=0, right=0)]
+    for group in (group for group in groups if not group.spanned):
+        is_short = len(group.value) < 100
+        yield from as_title(group.blocks if is_short else group.blocks[:1], GROUP_RANK)
+        yield from () if is_short else (replace(block, in_table=True, bold=0) for block in group.blocks[1:])
+    blocks = [] if name.spanned else name.blocks
+    described = [block for cell in holding("description") for block in cell.blocks]
+    if described and blocks and len(name.value) < 150:
+        yield TableRow(blocks=as_title(blocks, ROW_RANK) + described, cells=cells, stands_alone=True)
+    elif blocks and is_title(blocks[0]) and not (blocks[0].value.endswith(":") and blocks[1:]):
+        yield TableRow(blocks=as_title(blocks[:1], ROW_RANK) + blocks[1:] + described, cells=cells)
+    else:
+        yield TableRow(blocks=blocks + described, cells=cells)
+
+
+def _cells(cell: Cell, column: Column) -> Iterator[RowCell]:
+    """A cell, or its parts where it has one for each network under labels such as "Out-of-network:"."""
+    if column.role == "name" or column.role == "code" or column.role == "description":
+        return
+    parts: list[tuple[Network | None, list[Text]]] = []
+    for block in cell.blocks:
+        label, colon, _ = block.value[:50].partition(":")
+        is_label = colon and column.role == "cost" and not column.network and len(label.split()) <= 4
+        network = network_in(label) if is_label else None
+        if not parts or (network and network != parts[-1][0]):
+            parts.append((network or column.network, []))
+        parts[-1][1].append(block.text)
+    for network, texts in parts:
+        yield RowCell(text=join(texts), header=column.header, holds=column.role, network=network, option=column.option)
+
+
+def _plain_row(row: Row) -> Iterator[Block | TableRow]:
+    """A row with no column of a known kind: a numbered item, a code, a term with its text, or cells to read in order."""
+    cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
+    if len(cells) == 2 and (number := _ITEM_NUMBER.fullmatch(cells[0].value)):
+        first, *rest = cells[1].blocks
+        yield replace(first, text=join((cells[0].text, first.text)), marker=f"{number[1]}.", bold=0, indent=-20)
+        yield from rest
+    elif len(cells) > 1 and _CODE.fullmatch(cells[0].value):
+        yield TableRow(blocks=[Block(text=join(cell.text for cell in cells))])
+    elif len(cells) == 2 and len(cells[1].value) > max(40, len(cells[0].value)) and _is_term(*cells):
+        yield TableRow(blocks=as_title(cells[0].blocks, ROW_RANK) + cells[1].blocks, stands_alone=True)
+    elif len(cells) == 2 and not cells[0].blocks[0].marker and any(map(str.isdigit, cells[1].value[:12])):
+        yield TableRow(blocks=cells[0].blocks, cells=[RowCell(text=cells[1].text)])
+    else:
+        is_alone = len(cells) == 1
+        yield from (replace(block, bold=block.bold * is_alone) for cell in cells for block in cell.blocks)
+
+
+def _is_term(term: Cell, text: Cell) -> bool:
+    first = term.blocks[0]
+    return term.text.words <= 12 and not first.marker and (first.all_bold or text.value.endswith("."))

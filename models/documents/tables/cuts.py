@@ -1,0 +1,111 @@
+"""Rows that a page break has cut in two, and rows that no rule parts."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Block, Cell, Row
+from covertrace.models.documents.conventions import CONTINUED, DANGLING, FINISHED, NOTE, key_of
+from covertrace.models.documents.tables.columns import COST, NAMING, Column
+from covertrace.models.documents.text import Text
+
+_AS_BEFORE = re.compile(r"(?:see|continued from) (?:the )?(?:previous|prior|preceding) page\W*$", re.IGNORECASE)
+
+
+def is_title(block: Block) -> bool:
+    """Whether a block is set as the title of a row or a group of rows."""
+    name = block.value
+    is_bold = block.all_bold or (block.bold > 3 and name[block.bold :].lstrip().startswith("("))
+    if not is_bold or block.is_bulleted or block.text.words > 30 or NOTE.fullmatch(name):
+        return False
+    return not (name.endswith(".") or name[0].islower())
+
+
+def rejoin(last: Row, row: Row, columns: list[Column], repeats: list[Text]) -> bool:
+    """Add the first row of a page to the last of the page before, if it is the rest of it, and say whether it is."""
+    rests = [_rest(cell, last) for cell in row.cells]
+    names = [rest for rest, column in zip(rests, columns, strict=True) if column.role in NAMING]
+    values = [rest for rest, column in zip(rests, columns, strict=True) if column.role not in NAMING and rest]
+    name = next((rest[0] for rest in names if rest), None)
+    is_announced = len(names) == 1 and len(names[0]) < len(row.cells[0].blocks)
+    if name and not is_announced and not _is_cut(last.cells[0].blocks, name):
+        is_unpriced = all(rest[0].value[0].islower() for rest in values)
+        is_alike = name.is_bulleted and [cell.value for cell in row.cells[1:]] == [
+            cell.value for cell in last.cells[1:]
+        ]
+        was_priced = any(cell.blocks for cell in last.cells[1:])
+        goes_on = is_unpriced and (values or name.marker or _is_long(last) or (was_priced and _is_bare(name, last)))
+        if is_title(name) or not (is_alike or goes_on):
+            return False
+    for cell, rest in zip(row.cells, rests, strict=True):
+        above = max(last.cells, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left))
+        new = [] if rest and above.value == cell.value else rest
+        repeats += [block.text for block in cell.blocks if block not in new]
+        above.blocks = above.blocks + new
+    return True
+
+
+def _rest(cell: Cell, last: Row) -> list[Block]:
+    """A cell's blocks, less those that only say that it goes on."""
+    blocks = [block for block in cell.blocks if not _AS_BEFORE.match(block.value)]
+    said = key_of(last.cells[0].value)
+    for count, block in enumerate(blocks[:2], 1):
+        if CONTINUED.search(block.value) and (block.all_bold or said.startswith(key_of(blocks[0].value)[:20])):
+            return blocks[count:]
+    return blocks
+
+
+def _is_cut(before: list[Block], block: Block) -> bool:
+    return (
+        block.value[0].islower()
+        and not block.marker
+        or bool(before and DANGLING.search(before[-1].value[-8:]) and not block.marker and not is_title(block))
+    )
+
+
+def _is_long(row: Row) -> bool:
+    return len(row.cells[0].value) > 150 or (len(row.cells[0].blocks) > 0 and is_title(row.cells[0].blocks[0]))
+
+
+def _is_bare(name: Block, last: Row) -> bool:
+    """Whether words with no cost beside them end a sentence, and so are no group's label."""
+    return bool(FINISHED.search(name.value[-4:])) and last.cells[0].blocks != []
+
+
+def parted(row: Row, columns: list[Column]) -> Iterator[Row]:
+    """A row in which each of several short costs is level with a name of its own, as one row for each."""
+    names = [cell for cell, column in zip(row.cells, columns, strict=True) if column.role in NAMING]
+    costs = [cell for cell, column in zip(row.cells, columns, strict=True) if column.role == "cost" and cell.blocks]
+    tops = (
+        _shared_tops(names[-1], costs)
+        if names and costs and not any(cell.spanned for cell in names[-1:] + costs)
+        else []
+    )
+    if len(tops) < 2:
+        yield row
+        return
+    for index, (top, bottom) in enumerate(pairwise([-1, *tops, 2])):
+        cells = [
+            replace(cell, blocks=[block for block in cell.blocks if top <= _top(block) + 0.004 < bottom])
+            if any(cell is each for each in (names[-1], *costs))
+            else replace(cell, spanned=cell.spanned or index > 0)
+            for cell in row.cells
+        ]
+        yield replace(row, cells=cells)
+
+
+def _top(block: Block) -> float:
+    return block.text.boxes[0].top
+
+
+def _shared_tops(name: Cell, costs: list[Cell]) -> list[float]:
+    tops = [_top(block) for block in costs[0].blocks]
+    blocks = [block for cell in costs for block in cell.blocks]
+    if len(set(tops)) < len(tops) or any(len(cell.blocks) != len(tops) for cell in costs):
+        return []
+    are_costs = all(COST.search(each.value[:25]) and ":" not in each.value and each.text.words < 25 for each in blocks)
+    starts = [_top(block) for block in name.blocks if block.text.words < 30 and not block.value[0].islower()]
+    is_level = all(any(abs(start - top) < 0.004 for start in starts) for top in tops)
+    return tops if are_costs and is_level and len({block.page for block in name.blocks}) == 1 else []

@@ -1,0 +1,196 @@
+"""The rows of a flow, gathered into tables under their headers."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Block, Cell, Row
+from covertrace.models.documents.conventions import CONTINUED, DIVISION, DOTS, key_of
+from covertrace.models.documents.tables.cells import (
+    LABEL_RANK,
+    ROW_RANK,
+    TABLE_RANK,
+    Part,
+    TableHeader,
+    TableRow,
+    as_title,
+    read_row,
+)
+from covertrace.models.documents.tables.columns import Column, columns_of, guess_columns, is_generic, read_header, under
+from covertrace.models.documents.tables.cuts import is_title, parted, rejoin
+from covertrace.models.documents.text import Text, join
+
+LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
+
+
+class _Line(Struct):
+    """A row with its columns."""
+
+    row: Row
+    columns: list[Column]
+
+
+class _Table(Struct):
+    """`said` holds the words of its header's cells, and `size` is that of its largest type."""
+
+    columns: list[Column] = field(default_factory=list)
+    said: set[str] = field(default_factory=set)
+    size: float = 0
+    page: int = 0
+
+
+def read_tables(flow: list[Block | Row]) -> tuple[list[Part], list[Text]]:
+    """The flow with its tables read, and the words that were left out because they only repeat on a new page."""
+    tables = _Tables()
+    for part in map(_with_leader_as_wall, flow):
+        tables.add(part)
+    return _labelled(list(_parts(tables.read))), tables.repeats
+
+
+def _with_leader_as_wall(part: Block | Row) -> Block | Row:
+    """A line whose dots lead from a name to a value is a table row."""
+    if isinstance(part, Row) or not (dots := DOTS.search(part.value)):
+        return part
+    name, value = part.text.cut(0, dots.start()), part.text.cut(dots.end())
+    cells = [
+        Cell(blocks=[replace(part, text=text, bold=0)], left=left, right=left + 1000)
+        for left, text in ((0, name), (1000, value))
+    ]
+    return Row(cells=cells, page=part.page) if name.value and value.value else part
+
+
+class _Tables:
+    def __init__(self) -> None:
+        self.read: list[Block | TableHeader | _Line] = []
+        self.repeats: list[Text] = []
+        self._table = _Table()
+        self._between: list[Block] = []  # The blocks since the last row.
+        self._last: _Line | None = None
+        self._in_header = False
+
+    def add(self, part: Block | Row) -> None:
+        if isinstance(part, Block):
+            self.read.append(part)
+            self._between.append(part)
+            return
+        between, in_header = self._between, self._in_header and not self._between
+        is_far = len(between) > LONGEST_INTERRUPTION or part.page > self._table.page + 1 or any(b.rank for b in between)
+        if is_far:
+            self._table, self._last = _Table(), None
+        columns = read_header(
+            part,
+            opens_table=bool(between)
+            or in_header
+            or not self.read
+            or part.page > self._table.page > 0
+            and not self._table.columns,
+        )
+        if columns:
+            self._add_header(part, columns, in_header)
+        else:
+            self._add_row(part)
+        self._table.page, self._between, self._in_header = part.page, [], bool(columns)
+
+    def _add_header(self, row: Row, columns: list[Column], is_second: bool) -> None:
+        cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
+        is_known = any(key_of(cell.value) in self._table.said for cell in cells)
+        above = [block for block in self._between if block.page == row.page and not CONTINUED.search(block.value)]
+        if is_second or (is_known and not above):
+            self._go_on()
+        else:
+            self._table, self._last = _Table(), None
+        table, first = self._table, row.cells[0]
+        if is_second or (is_known and not above and row.page == table.page):
+            columns = [under(column, table.columns) if is_second else column for column in columns]
+        table.columns = columns
+        table.size = max([table.size, *(block.size for cell in cells for block in cell.blocks)])
+        is_named = not (is_generic(first.value) or first.spanned or columns[0].role == "code")
+        if is_named:
+            self._add_title(as_title(cells.pop(0).blocks, TABLE_RANK)[0])
+        self.repeats += [cell.text for cell in cells if key_of(cell.value) in table.said]
+        if new := [cell.text for cell in cells if key_of(cell.value) not in table.said]:
+            self.read.append(TableHeader(join(new)))
+        table.said |= {key_of(cell.value) for cell in cells}
+
+    def _add_title(self, title: Block) -> None:
+        """A header's first cell may be a title, which is given once however many pages repeat it."""
+        name = f"title {key_of(title.value)}"
+        if name in self._table.said:
+            self.repeats.append(title.text)
+        else:
+            self.read.append(title)
+            self._table.said = {said for said in self._table.said if not said.startswith("title ")} | {name}
+            self._last = None
+
+    def _add_row(self, row: Row) -> None:
+        columns = columns_of(row, self._table.columns)
+        if columns is None:
+            if self._table.columns and self._between:
+                self._table, self._last = _Table(), None
+            columns = guess_columns(row)
+        last = self._last
+        self._go_on()
+        is_turned = last and last.row.page < row.page and self.read[-1] is last
+        if (
+            last
+            and is_turned
+            and len(row.cells) <= len(last.row.cells) + 1
+            and rejoin(last.row, row, columns, self.repeats)
+        ):
+            last.row.page = row.page
+            return
+        for each in parted(row, columns):
+            self._last = _Line(each, columns)
+            self.read.append(self._last)
+
+    def _go_on(self) -> None:
+        """The table goes on, so the blocks since its last row stand inside it."""
+        between, table = self._between, self._table
+        if table.page and all(CONTINUED.search(block.value) and block.text.words < 25 for block in between):
+            self.repeats += [block.text for block in between]
+            del self.read[len(self.read) - len(between) :]
+            return
+        for block in between if table.page else ():
+            block.in_table = True
+            is_label = is_title(block) or (block.value.isupper() and block.text.words < 10)
+            if is_label and table.columns and block.size < table.size + 0.5 and not DIVISION.match(block.value):
+                block.rank = LABEL_RANK
+
+
+def _parts(read: list[Block | TableHeader | _Line]) -> Iterator[Part]:
+    for each in read:
+        yield from read_row(each.row, each.columns) if isinstance(each, _Line) else [each]
+
+
+def _labelled(parts: list[Part]) -> list[Part]:
+    """Give cells with no name to the words above them, and rank each label by what it heads."""
+    whole: list[Part] = []
+    for part in parts:
+        last = whole[-1] if whole else None
+        if not isinstance(part, TableRow) or (
+            part.blocks and (part.cells or part.blocks[1:] or not part.blocks[0].rank)
+        ):
+            whole.append(part)
+        elif part.blocks:
+            whole.append(replace(part.blocks[0], rank=LABEL_RANK))
+        elif isinstance(last, TableRow):
+            last.cells += [cell for cell in part.cells if cell not in last.cells]
+        elif isinstance(last, Block) and (last.rank or 0) <= TABLE_RANK:
+            whole[-1] = TableRow(
+                blocks=as_title([last], ROW_RANK) if is_title(last) and not last.rank else [last], cells=part.cells
+            )
+        elif part.cells:
+            whole.append(TableRow(blocks=[Block(text=part.cells[0].text)], cells=part.cells[1:]))
+    for part, following in zip(whole, [*whole[1:], None], strict=False):
+        label = part.blocks[0] if isinstance(part, TableRow) else part
+        if isinstance(label, Block) and label.rank == LABEL_RANK and not _heads_titles(label, following, label is part):
+            label.rank = ROW_RANK
+    return whole
+
+
+def _heads_titles(label: Block, following: Part | None, is_bare: bool) -> bool:
+    """Whether a label encloses later titles. Otherwise it is one of them, and the next one ends it."""
+    first = following.blocks[0] if isinstance(following, TableRow) else following
+    is_over_title = is_bare and isinstance(first, Block) and bool(first.rank)
+    return is_over_title or label.centered or label.value.isupper()
