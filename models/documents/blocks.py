@@ -104,7 +104,8 @@ class Source(Struct, kw_only=True):
     """A file as read.
 
     `margins` holds the headers and footers that were left out of the flow, and `unread` the words that have no place
-    in it. Each of the `outlines` lists headings in order; the most trusted comes first.
+    in it. Each of the `outlines` lists headings in order; the most trusted comes first. The `tagged` headings are
+    trusted least.
     """
 
     flow: list[Block | Row]
@@ -112,6 +113,7 @@ class Source(Struct, kw_only=True):
     margins: list[Block] = field(default_factory=list)
     unread: list[Text] = field(default_factory=list)
     outlines: list[list[Bookmark]] = field(default_factory=list)
+    tagged: list[Bookmark] = field(default_factory=list)
     printed_pages: dict[int, str] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 

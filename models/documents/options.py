@@ -4,7 +4,7 @@ import re
 
 from covertrace.models.documents.elements import Element
 
-_SCHEDULE = re.compile(r"(?i)\b(?:schedule|summary|highlights)\b|\bbenefits\b")
+_SCHEDULE = re.compile(r"(?i)\b(?:schedule|summary of|highlights|option benefits)\b")
 _NOT_A_NAME = (
     "Your|The|This|Our|Other|Health|Medical|Dental|Vision|Drug|Benefits?|Group|And|Primary|Secondary|Care|Payment"
 )

@@ -26,7 +26,7 @@ def unaccounted(read: list[Text], elements: list[Element], repeats: list[Text]) 
 def _by_page(texts: Iterable[Text]) -> defaultdict[int, Counter[str]]:
     lines: defaultdict[int, list[str]] = defaultdict(list)
     for text in texts:
-        if text.boxes[0].page == text.boxes[-1].page:
+        if len({box.page for box in text.boxes}) == 1:
             lines[text.boxes[0].page].append(text.value)
         else:
             for box in text.boxes:

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -35,7 +37,7 @@ def take_contents(source: Source) -> None:
     start = 0
     while start < len(lines):
         listed = _listing(lines, start, unnumbered)
-        entries = [line for line in listed if not _is_prose(line)]
+        entries = [line for line in listed if blocks_of([line.part]) and not _is_prose(line)]
         kept += [line.part for line in listed if _is_prose(line)] if listed else [lines[start].part]
         if entries and entries[0].key != "index":
             pages = [by_label.get(line.number) if counts[line.number] == 1 else None for line in entries]
@@ -83,7 +85,7 @@ def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line
     for index in range(start + is_titled, len(lines)):
         line = lines[index]
         is_gap = index - end > (LONGEST_GAP if is_titled else 4) or line.part.page > lines[end].part.page + 1
-        is_body = not line.number and line.key in seen
+        is_body = not line.number and line.key in seen and lines[start].key != "index"
         if is_gap or is_body or (_is_prose(line) and not (is_titled and index <= start + 2)):
             break
         if line.number or (is_titled and titles[line.key] > 1 and end == index - 1 and not lines[end].number):
@@ -98,31 +100,33 @@ def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line
 
 def _depths(entries: list[_Line]) -> list[int]:
     """An entry stands under one that is less indented, or is as far indented and more prominent."""
-    blocks = [blocks_of([line.part])[0] for line in entries]
-    lefts = [
-        block.indent + (line.part.cells[0].left if isinstance(line.part, Row) else 0)
-        for line, block in zip(entries, blocks, strict=True)
-    ]
-    known: set[int] = set()
     depths: list[int] = []
     above: list[tuple[float, tuple[float, bool, bool]]] = []
-    shift, page = 0.0, None
-    for line, block, left in zip(entries, blocks, lefts, strict=True):
-        if block.page != page:
-            page = block.page
-            own = {
-                round(at)
-                for at, each, its in zip(lefts, blocks, entries, strict=True)
-                if each.page == page and its.number
-            }
-            is_moved = own and known and not any(at + step in known for at in own for step in (-1, 0, 1))
-            shift = min(own) - min(known) if is_moved else 0
-            known = known or own
+    for line, left in zip(entries, _lefts(entries), strict=True):
+        block = blocks_of([line.part])[0]
         weight = (block.size, block.bold > 0, line.title.isupper())
-        while above and (
-            above[-1][0] > left - shift + 4 or (above[-1][0] > left - shift - 4 and above[-1][1] <= weight)
-        ):
+        while above and (above[-1][0] > left + 4 or (above[-1][0] > left - 4 and above[-1][1] <= weight)):
             above.pop()
         depths.append(len(above))
-        above += [] if _is_title(line) else [(left - shift, weight)]
+        above += [] if _is_title(line) else [(left, weight)]
     return depths
+
+
+def _lefts(entries: list[_Line]) -> Iterator[float]:
+    """Each entry's indent. A later page is moved to the first one's margin if its indents then fit better."""
+    known: set[int] = set()
+    for _, group in groupby(entries, key=lambda line: line.part.page):
+        lines = list(group)
+        lefts = [round(_left(line.part)) for line in lines]
+        own = {left for left, line in zip(lefts, lines, strict=True) if line.number}
+        shifts = (0, min(own) - min(known)) if own and known else (0,)
+        fits = [sum(any(abs(left - shift - at) < 2 for at in known) for left in own) for shift in shifts]
+        shift = shifts[fits.index(max(fits))]
+        known |= {left - shift for left in own}
+        yield from (left - shift for left in lefts)
+
+
+def _left(part: Block | Row) -> float:
+    if isinstance(part, Block):
+        return part.indent
+    return next(cell.left + cell.blocks[0].indent for cell in part.cells if cell.blocks)

@@ -16,6 +16,10 @@ _SMALL_WORDS = re.compile("a|an|and|as|at|by|for|from|in|into|is|of|on|or|that|t
 _LABELS = re.compile(
     r"(?:not )?covered(?: services)?|exclusions?|exceptions?|limit(?:s|ations?)|coverage|benefits?", re.IGNORECASE
 )
+_GENERAL = re.compile(
+    r".*\b(?:exclusions|not covered|covered services|definitions|provisions|claims|appeals|eligibility)\b.*",
+    re.IGNORECASE,
+)
 _AFTER_TITLE = re.compile(r"\s?[.:–—-]+\s?")
 
 
@@ -118,7 +122,7 @@ def is_prose(block: Block) -> bool:
     name, words = block.value, block.text.words
     if len(name) > 220 or words > MOST_WORDS or block.is_bulleted or sum(map(str.isalpha, name)) < 3:
         return True
-    if ADDRESS.search(name):
+    if ADDRESS.search(name) or (words > 12 and name.isupper() and SENTENCE.search(name.lower())):
         return True
     if name.endswith(":"):
         return words > 6 or bool(SENTENCE.search(name)) or "following" in name.lower()
@@ -213,6 +217,11 @@ def _lower_labels(headings: list[Block]) -> None:
         if any(later - at <= 12 for at, later in zip(places, places[2:], strict=False)):
             for at in places:
                 headings[at].rank = rank - 2 * STEP
+
+
+def is_general(title: str) -> bool:
+    """Whether a title, such as "Definitions", is one that plans give to their parts, and names no subject."""
+    return bool(_GENERAL.fullmatch(bare(title)))
 
 
 def run_in_title(block: Block, among_titles: bool) -> str:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import BULLET, Block, Source
 from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of
-from covertrace.models.documents.structure.headings import STEP, adjust_ranks, rank_headings, run_in_title
+from covertrace.models.documents.structure.headings import STEP, is_general, adjust_ranks, rank_headings, run_in_title
 from covertrace.models.documents.structure.lists import CLAUSE, inside_lists
 from covertrace.models.documents.structure.stated import Ties, tie
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader, TableRow
@@ -15,6 +16,7 @@ from covertrace.models.documents.text import Text, join
 
 RUN_IN_RANK = 1.0
 FRONT_PAGES, LONG_DOCUMENT = 3, 30
+COVER_REACH, NOTICE_REACH = 12, 45  # A section of the front pages that lasts beyond such a page is front matter.
 
 
 class Section(Struct, eq=False):
@@ -47,7 +49,7 @@ def outline(parts: list[Part], source: Source, repeats: list[Text]) -> list[Pass
     """Headings that only say again, on a new page, that their section goes on are added to `repeats`."""
     rank_headings(parts)
     parts = _with_whole_headings(parts)
-    ties = tie(parts, source.outlines)
+    ties = tie(parts, [*source.outlines, source.tagged])
     adjust_ranks(parts, ties.stated)
     _lead_empty_headings(parts, ties)
     tree = _Tree(parts, ties)
@@ -80,7 +82,9 @@ def _is_rest(first: Block, second: Block) -> bool:
     end, start = first.text.boxes[-1], second.text.boxes[0]
     height = end.bottom - end.top
     is_cut = first.value.endswith("-") or DANGLING.search(first.value[-8:]) or second.value[0].islower()
-    is_wrapped = first.size == second.size and first.bold and second.bold and 0 < start.top - end.top < 1.25 * height
+    is_wrapped = (
+        first.size == second.size and first.all_bold == second.all_bold and 0 < start.top - end.top < 1.25 * height
+    )
     is_aside = second.value.startswith("(") and second.value.endswith(")")
     is_alike = first.value.isupper() == second.value.isupper() and first.italic == second.italic
     return bool(
@@ -90,15 +94,21 @@ def _is_rest(first: Block, second: Block) -> bool:
 
 
 def _lead_empty_headings(parts: list[Part], ties: Ties) -> None:
-    """Where the greatest headings are all alike, one with no text of its own encloses those up to the next such."""
+    """Where the greatest headings are all alike, one with no text of its own encloses those after it.
+
+    It ends at the next such, or at the next with a general title.
+    """
     ranks = Counter(part.rank for part in parts if isinstance(part, Block) and part.rank)
     top = max((rank for rank, count in ranks.items() if count > 2), default=None)
     level = [(at, part) for at, part in enumerate(parts) if isinstance(part, Block) and top and part.rank == top]
-    for (at, block), (following, _) in zip(level, level[1:], strict=False):
-        between = parts[at + 1 : min(following, at + 3)]
-        is_empty = len(between) < 2 and all(isinstance(part, Block) and part.value.endswith(":") for part in between)
-        if top and is_empty and not ties.stated and not DIVISION.match(block.value) and at > 0:
+    empty = [block for (at, block), (following, _) in pairwise(level) if _only_leads(parts[at + 1 : following])]
+    if top and not ties.stated and any(not DIVISION.match(block.value) for block in empty):
+        for block in (*empty, *(block for _, block in level if is_general(block.value) or DIVISION.match(block.value))):
             block.rank = top + STEP
+
+
+def _only_leads(body: list[Part]) -> bool:
+    return len(body) < 2 and all(isinstance(part, Block) and part.value.endswith(":") for part in body)
 
 
 class _Tree:
@@ -123,7 +133,7 @@ class _Tree:
         if self._open is self._lone_row and self._open.parent:
             self._open = self._open.parent
         if isinstance(part, TableHeader):
-            self._close(at, RUN_IN_RANK)
+            self._close(at, TABLE_RANK if part.is_fresh else RUN_IN_RANK)
             return Passage(part, self._open)
         block = part.blocks[0] if isinstance(part, TableRow) else part
         if block.rank:
@@ -154,11 +164,12 @@ class _Tree:
             self._open = self._open.parent
 
     def _start(self, at: int, title: str, rank: float, block: Block) -> None:
-        ends = self._ties.ends.get(at, ())
-        ended = [each for each in self._open.chain() if each.start in ends]
+        ends, since = self._ties.ends.get(at, ()), self._ties.ends_all_since.get(at, at)
+        ended = [each for each in self._open.chain() if each.start in ends or each.start >= since]
         if ended and ended[-1].parent:
             self._open = ended[-1].parent
-        self._close(at, rank)
+        opens_page = block.centered and block.text.boxes[0].top < 0.15 and block.page > self._open.last_page
+        self._close(at, rank + 0.2 * opens_page)
         self._open = Section(title, rank, at, self._open, block.page)
 
 
@@ -170,4 +181,7 @@ def _confine_front_matter(passages: list[Passage], pages: int) -> None:
 
 
 def _is_front(section: Section, pages: int) -> bool:
-    return section.page <= FRONT_PAGES and section.last_page > pages / 2
+    return (
+        section.last_page > (COVER_REACH if section.page == 1 else min(0.9 * pages, NOTICE_REACH))
+        and section.page <= FRONT_PAGES
+    )

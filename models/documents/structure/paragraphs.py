@@ -50,14 +50,10 @@ def _continues(last: Block, block: Block) -> bool:
     if FINISHED.search(last.value[-4:]):
         return is_lower and last.full and (end.page < start.page or start.top < end.top)
     if end.page == start.page and start.top >= end.top:
+        if not end.bottom:
+            return is_lower and is_dangling and not last.marker
         is_next_line = start.top - end.bottom < 0.4 * (end.bottom - end.top)
-        return (
-            (is_next_line or not end.bottom)
-            and (is_lower or is_next_line)
-            and is_dangling
-            and not last.all_bold
-            and (is_lower or not block.bold)
-        )
+        return is_next_line and (last.full or is_dangling) and not last.all_bold and (is_lower or not block.bold)
     return is_lower or ((last.full or is_dangling) and block.all_bold == last.all_bold)
 
 

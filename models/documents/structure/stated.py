@@ -12,18 +12,21 @@ from covertrace.models.documents.structure.headings import MOST_WORDS, rank_of
 from covertrace.models.documents.structure.lists import CLAUSE, marker_style
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part
 
+Number = tuple[int, ...]
 _NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
 
 
 class Ties(Struct):
     """What is known of the headings whatever their type, by their indexes among the parts.
 
-    A heading's section is open at least `until` some part. A heading `ends` the sections of some before it.
+    A heading's section is open at least `until` some part. A heading `ends` the sections of some before it, and
+    one at the top of an outline ends all that began since that outline did.
     """
 
     stated: set[int] = field(default_factory=set)
     until: dict[int, int] = field(default_factory=dict)
     ends: dict[int, list[int]] = field(default_factory=dict)
+    ends_all_since: dict[int, int] = field(default_factory=dict)
 
     def hold(self, heading: int, until: int) -> None:
         self.until[heading] = max(self.until.get(heading, 0), until)
@@ -39,17 +42,13 @@ def tie(parts: list[Part], outlines: list[list[Bookmark]]) -> Ties:
             after = blocks[at + 1].value if at + 1 in blocks and block.rank and blocks[at + 1].rank else ""
             for key in {key_of(block.value), key_of(bare(block.value)), key_of(block.value + after)} - {""}:
                 places[key].append(at)
-    placed: set[int] = set()
     for outline in outlines:
         found = list(_found(outline, blocks, places))
         for at in (at for at, _ in found if at is not None):
             blocks[at].rank = blocks[at].rank or rank_of(blocks[at]) - 1
-        placed |= _tie_outline(
-            [(at if at is None or (blocks[at].rank or 0) > TABLE_RANK else None, depth) for at, depth in found],
-            placed,
-            ties,
-        )
-    _tie_numbers(blocks, placed, ties)
+        in_text = {at for at, _ in found if at is not None and (blocks[at].rank or 0) > TABLE_RANK}
+        _tie_outline([(at if at in in_text else None, depth) for at, depth in found], ties)
+    _tie_numbers(blocks, ties)
     return ties
 
 
@@ -74,27 +73,27 @@ def _may_head(block: Block) -> bool:
     return not block.is_bulleted and not block.value.endswith((".", ",", ";"))
 
 
-def _tie_outline(found: list[tuple[int | None, int]], placed: set[int], ties: Ties) -> set[int]:
-    """Tie the headings that no better outline has placed, and return them. A flat list says nothing of their levels."""
+def _tie_outline(found: list[tuple[int | None, int]], ties: Ties) -> None:
+    """Tie the headings that no better outline has placed. A flat list says nothing of their levels."""
     depths = Counter(depth for at, depth in found if at is not None)
     is_flat = max(depths.values(), default=0) > 0.85 * depths.total()
-    ties.stated |= {at for at, _ in found if at is not None}
+    known = range(min(ties.ends, default=0), max(ties.ends, default=0))
+    listed = [at for at, _ in found if at is not None]
+    ties.stated.update(listed)
     above: list[tuple[int | None, int]] = []
-    tied = set()
     for at, depth in found:
         ended = [each for each, its in above if its >= depth and each is not None]
         above = [(each, its) for each, its in above if its < depth]
         parents = [each for each, _ in above if each is not None]
-        if at is not None and at not in placed and (parents or not is_flat):
-            tied.add(at)
+        if at is not None and at not in ties.ends and (parents or not (is_flat or at in known)):
             ties.ends[at] = ended
+            ties.ends_all_since |= {at: listed[0]} if depth == min(depths) else {}
             for parent in parents:
                 ties.hold(parent, at)
         above.append((at, depth))
-    return tied
 
 
-def _number(block: Block) -> tuple[str, tuple[int, ...]]:
+def _number(block: Block) -> tuple[str, Number]:
     """The series that a division or clause belongs to, such as "section", and its number, such as (5, 2)."""
     division = DIVISION.match(block.value) if (block.rank or 0) > TABLE_RANK else None
     if not division:
@@ -110,33 +109,30 @@ def _number(block: Block) -> tuple[str, tuple[int, ...]]:
     return division[1].lower(), tuple(ordinals)
 
 
-def _tie_numbers(blocks: dict[int, Block], placed: set[int], ties: Ties) -> None:
-    """Section 5 lasts through 5.1 and until Section 6, even if a larger heading comes between them."""
-    series: defaultdict[str, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
-    whole: tuple[int, tuple[int, ...]] = (0, ())
+def _tie_numbers(blocks: dict[int, Block], ties: Ties) -> None:
+    """Section 5 lasts through 5.1 and until Section 6, whatever their type or an outline says."""
+    series: defaultdict[str, list[tuple[int, Number]]] = defaultdict(list)
+    whole: tuple[int, Number] = (0, ())  # The last heading with a plain number, which may be a clause's.
     for at, block in blocks.items():
         name, number = _number(block)
         if len(number) == 1 and (name or not whole[1] or block.size >= blocks[whole[0]].size):
             whole = at, number
         if not number or (not name and len(number) == 1):
             continue
-        opened = series[name]
-        parents = [(each, its) for each, its in opened if its == number[: len(its)] != number]
-        others = [(each, its) for each, its in opened if (each, its) not in parents]
-        if (
-            others
-            and not parents
-            and not 0 <= number[0] - others[0][1][0] <= 1
-            and block.size < blocks[others[0][0]].size
-        ):
+        parents = [(each, its) for each, its in series[name] if its == number[: len(its)] != number]
+        others = [each for each in series[name] if each not in parents]
+        before, its = others[0] if others else (at, number)
+        if not (parents or 0 <= number[0] - its[0] <= 1) and block.size < blocks[before].size:
             continue  # A mention of another division, in bold.
-        if at not in placed:
-            ties.ends[at] = [each for each, _ in others]
-            for each, _ in parents or ([whole] if not name and whole[1] == number[:1] else []):
-                ties.hold(each, at)
-        for each, its in others[:1]:
-            if (*its[:-1], its[-1] + 1) == number and not _is_interrupted(blocks, each, at, ties):
-                ties.hold(each, at - 1)
+        is_next = (*its[:-1], its[-1] + 1) == number and not _is_interrupted(blocks, before, at, ties)
+        if parents or is_next:
+            ties.ends[at] = []
+            ties.ends_all_since.pop(at, None)
+        ties.ends.setdefault(at, []).extend(each for each, _ in others)
+        for each, _ in parents or ([whole] if not name and whole[1] == number[:1] else []):
+            ties.hold(each, at)
+        if is_next:
+            ties.hold(before, at - 1)
         series[name] = [*parents, (at, number)]
 
 

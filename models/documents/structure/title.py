@@ -13,13 +13,12 @@ _DATE = re.compile(r"(?:\w+ )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec
 
 
 def title_of(source: Source) -> str:
-    """The most prominent words near the start, or nearly as prominent ones that name a kind of document."""
+    """The most prominent words near the start, unless other large ones name a kind of document."""
     opening = [part for part in source.flow[:30] if isinstance(part, Block)]
     blocks = [block for block in opening if _may_be_title(block.value) and block.page <= opening[0].page + 1]
-    largest = max((block.rank or block.size for block in blocks), default=0)
 
     def prominence(block: Block) -> tuple[bool, float]:
-        is_named = bool(_KIND.search(block.value)) and not block.rank and block.size > max(12, 0.5 * largest)
+        is_named = bool(_KIND.search(block.value)) and not block.rank and block.size > 12 and len(block.value) < 70
         return is_named, block.rank or block.size
 
     return max(blocks, key=prominence).value.strip(" :") if blocks else ""

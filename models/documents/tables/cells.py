@@ -30,7 +30,10 @@ class TableRow(Struct, kw_only=True):
 
 
 class TableHeader(Struct):
+    """One that `is_fresh` starts a table with no title of its own, so it ends the titles of the table before."""
+
     text: Text
+    is_fresh: bool
 
 
 Part = Block | TableRow | TableHeader
@@ -65,10 +68,16 @@ def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
     described = [block for cell in holding("description") for block in cell.blocks]
     if described and blocks and len(name.value) < 150:
         yield TableRow(blocks=as_title(blocks, ROW_RANK) + described, cells=cells, stands_alone=True)
-    elif blocks and is_title(blocks[0]) and not (blocks[0].value.endswith(":") and blocks[1:]):
+    elif blocks and _opens_with_title(blocks):
         yield TableRow(blocks=as_title(blocks[:1], ROW_RANK) + blocks[1:] + described, cells=cells)
     else:
         yield TableRow(blocks=blocks + described, cells=cells)
+
+
+def _opens_with_title(blocks: list[Block]) -> bool:
+    """Bold words that lead a list, or are one of several bold names, are no title."""
+    first, *rest = blocks
+    return is_title(first) and not (rest and (first.value.endswith(":") or all(map(is_title, rest))))
 
 
 def _cells(cell: Cell, column: Column) -> Iterator[RowCell]:

@@ -1,6 +1,7 @@
 """What each column of a table holds, from its header or, failing that, its cells."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -72,7 +73,7 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ),
 )
 _VALUE = _pattern(
-    r"\$\s?\d|\d\s?%|^(?:no charge|no co~pay|nothing|all charges|see\b(?! pages?$)|there is no|covered "
+    r"\$\s?\d|\d\s?%|^(?:(?:in|out~of)~network:|no charge|no co~pay|nothing|all charges|see\b(?! pages?$)|there is no|covered "
     r"(?:according|in full|(?:only )?(?:if|when) \w))"
 )
 
@@ -95,7 +96,8 @@ def network_in(words: str) -> Network | None:
     """The one side of the network that some words name."""
     is_inside, is_outside = _IN_NETWORK.search(_OUT_OF_NETWORK.sub("", words)), _OUT_OF_NETWORK.search(words)
     if is_outside:
-        return None if is_inside and re.search(r"(?i)\bin[- ]network|^network|^in\b", words) else "out_of_network"
+        is_both = re.search(r"(?i)\bin[- ]network|^network|^in\b", words)
+        return "out_of_network" if not is_both else None if "out" in words.lower() else "in_network"
     return "in_network" if is_inside else None
 
 
@@ -111,14 +113,20 @@ def read_header(row: Row, opens_table: bool) -> list[Column] | None:
         return None
     columns = [_column(cell, index == 0) for index, cell in enumerate(row.cells)]
     known = [column for column in columns[1:] if column.role != "other"]
-    bold = all(block.all_bold for cell in others for block in cell.blocks[:1])
-    short = all(len(cell.value.split()) <= 8 and not cell.value.endswith(".") for cell in others)
+    bold = all(
+        block.all_bold
+        for cell in others
+        for block in cell.blocks[: 1 if first.value and is_generic(first.value) else None]
+    )
+    short = all(len(cell.value.split()) <= 12 and not cell.value.endswith(".") for cell in others)
     is_named = first.value and (is_generic(first.value) or holds_of(first.value) in ("code", "not_covered"))
     answers = any(column.role in ("covered", "not_covered") for column in known) and not opens_table
-    is_bare = not first.value and opens_table and all(column.network or column.option for column in columns[1:])
+    is_bare = not first.value and opens_table and all(column.role == "cost" for column in columns[1:])
     is_set_as_one = bold and short and not answers and (known or (opens_table and all(c.blocks for c in row.cells)))
     if not (row.header or is_set_as_one or (known and short and is_bare) or (known and is_named and (bold or short))):
         return None
+    for before, column in pairwise(columns):
+        column.role = "other" if column.role == "name" and before.role not in NAMING else column.role
     if len({column.option for column in columns if column.option}) < 2:
         for column in columns:
             column.option = ""

@@ -43,7 +43,7 @@ def rejoin(last: Row, row: Row, columns: list[Column], repeats: list[Text]) -> b
         above = max(last.cells, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left))
         new = [] if rest and above.value == cell.value else rest
         repeats += [block.text for block in cell.blocks if block not in new]
-        above.blocks = above.blocks + new
+        above.blocks += new
     return True
 
 

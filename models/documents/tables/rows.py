@@ -32,12 +32,16 @@ class _Line(Struct):
 
 
 class _Table(Struct):
-    """`said` holds the words of its header's cells, and `size` is that of its largest type."""
+    """`said` holds the words of its header's cells, and `size` is that of its largest type.
+
+    A label in the type of the `caption`, the block above the header, is that one's equal and no part of the table.
+    """
 
     columns: list[Column] = field(default_factory=list)
     said: set[str] = field(default_factory=set)
     size: float = 0
     page: int = 0
+    caption: Block | None = None
 
 
 def read_tables(flow: list[Block | Row]) -> tuple[list[Part], list[Text]]:
@@ -74,7 +78,7 @@ class _Tables:
             self.read.append(part)
             self._between.append(part)
             return
-        between, in_header = self._between, self._in_header and not self._between
+        between, in_header = self._between, self._in_header and len(self._between) < 3 and part.page == self._table.page
         is_far = len(between) > LONGEST_INTERRUPTION or part.page > self._table.page + 1 or any(b.rank for b in between)
         if is_far:
             self._table, self._last = _Table(), None
@@ -99,18 +103,16 @@ class _Tables:
         if is_second or (is_known and not above):
             self._go_on()
         else:
-            self._table, self._last = _Table(), None
+            self._table, self._last = _Table(caption=self._between[-1] if self._between else None), None
         table, first = self._table, row.cells[0]
-        if is_second or (is_known and not above and row.page == table.page):
-            columns = [under(column, table.columns) if is_second else column for column in columns]
-        table.columns = columns
+        table.columns = [under(column, table.columns) for column in columns] if is_second else columns
         table.size = max([table.size, *(block.size for cell in cells for block in cell.blocks)])
         is_named = not (is_generic(first.value) or first.spanned or columns[0].role == "code")
         if is_named:
             self._add_title(as_title(cells.pop(0).blocks, TABLE_RANK)[0])
         self.repeats += [cell.text for cell in cells if key_of(cell.value) in table.said]
         if new := [cell.text for cell in cells if key_of(cell.value) not in table.said]:
-            self.read.append(TableHeader(join(new)))
+            self.read.append(TableHeader(join(new), not (is_named or is_second) and new[0] == first.text))
         table.said |= {key_of(cell.value) for cell in cells}
 
     def _add_title(self, title: Block) -> None:
@@ -154,8 +156,13 @@ class _Tables:
         for block in between if table.page else ():
             block.in_table = True
             is_label = is_title(block) or (block.value.isupper() and block.text.words < 10)
+            is_label = is_label and not (table.caption and _look(block) == _look(table.caption))
             if is_label and table.columns and block.size < table.size + 0.5 and not DIVISION.match(block.value):
                 block.rank = LABEL_RANK
+
+
+def _look(block: Block) -> tuple[float, bool, bool, bool]:
+    return block.size, block.all_bold, block.value.isupper(), block.centered
 
 
 def _parts(read: list[Block | TableHeader | _Line]) -> Iterator[Part]:
@@ -176,7 +183,7 @@ def _labelled(parts: list[Part]) -> list[Part]:
             whole.append(replace(part.blocks[0], rank=LABEL_RANK))
         elif isinstance(last, TableRow):
             last.cells += [cell for cell in part.cells if cell not in last.cells]
-        elif isinstance(last, Block) and (last.rank or 0) <= TABLE_RANK:
+        elif part.cells and isinstance(last, Block) and (last.rank or 0) <= TABLE_RANK:
             whole[-1] = TableRow(
                 blocks=as_title([last], ROW_RANK) if is_title(last) and not last.rank else [last], cells=part.cells
             )

@@ -35,9 +35,15 @@ def visible(words: list[Word], sheet: Sheet, strikes: list[Rule], span: Span) ->
     """The words, less what is struck out, unpainted, or white on the bare page."""
     hidden = {look for look in {word.look for word in words} if _is_blank(look)}
     shown = [word for word in words if word.look not in hidden or _has_background(word.run, sheet)] if hidden else words
-    rules = [rule for rule in (*sheet.across, *strikes) if _strikes(rule, shown, span)] if shown else []
-    sheet.across = [rule for rule in sheet.across if rule not in rules]
-    sheet.has_struck = bool(rules)
+    by_height: defaultdict[int, list[Word]] = defaultdict(list)
+    for word in shown if sheet.across or strikes else ():
+        for height in range(
+            round(word.run.base - 0.45 * word.run.size), round(word.run.base - 0.15 * word.run.size) + 1
+        ):
+            by_height[height].append(word)
+    used = {id(rule) for rule in (*sheet.across, *strikes) if _strikes(rule, by_height[round(rule.at)], span)}
+    sheet.across = [rule for rule in sheet.across if id(rule) not in used]
+    sheet.has_struck = bool(used)
     return [word for word in shown if word.run.text]
 
 

@@ -29,6 +29,9 @@ def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> None:
     """Put the page's rules and drawn bullets on the sheet."""
     objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw)))
     _add_objects(objects, matrix, sheet, 0)
+
+
+def merge_rules(sheet: Sheet) -> None:
     sheet.across, sheet.down = _merged(sheet.across), _merged(sheet.down)
 
 

@@ -59,7 +59,10 @@ def strip_furniture(sheets: list[Sheet], body_size: float, numbers: set[int]) ->
         removed = [
             run
             for run in _peel(head, repeated, numbers, sheet)
-            if _place(run)[0] in seen or id(run) in numbers or not _is_title(run, body_size)
+            if _place(run)[0] in seen
+            or id(run) in numbers
+            or not _is_title(run, body_size)
+            or _is_printed(run, [sheet])
         ]
         removed += _peel(foot, repeated, numbers, sheet)
         removed += [run for run in sheet.runs if _TURN_OVER.search(run.text[-50:]) and run not in removed]

@@ -35,7 +35,7 @@ def read_pdf(data: bytes, pages: str | None, on_page: OnPage | None) -> Source:
     if not any(sheet.runs for sheet in sheets) and any(sheet.pictured for sheet in sheets):
         remedy = "scan it again more clearly" if can_ocr() else "install tesseract so that it can be read by OCR"
         raise InputError(f"the PDF is a scan with no readable text: {remedy}")
-    source.outlines = [marks, [heading for sheet in sheets for heading in sheet.tagged]]
+    source.outlines, source.tagged = [marks], [heading for sheet in sheets for heading in sheet.tagged]
     lay_out(sheets, source)
     source.printed_pages = source.printed_pages or {number: label for number, label in labels.items() if label}
     return source

@@ -14,7 +14,7 @@ from pypdfium2 import PdfMatrix, raw
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
 from covertrace.models.documents.formats.pdf.annotations import read_annotations
 from covertrace.models.documents.formats.pdf.appearance import Look, Word, mark_type, visible
-from covertrace.models.documents.formats.pdf.drawings import add_drawings, upright
+from covertrace.models.documents.formats.pdf.drawings import add_drawings, merge_rules, upright
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
 from covertrace.models.documents.formats.symbols import symbol
@@ -85,6 +85,7 @@ def _sheet(
         return left, right
 
     words = visible([word for word in found if word.turns == 0], sheet, strikes, span)
+    merge_rules(sheet)
     mark_type(words, span)
     for word in words:
         if heading := tags.get(word.content):
