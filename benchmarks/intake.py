@@ -8,6 +8,7 @@ of three, without imports. It needs openpyxl, x12sdk and fhir.resources.
 
 import csv
 import hashlib
+import importlib
 import json
 import os
 import random
@@ -131,7 +132,8 @@ def write_fhir(path, count):
 
 
 def ours():
-    from covertrace.intake import delimited, fhir, records, workbooks, x12  # noqa: F401  (imports are not timed)
+    for reader in ("tables.delimited", "tables.workbooks", "records", "fhir.messages", "x12.transactions"):
+        importlib.import_module(f"covertrace.intake.{reader}")  # Imports are not timed.
     from covertrace.intake.files import read_requests
 
     return lambda path: (row.code for row in read_requests(path, "gold"))

@@ -24,6 +24,7 @@ Reason = Literal[
     "rules_not_ready",
     "reviewer_escalated",
 ]
+LimitStatus = Literal["within", "may_pass", "passes"]
 
 
 class Citation(Record, frozen=True, kw_only=True):
@@ -46,6 +47,20 @@ class Citation(Record, frozen=True, kw_only=True):
     printed_page: str = ""
 
 
+class Limit(Record, frozen=True, kw_only=True):
+    """An amount that was read from `words` in the finding's limit quotation number `quotation`, counted from 0.
+
+    `unit` is visits, days, hours, dollars or times. `period` is such as "year", "36 months" or "lifetime", and is
+    empty where the words give none.
+    """
+
+    number: float
+    unit: str
+    period: str
+    words: str
+    quotation: int
+
+
 class Finding(Record, frozen=True, kw_only=True):
     """The reasoning about one code under one rule set. The first citation is the deciding one.
 
@@ -56,6 +71,7 @@ class Finding(Record, frozen=True, kw_only=True):
     `confidence` is the chance that the indication and the first citation are both right. `policy` names the rule of
     precedence that decided. `question_facts` holds, for each question, the name in a request's `facts` that answers it.
     `out_of_network` is given where the request names no network and the indication there would differ.
+    `limit_status` compares a request that gives `units_used` with `limit_amounts`.
     """
 
     indication: Indication
@@ -77,6 +93,8 @@ class Finding(Record, frozen=True, kw_only=True):
     criteria: tuple[Citation, ...] = ()
     cost: tuple[Citation, ...] = ()
     out_of_network: Indication | None = None
+    limit_amounts: tuple[Limit, ...] = ()
+    limit_status: LimitStatus | None = None
 
     @property
     def prior_auth_in_words(self) -> str:

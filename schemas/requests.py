@@ -13,7 +13,8 @@ class Request(Record, frozen=True, kw_only=True):
     """One service line. It never holds a member's name or number.
 
     `facts` answer the questions of an earlier answer, such as {"cosmetic": false}. `units_used` counts what the member
-    has already used of a limit. A `request_id` need be unique only within its plan and `sender`.
+    has already used of a limit. Lines with the same `claim` are read together. A `request_id` need be unique only
+    within its plan and `sender`.
     """
 
     request_id: str
@@ -31,6 +32,7 @@ class Request(Record, frozen=True, kw_only=True):
     claim_line: str | None = None
     facts: dict[str, bool] = {}  # noqa: RUF012  (msgspec copies an empty default)
     units_used: float | None = None
+    claim: str | None = None
     sender: str | None = None
     submitted_at: datetime | None = None
 

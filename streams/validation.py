@@ -6,6 +6,7 @@ from datetime import UTC
 from msgspec.structs import replace
 
 from covertrace.models.attributes.codes import MODIFIER, parse_code
+from covertrace.models.claims.facts import check_facts
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 
@@ -50,12 +51,16 @@ def _check_limits(request: Request) -> None:
         check_id("sender", request.sender)
     if len(request.description or "") > MAX_DESCRIPTION:
         raise InputError(f"description is longer than {MAX_DESCRIPTION} characters")
-    if len(request.claim_line or "") > MAX_ID:
-        raise InputError(f"claim_line is longer than {MAX_ID} characters")
+    if len(request.claim_line or "") > MAX_ID or len(request.claim or "") > MAX_ID:
+        raise InputError(f"claim_line or claim is longer than {MAX_ID} characters")
     if request.age is not None and not 0 <= request.age <= MAX_AGE:
         raise InputError(f"age must be from 0 to {MAX_AGE}")
     if request.units is not None and not 0 <= request.units <= MAX_UNITS:
         raise InputError(f"units must be from 0 to {MAX_UNITS:,.0f}")
+    if request.units_used is not None and not 0 <= request.units_used <= MAX_UNITS:
+        raise InputError(f"units_used must be from 0 to {MAX_UNITS:,.0f}")
+    if request.facts:
+        check_facts(request.facts)
 
 
 def _codes(given: tuple[str, ...], shape: re.Pattern[str], rule: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from covertrace.api.guards import MAX_LINES
-from covertrace.schemas.answers import Indication, Reason
+from covertrace.schemas.answers import Indication, LimitStatus, Reason
 from covertrace.schemas.requests import Network, Urgency
 from covertrace.streams.validation import MAX_ID
 
@@ -19,7 +19,9 @@ class ServiceLine(BaseModel):
     # Values are left to the reader of files, so that a bad one costs at most its own line.
     model_config = ConfigDict(extra="forbid")
 
-    code: str = Field(description="A CPT, HCPCS or dental code as text, perhaps with modifiers: 27447-RT, J0585.")
+    code: str = Field(
+        description="A CPT, HCPCS or dental code as text, perhaps with modifiers: 27447-RT. Or a facility's: REV0120."
+    )
     request_id: Id | None = Field(None, description="Give one to make a retry safe. Otherwise it is random.")
     modifiers: SkipValidation[list[str] | None] = None
     description: SkipValidation[str | None] = Field(None, description="The service in plain words.")
@@ -31,6 +33,11 @@ class ServiceLine(BaseModel):
     age: SkipValidation[int | None] = Field(None, description="In years.")
     urgency: SkipValidation[Urgency] = "standard"
     claim_line: SkipValidation[str | None] = Field(None, description="Your own reference, returned with the answer.")
+    claim: SkipValidation[str | None] = Field(
+        None, description="Lines of one call with the same claim are read together."
+    )
+    facts: SkipValidation[dict[str, bool] | None] = Field(None, description="By the names in `question_facts`.")
+    units_used: SkipValidation[float | None] = Field(None, description="What the member has already used of a limit.")
 
 
 class Submission(BaseModel):
@@ -54,7 +61,18 @@ class Quotation(BaseModel):
     heading: list[str]
     kind: str
     lead_in: str = Field(description="The sentence that opens the list that the text is from; may be empty.")
+    printed_page: str = Field(description="The number printed on the page; may be empty.")
     focus: str = Field(description="The words of the text that name the service; may be empty.")
+
+
+class Amount(BaseModel):
+    """What was read from the limit quotation at place `quotation`."""
+
+    number: float
+    unit: str
+    period: str
+    words: str
+    quotation: int
 
 
 class AnswerRow(BaseModel):
@@ -74,7 +92,16 @@ class AnswerRow(BaseModel):
     prior_auth_tentative: bool = Field(description="The plan says only that it may be required.")
     rule: str | None
     attributes: dict[str, bool | None]
+    confidence: float | None = Field(description="The chance that the indication and the first citation are right.")
+    policy: str | None = Field(description="The rule of precedence that decided.")
+    out_of_network: Indication | None = Field(description="Given if no network was, and the indication there differs.")
     questions: list[str]
+    question_facts: list[str] = Field(description="For each question, the name in `facts` that answers it.")
+    limits: list[Quotation]
+    limit_amounts: list[Amount]
+    limit_status: LimitStatus | None = Field(description="Null without `units_used`, or with no count to compare.")
+    criteria: list[Quotation]
+    cost: list[Quotation]
     citations: list[Quotation] = Field(description="The first is the deciding one.")
     versions: dict[str, str]
 

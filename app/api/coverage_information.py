@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from covertrace.intake.fhir_codes import CPT, HCPCS
-from covertrace.intake.fhir_resources import Resource, each, text
+from covertrace.intake.fhir.codes import CPT, HCPCS
+from covertrace.intake.fhir.resources import Resource, each, text
 from covertrace.schemas.answers import Answer, Citation
 
 URL = "http://hl7.org/fhir/us/davinci-crd/StructureDefinition/ext-coverage-information"

@@ -7,8 +7,8 @@ from fastapi import HTTPException
 
 from covertrace.api.bodies import HookCall
 from covertrace.api.coverage_information import Assertion
-from covertrace.intake.fhir import ORDERS, hook_resources, order_lines, why_withdrawn
-from covertrace.intake.fhir_resources import Resource, Resources, each, name_of, text
+from covertrace.intake.fhir.messages import ORDERS, hook_resources, order_lines, why_withdrawn
+from covertrace.intake.fhir.resources import Resource, Resources, each, name_of, text
 from covertrace.intake.lines import BadRow
 from covertrace.intake.requests import requests_from
 from covertrace.schemas.base import InputError, digest

@@ -15,11 +15,13 @@ from covertrace.api.guards import MAX_LINES, MAX_WAIT, GuardedRoute, json_respon
 from covertrace.intake.files import read_stream
 from covertrace.intake.lines import BadRow, Block, Notice
 from covertrace.intake.requests import Row, requests_from
+from covertrace.models.claims.whole_claims import read_together
 from covertrace.schemas.answers import Answer, answer_row
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the answers; 0 only submits.")]
+Column = Annotated[list[str] | None, Query(description="The column that holds a field, as in code=Svc. Repeat it.")]
 _DEFAULT_WAIT = 30
 _MOST_NOTICES = 10 * MAX_LINES
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -38,13 +40,16 @@ def requests_router(backend: Backend) -> APIRouter:
     @router.post("/requests", response_model=Results, responses=_SUBMITTED)
     async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT) -> Response:
         """Send service lines, and wait for their answers."""
-        return await _submit(backend, submission.plan_id, requests_from(_lines(submission), submission.plan_id), wait)
+        await _plans(backend, submission.plan_id)
+        return await _submit(backend, requests_from(_lines(submission), submission.plan_id), wait)
 
     @router.post("/files", response_model=Results, responses=_SUBMITTED, openapi_extra={"requestBody": _FILE})
-    async def submit_file(request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT) -> Response:
+    async def submit_file(
+        request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT, column: Column = None
+    ) -> Response:
         """Send a CSV, XLSX, JSON Lines, X12 or FHIR file as the body, and wait. Sent again, it keeps its ids."""
-        rows = read_stream(BufferedReader(BytesIO(await request.body())), plan_id)
-        return await _submit(backend, plan_id, rows, wait)
+        content, plans = BufferedReader(BytesIO(await request.body())), await _plans(backend, plan_id)
+        return await _submit(backend, read_stream(content, plan_id, plans=plans, columns=column or ()), wait)
 
     @router.get("/answers/{request_id:path}", response_model=AnswerRow)
     async def fetch_answer(request_id: Id) -> Response:
@@ -69,9 +74,14 @@ def _lines(submission: Submission) -> Iterator[Block]:
     yield Block([f"lines.{at}" for at in range(len(lines))], columns)
 
 
-async def _submit(backend: Backend, plan_id: str, unread: Iterable[Row], wait: float) -> Response:
-    if all(plan.plan_id != plan_id for plan in await backend.plans()):
+async def _plans(backend: Backend, plan_id: str) -> set[str]:
+    """The ids of the published plans, among which the call's own must be."""
+    if plan_id not in (plans := {plan.plan_id for plan in await backend.plans()}):
         raise HTTPException(404, "no plan has that id: GET /api/v1/plans lists them")
+    return plans
+
+
+async def _submit(backend: Backend, unread: Iterable[Row], wait: float) -> Response:
     requests, bad_rows, notices = await run_in_threadpool(_sort, unread)
     return await run_in_threadpool(_results, requests, await ask(backend, requests, wait), bad_rows, notices)
 
@@ -81,7 +91,7 @@ def _results(
 ) -> Response:
     ids = [request.request_id for request in requests]
     pending = [request_id for request_id in ids if request_id not in answers]
-    rows = [answer_row(answers[request_id]) for request_id in ids if request_id in answers]
+    rows = list(map(answer_row, read_together(answers[request_id] for request_id in ids if request_id in answers)))
     results = {"answers": rows, "pending": pending, "bad_rows": bad_rows, "notices": notices}
     return json_response(results, 202 if pending else 200)
 

@@ -1,84 +1,105 @@
 """Answers as a table that a reviewer can read at a glance, or as JSON lines or CSV."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from covertrace.cli.output import Columns, Format, Row, print_records, progress, say
+from covertrace.results import columns
+from covertrace.schemas.answers import Answer, answer_row
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from covertrace.schemas.answers import Answer
-
 _COLOURS = {"covered": "green", "excluded": "red", "conditional": "yellow", "escalated": "magenta"}
 _CELL = 240
-_AUTH_NOTES = {"yes": "\nprior auth", "maybe": "\nprior auth?"}
-_AUTH = {True: "yes", False: "no", None: ""}
+_AUTH_NOTES = {"yes": "prior auth", "maybe": "prior auth?"}
+_LIMIT_NOTES = {"passes": "over limit", "may_pass": "over limit?"}
 
 
-def print_answers(answers: Iterable["Answer"], form: Format) -> None:
+def print_answers(answers: Iterable[Answer], form: Format) -> None:
     """Print the answers, then count them by indication on standard error."""
-    from covertrace.schemas.answers import answer_row
-
     counts: Counter[str] = Counter()
-
-    def rows() -> Iterator[Row]:
-        for answer in answers:
-            counts[answer.finding.indication] += 1
-            yield answer_row(answer)
-
-    if form is Format.table:
-        with progress() as bars:
-            records = list(bars.track(rows(), description="Answering"))
-        print_records(records, form, _TABLE)
+    answers = _counting(answers, counts)
+    if form is Format.jsonl:
+        print_records(map(answer_row, answers), form, {})
+    elif form is Format.csv:
+        print_records(({"answer": answer} for answer in answers), form, _SHEET)
     else:
-        print_records(rows(), form, _SHEET)
+        with progress() as bars:
+            rows = [{"answer": answer} for answer in bars.track(answers, description="Answering")]
+        print_records(rows, form, _TABLE)
+    _say_counts(counts)
+
+
+def counted(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Pass the answers on, then count them by indication on standard error."""
+    yield from _counting(answers, counts := Counter[str]())
+    _say_counts(counts)
+
+
+def _counting(answers: Iterable[Answer], counts: Counter[str]) -> Iterator[Answer]:
+    for answer in answers:
+        counts[answer.finding.indication] += 1
+        yield answer
+
+
+def _say_counts(counts: Counter[str]) -> None:
     parts = ", ".join(f"{counts[indication]} {indication}" for indication in _COLOURS)
     say(f"{counts.total()} answered: {parts}. These support a reviewer; they decide no claim.")
 
 
-def _code(row: Row) -> str:
-    return "-".join([row["code"], *row["modifiers"]])
-
-
-def _authorization(row: Row) -> str:
-    return "maybe" if row["prior_auth_tentative"] else _AUTH[row["prior_auth"]]
-
-
-def _service(row: Row) -> "Text":
+def _lines(*lines: tuple[str | None, str]) -> "Text":
+    """Some texts, each in its style, leaving out those that are empty."""
     from rich.text import Text
 
-    return Text.assemble((_code(row), "bold"), "\n", (shorten(row["description"] or "", 60, placeholder="…"), "dim"))
+    return Text("\n").join(Text(text, style) for text, style in lines if text)
 
 
-def _indication(row: Row) -> "Text":
-    from rich.text import Text
+def _service(answer: Answer) -> "Text":
+    request = answer.request
+    code = "-".join([request.code, *request.modifiers])
+    return _lines((code, "bold"), (shorten(request.description or "", 60, placeholder="…"), "dim"))
 
-    colour = _COLOURS[row["indication"]]
-    return Text.assemble((row["indication"], f"bold {colour}"), _AUTH_NOTES.get(_authorization(row), ""))
 
-
-def _why(row: Row) -> "Text":
-    from rich.text import Text
-
-    return Text.assemble(
-        row["summary"], *(f"\n{question}" for question in row["questions"]), (f"\n{row['rule'] or ''}".rstrip(), "dim")
+def _indication(answer: Answer) -> "Text":
+    finding = answer.finding
+    return _lines(
+        (finding.indication, f"bold {_COLOURS[finding.indication]}"),
+        (None if finding.confidence is None else f"{finding.confidence:.0%} sure", "dim"),
+        (_AUTH_NOTES.get(columns.authorization(finding)), ""),
+        (_LIMIT_NOTES.get(finding.limit_status or ""), "bold"),
     )
 
 
-def _quotation(row: Row) -> "Text":
+def _why(answer: Answer) -> "Text":
+    finding = answer.finding
+    details = {"Limit": finding.limits, "Criteria": finding.criteria, "Cost": finding.cost}
+    return _lines(
+        (finding.summary, ""),
+        *((question, "") for question in columns.questions(finding)),
+        (finding.out_of_network and f"Out of network: {finding.out_of_network}", ""),
+        *(
+            (f"{name}: “{shorten(first.text, _CELL // 2, placeholder=' …')}” {columns.page_of(first)}", "")
+            for name, citations in details.items()
+            for first in citations[:1]
+        ),
+        (", ".join(filter(None, (finding.rule, finding.policy))), "dim"),
+    )
+
+
+def _quotation(answer: Answer) -> "Text":
     from rich.text import Text
 
-    if not row["citations"]:
+    if not answer.finding.citations:
         return Text()
-    first = row["citations"][0]
-    place = " › ".join([f"p. {first['page']}", *first["heading"][-2:]])
-    if row["indication"] == "escalated":
+    first = answer.finding.citations[0]
+    place = " › ".join([columns.page_of(first), *first.heading[-2:]])
+    if answer.finding.indication == "escalated":
         return Text(f"Nearest: {place}", "dim")
-    quotation = Text(f"“{_excerpt(first['text'], first['focus'])}”\n")
-    quotation.highlight_words([first["focus"]] if first["focus"] else [], "bold")
+    quotation = Text(f"“{_excerpt(first.text, first.focus)}”\n")
+    quotation.highlight_words([first.focus] if first.focus else [], "bold")
     return quotation.append(place, "dim")
 
 
@@ -90,23 +111,10 @@ def _excerpt(text: str, focus: str) -> str:
     return shorten(text, _CELL + _CELL // 10, placeholder=" …")
 
 
-def _first(row: Row, field: str) -> str:
-    return str(row["citations"][0][field]) if row["citations"] else ""
+def _of_row(column: Callable[[Answer], "str | Text"]) -> Callable[[Row], "str | Text"]:
+    return lambda row: column(row["answer"])
 
 
-_TABLE: Columns = {"Service": _service, "Indication": _indication, "Why": _why, "The plan says": _quotation}
-_SHEET: Columns = {
-    "request_id": lambda row: row["request_id"],
-    "claim_line": lambda row: row["claim_line"] or "",
-    "code": lambda row: row["code"],
-    "modifiers": lambda row: " ".join(row["modifiers"]),
-    "description": lambda row: row["description"] or "",
-    "indication": lambda row: row["indication"],
-    "reason": lambda row: row["reason"] or "",
-    "prior_auth": _authorization,
-    "rule": lambda row: row["rule"] or "",
-    "summary": lambda row: row["summary"],
-    "questions": lambda row: " ".join(row["questions"]),
-    "quotation": lambda row: _first(row, "text"),
-    "page": lambda row: _first(row, "page"),
-}
+_SHOWN = {"Service": _service, "Indication": _indication, "Why": _why, "The plan says": _quotation}
+_TABLE: Columns = {name: _of_row(column) for name, column in _SHOWN.items()}
+_SHEET: Columns = {name: _of_row(each) for name, each in {**columns.OF_THE_REQUEST, **columns.OF_THE_FINDING}.items()}

@@ -7,18 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from covertrace.cli import dead_letters, replay, services, topics
-from covertrace.cli.answers import print_answers
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
-from covertrace.cli.output import Format, FormatOption, progress, say
+from covertrace.cli.output import ColumnOption, Format, FormatOption, OutputOption, progress, say
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.plans import await_build
 from covertrace.cli.rule_options import Builder, BuilderOption
-from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
-    from covertrace.cli.intake import Lines
     from covertrace.schemas.answers import Answer
-    from covertrace.schemas.requests import Request
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 
@@ -48,21 +44,25 @@ def demo(
     settings, path = Settings(builder=builder.value), plan or SAMPLE / "plan.pdf"
     read = load_plan(path, pages=pages, option=option, riders=riders, overrides=overrides)
     lines = Lines(codes or SAMPLE / "codes.csv", read.plan_id)
-    requests = list(_sendable(lines))
+    requests = list(lines)
     say("Starting a local broker, the scorer, the rule builder and the inference agent.")
     with throwaway(settings) as pipeline:
         await_build(pipeline.client, pipeline.client.add_plan(read), float("inf"), pipeline.check)
-        answers = list(_counted(pipeline.client.ask(requests, float("inf"), pipeline.check), lambda: len(requests)))
-    print_answers(answers, form)
+        answers = list(
+            _whole_claims(pipeline.client.ask(requests, float("inf"), pipeline.check), lambda: len(requests))
+        )
+    lines.report(answers, form)
     lines.finish()
 
 
 @app.command()
 def submit(
     file: Annotated[Path, typer.Argument(help="A file of codes or claims.")],
-    plan: Annotated[str, typer.Option(metavar="ID", help="The id under which the plan was added.")],
+    plan: Annotated[str, typer.Option(metavar="ID", help="The plan's id, for each line that names none.")],
     wait: Annotated[bool, typer.Option("--wait", help="Print one answer for each request, in order.")] = False,
     timeout: Annotated[float, typer.Option(min=0, help="With --wait, give up after so many silent seconds.")] = 300,
+    column: ColumnOption = None,
+    output: OutputOption = None,
     form: FormatOption = Format.table,
     servers: ServersOption = None,
     prefix: PrefixOption = None,
@@ -72,33 +72,25 @@ def submit(
     from covertrace.streams.validation import check_id
 
     check_id("--plan", plan)
-    lines = Lines(file, plan)
     with connect(servers, prefix) as client:
+        plans = {entry.plan_id for entry in client.catalog.plans()}
+        lines = Lines(file, plan, plans=plans, columns=column, output=output)
         if not client.catalog.plans(plan):
             hint = client.catalog.hint_at(plan)
             say(f"There is no plan {plan!r} yet. Its requests wait for it, then escalate.{hint}")
-        if wait:
-            print_answers(_counted(client.ask(_sendable(lines), timeout), lambda: lines.good), form)
+        if wait or output:
+            lines.report(_whole_claims(client.ask(lines, timeout), lambda: lines.good), form)
         else:
-            say(f"Requests sent: {client.submit(_sendable(lines)):,}.")
+            say(f"Requests sent: {client.submit(lines):,}.")
     lines.finish()
 
 
-def _sendable(lines: "Lines") -> Iterator["Request"]:
-    """A line that is past the stream's limits is a bad row like any other."""
-    from covertrace.streams.validation import checked
+def _whole_claims(answers: Iterator["Answer"], total: Callable[[], int]) -> Iterator["Answer"]:
+    """The stream's answers, each to a line alone, with the lines of a claim then read together."""
+    from covertrace.models.claims.whole_claims import read_together
 
-    for request in lines:
-        try:
-            yield checked(request)
-        except InputError as error:
-            lines.good, lines.bad = lines.good - 1, lines.bad + 1
-            say(f"{lines.path}, request {request.request_id[:40]!r}: {error}")
-
-
-def _counted(answers: Iterator["Answer"], total: Callable[[], int]) -> Iterator["Answer"]:
     with progress() as bars:
         task = bars.add_task("Answering", total=total() or None)
-        for answer in answers:
+        for answer in read_together(answers):
             bars.update(task, advance=1, total=total())
             yield answer

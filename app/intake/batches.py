@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from covertrace.intake.lines import BadRow, Block, Item, Notice
+from covertrace.intake.transcript import Outcome
+from covertrace.schemas.requests import Request
 
 T = TypeVar("T")
 BATCH = 1000
@@ -18,6 +20,7 @@ class Batch:
         self.columns: dict[str, list[object]] = defaultdict(lambda: [None] * size, code=[None] * size)
         self.unread: dict[str, None] = {}
         self.bad: dict[int, BadRow] = {}
+        self._of_the_file: set[Notice] = set()
         self._before: dict[int, list[Notice]] = defaultdict(list)
         self._after: dict[int, list[Notice]] = defaultdict(list)
         for item in items:
@@ -33,7 +36,7 @@ class Batch:
                 self.columns[name][span] = column
         elif isinstance(item, BadRow):
             self.where.append(item.where)
-            self.bad[start] = item
+            self.bad[start] = BadRow(item.where, item.message)
         else:
             self._before[start].append(item)
 
@@ -43,7 +46,8 @@ class Batch:
 
     def announce(self, at: int, message: str) -> None:
         """Say something of the file, which holds even if the line that shows it is left out."""
-        self._before[at].append(Notice(self.where[at], message))
+        self._before[at].append(notice := Notice(self.where[at], message))
+        self._of_the_file.add(notice)
 
     def note(self, at: int, message: str) -> None:
         self._after[at].append(Notice(self.where[at], message))
@@ -59,6 +63,21 @@ class Batch:
             done = at + 1
         rows += made[done:]
         return rows
+
+    def outcomes(self, made: list[Request]) -> list[Outcome]:
+        """What came of each line, with the notes on it, and without what was said of the file as a whole."""
+        outcomes: list[Outcome] = []
+        for row in self.with_remarks(list(map(Outcome, self.where, made))):
+            if isinstance(row, Outcome):
+                outcomes.append(row)
+            elif isinstance(row, BadRow):
+                outcomes.append(Outcome(row.where, None, f"not read: {row.message}"))
+            elif row not in self._of_the_file:
+                if outcomes and (last := outcomes[-1]).where == row.where:
+                    outcomes[-1] = last._replace(note="; ".join(filter(None, (last.note, row.message))))
+                else:
+                    outcomes.append(Outcome(row.where, None, row.message))
+        return outcomes
 
 
 def batches(items: Iterable[Item]) -> Iterator[Batch]:

@@ -54,7 +54,7 @@ class _Code(Field):
     """A code and its own modifiers. It is never absent, and never a number."""
 
     def read(self, value: object) -> object:
-        if value is None or (isinstance(value, str) and not (value := values.bare_code(value))):
+        if value is None or (isinstance(value, str) and (value := values.bare_code(value)) in values.ABSENT):
             raise InputError("the code is missing")
         return parse_code(value)
 
@@ -66,6 +66,13 @@ class _Units(Field):
 
     def read(self, value: object) -> object:
         return values.quantity(value) if isinstance(value, int | float) else super().read(value)
+
+
+class _Facts(Field):
+    """JSON gives them as an object."""
+
+    def _read_other(self, value: object) -> object:
+        return values.named_facts(value.items()) if isinstance(value, dict) else super()._read_other(value)
 
 
 class _Reference(Field):
@@ -95,6 +102,9 @@ def fields(day_first: bool) -> dict[str, Field]:
         "age": Field(values.age),
         "urgency": Field(values.urgency, "standard"),
         "claim_line": _Reference(values.reference),
+        "claim": _Reference(values.reference),
+        "facts": _Facts(values.facts, {}),
+        "units_used": _Units(values.units),
     }
 
 

@@ -28,7 +28,7 @@ class BadRow(msgspec.Struct, frozen=True):
 
 
 class Notice(msgspec.Struct, frozen=True):
-    """Something passed over or assumed that is no failure, such as a claim line with only a revenue code."""
+    """Something passed over or assumed that is no failure, such as a row of totals."""
 
     where: str
     message: str

@@ -7,15 +7,16 @@ from typing import Any, TextIO
 
 import msgspec
 
-from covertrace.intake.columns import columns_of
 from covertrace.intake.lines import BadRow, Item, one_line
+from covertrace.intake.tables.columns import Stays, columns_of
+from covertrace.intake.tables.headings import Named
 from covertrace.schemas.base import InputError
 
 MAX_DOCUMENT = 256 << 20
 _DECODER = msgspec.json.Decoder()
 
 
-def read_json(text: TextIO) -> Iterator[Item]:
+def read_json(text: TextIO, named: Named) -> Iterator[Item]:
     """JSON Lines stream. Any other JSON is one document, which is read whole."""
     lines = enumerate(iter(partial(text.readline, MAX_DOCUMENT + 1), ""), 1)
     head: list[tuple[int, str]] = []
@@ -26,9 +27,9 @@ def read_json(text: TextIO) -> Iterator[Item]:
         if len(filled) == 2:
             break
     if _is_json_lines(filled):
-        return _read_records(_decode_lines(chain(head, lines)))
+        return read_records(_decode_lines(chain(head, lines)), named)
     document = "".join(line for _, line in head) + text.read(MAX_DOCUMENT + 1)
-    return _read_document(_decode(document))
+    return _read_document(_decode(document), named)
 
 
 def _is_json_lines(filled: list[str]) -> bool:
@@ -56,25 +57,26 @@ def _decode_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[str, Any]]
                 yield f"line {number}", error
 
 
-def _read_document(document: Any) -> Iterator[Item]:
+def _read_document(document: Any, named: Named) -> Iterator[Item]:
     """A record, a list of records or codes, or an object that holds one such list."""
     if isinstance(document, dict):
         if _is_fhir(document):
             return _read_fhir(document)
         lists = {key: value for key, value in document.items() if isinstance(value, list)}
-        if len(lists) == 1 and columns_of(tuple(key for key in document if key not in lists)) is None:
+        if len(lists) == 1 and columns_of(tuple(key for key in document if key not in lists), named) is None:
             (document,) = lists.values()
     records = document if isinstance(document, list) else [document]
-    return _read_records((f"record {number}", record) for number, record in enumerate(records, 1))
+    return read_records(((f"record {number}", record) for number, record in enumerate(records, 1)), named)
 
 
-def _read_records(records: Iterable[tuple[str, Any]]) -> Iterator[Item]:
+def read_records(records: Iterable[tuple[str, Any]], named: Named = ()) -> Iterator[Item]:
     """Flat records with the same keys are read together, as the rows of a table."""
+    stays: Stays = set()
     for keys, run in groupby(records, _keys):
         if _is_fhir(keys):
             yield from (item for where, record in run for item in _read_fhir(record, where))
-        elif columns := columns_of(keys):
-            yield from columns.read((where, record.values()) for where, record in run)
+        elif columns := columns_of(keys, named):
+            yield from columns.read(((where, record.values()) for where, record in run), stays)
         else:
             yield from starmap(_read_other, run)
 
@@ -88,7 +90,7 @@ def _is_fhir(keys: Container[str]) -> bool:
 
 
 def _read_fhir(message: dict[str, Any], where: str = "") -> Iterator[Item]:
-    from covertrace.intake.fhir import read_fhir
+    from covertrace.intake.fhir.messages import read_fhir
 
     return read_fhir(message, where)
 

@@ -1,6 +1,6 @@
 """Turning any format's service lines into checked requests with stable ids."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from itertools import count, repeat
 from typing import Any
@@ -11,33 +11,47 @@ from covertrace.intake import dates
 from covertrace.intake.batches import Batch, batches
 from covertrace.intake.fields import fields
 from covertrace.intake.lines import BadRow, Item, Notice
-from covertrace.schemas.base import digest_of_bytes
-from covertrace.schemas.requests import Request
+from covertrace.intake.transcript import Transcript
+from covertrace.intake.values import keyword
+from covertrace.schemas.base import digest, digest_of_bytes
+from covertrace.schemas.requests import Network, Request, Urgency
 from covertrace.streams.validation import MAX_AGE, MAX_LIST
 
 Row = Request | BadRow | Notice
 
+UNROUTED = "the plans to choose from are"
 _DATES = ("service_date", "birth_date")
 # Without one of these the answer could be wrong, or be lost. Without any other value it can only ask more.
-_ESSENTIAL = frozenset({"modifiers", "service_date", "request_id"})
+_ESSENTIAL = frozenset({"modifiers", "service_date", "request_id", "facts"})
 _MOST_NAMED = 50
 _ENCODER = msgspec.json.Encoder()
 _STATED = "code modifiers description units service_date place_of_service network diagnoses age urgency claim_line"
+_FURTHER = ("facts", "units_used", "claim")
 
 
-def requests_from(items: Iterable[Item], plan_id: str, *, source: str = "") -> Iterator[Row]:
+def requests_from(
+    items: Iterable[Item],
+    plan_id: str,
+    *,
+    plans: Collection[str] = (),
+    source: str = "",
+    transcript: Transcript | None = None,
+) -> Iterator[Row]:
     """A request or a bad row for each line, in order.
 
-    Unless a line brings its own id, the id is a digest of the plan, the source, the line's position and its values.
+    A line goes to the plan that it names, which must be `plan_id` or one of `plans`; or else to `plan_id`, if that is
+    not empty. Unless it brings its own id, its id is a digest of its plan, the source, its position and its values.
     Mending one line therefore leaves the ids of the others as they were.
     """
     checker = None
     for batch in batches(items):
-        if not batch.where:
-            yield from batch.with_remarks([])
-            continue
-        checker = checker or _Checker(plan_id, source, _shows_day_first(batch))
-        yield from batch.with_remarks(checker.requests(batch))
+        made = []
+        if batch.where:
+            checker = checker or _Checker(plan_id, plans, source, _shows_day_first(batch))
+            made = checker.requests(batch)
+        if transcript:
+            transcript.outcomes += batch.outcomes(made)
+        yield from batch.with_remarks(made)
 
 
 def _shows_day_first(batch: Batch) -> bool:
@@ -57,31 +71,33 @@ def _texts(batch: Batch, name: str) -> Iterator[tuple[int, str]]:
 class _Checker:
     """Checks the lines of one file, a batch at a time."""
 
-    def __init__(self, plan_id: str, source: str, day_first: bool) -> None:
+    def __init__(self, plan_id: str, plans: Collection[str], source: str, day_first: bool) -> None:
         self._plan_id, self._source = plan_id, source
         self._fields = fields(day_first)
         self._positions = count(1)
         self._given_ids: set[str] = set()
         self._unread: set[str] = set()
-        self._plans = {None, plan_id}
+        known = list(filter(None, (*plans, plan_id)))
+        self._plans = {keyword(name): name for name in known} | {name: name for name in known}
 
     def requests(self, batch: Batch) -> list[Request]:
         """One for each line. The batch is told which of them to leave out."""
         read = {name: self._read(batch, name) for name in self._fields}
         read["code"], attached = ([parsed[part] for parsed in read["code"]] for part in (0, 1))
         self._name_unread(batch)
-        if "plan" in batch.columns:
-            self._name_other_plans(batch, read["plan"])
+        plans = self._route(batch, read["plan"])
         if any(attached):
             _join_modifiers(batch, attached, read["modifiers"])
         if any(read["birth_date"]):
             _work_out_ages(batch, read)
         stated = [read[name] for name in _STATED.split()]
-        contents = zip(*stated, self._positions, repeat(self._plan_id), repeat(self._source), strict=False)
+        contents = zip(*stated, self._positions, plans, repeat(self._source), strict=False)
         ids = list(map(digest_of_bytes, map(_ENCODER.encode, contents)))
+        if "facts" in batch.columns or "units_used" in batch.columns:
+            ids = list(map(_id_with, ids, read["facts"], read["units_used"]))
         if any(read["request_id"]):
             self._keep_given_ids(batch, read["request_id"], ids)
-        return list(_requests(self._plan_id, zip(ids, *stated, strict=True)))
+        return list(map(_request, ids, plans, *stated, *(read[name] for name in _FURTHER)))
 
     def _read(self, batch: Batch, name: str) -> list[Any]:
         field = self._fields[name]
@@ -103,11 +119,19 @@ class _Checker:
             self._unread.update(new)
             batch.announce(0, f"these columns are not read: {', '.join(repr(heading[:40]) for heading in new)}")
 
-    def _name_other_plans(self, batch: Batch, named: list[str | None]) -> None:
-        for at, plan in enumerate(named):
-            if plan not in self._plans and len(self._plans) < _MOST_NAMED:
-                self._plans.add(plan)
-                batch.announce(at, f"it is the first to name the plan {plan!r:.40}, but all go to {self._plan_id!r}")
+    def _route(self, batch: Batch, named: list[str | None]) -> list[str]:
+        """Each line's plan. Case and punctuation in the plan's id do not matter."""
+        routes = {
+            name: self._plans.get(name) or self._plans.get(keyword(name), "") if name else self._plan_id
+            for name in set(named)
+        }
+        if not all(routes.values()):
+            given = ", ".join(sorted(set(self._plans.values()))[:5])
+            for at, name in enumerate(named):
+                if not routes[name]:
+                    plan = f"the plan {name!r:.40}" if name else "no plan"
+                    batch.refuse(at, f"it names {plan}, and {UNROUTED}: {given or 'none'}")
+        return list(map(routes.__getitem__, named))
 
     def _keep_given_ids(self, batch: Batch, given: list[str | None], ids: list[str]) -> None:
         for at, request_id in enumerate(given):
@@ -118,24 +142,48 @@ class _Checker:
                 ids[at] = request_id
 
 
-def _requests(plan_id: str, lines: Iterable[Any]) -> Iterator[Request]:
-    """Each line holds an id and then what is stated. Naming the fields is many times faster than unpacking a dict."""
-    for request_id, code, modifiers, description, units, day, place, network, diagnoses, age, urgency, line in lines:
-        yield Request(
-            request_id=request_id,
-            plan_id=plan_id,
-            code=code,
-            modifiers=modifiers,
-            description=description,
-            units=units,
-            service_date=day,
-            place_of_service=place,
-            network=network,
-            diagnoses=diagnoses,
-            age=age,
-            urgency=urgency,
-            claim_line=line,
-        )
+def _id_with(plain_id: str, facts: dict[str, bool], units_used: float | None) -> str:
+    """A line that has neither keeps the id that it has in a file without their columns."""
+    return digest(plain_id, facts, units_used) if facts or units_used is not None else plain_id
+
+
+def _request(
+    request_id: str,
+    plan_id: str,
+    code: str,
+    modifiers: tuple[str, ...],
+    description: str | None,
+    units: float | None,
+    service_date: date | None,
+    place_of_service: str | None,
+    network: Network | None,
+    diagnoses: tuple[str, ...],
+    age: int | None,
+    urgency: Urgency,
+    claim_line: str | None,
+    facts: dict[str, bool],
+    units_used: float | None,
+    claim: str | None,
+) -> Request:
+    """Naming the fields is many times faster than unpacking a dict."""
+    return Request(
+        request_id=request_id,
+        plan_id=plan_id,
+        code=code,
+        modifiers=modifiers,
+        description=description,
+        units=units,
+        service_date=service_date,
+        place_of_service=place_of_service,
+        network=network,
+        diagnoses=diagnoses,
+        age=age,
+        urgency=urgency,
+        claim_line=claim_line,
+        facts=facts,
+        units_used=units_used,
+        claim=claim,
+    )
 
 
 def _join_modifiers(batch: Batch, attached: list[tuple[str, ...]], modifiers: list[tuple[str, ...]]) -> None:

@@ -6,16 +6,19 @@ might be a name or a member number in the wrong column.
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from covertrace.models.attributes.codes import MODIFIER
+from covertrace.models.claims.facts import check_facts
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Network, Urgency
 from covertrace.streams.validation import DIAGNOSIS, MAX_AGE, MAX_DESCRIPTION, MAX_ID, MAX_LIST, MAX_UNITS
 
 URGENT_LEVELS = frozenset({"03", "U"})  # X12's levels of service, which Da Vinci PAS also uses.
-ABSENT = frozenset({"", "-", "--", "n/a", "N/A", "#N/A", "nan", "NaN", "null", "NULL", "none", "None", "unknown"})
+ABSENT = frozenset(
+    {"", "-", "--", "~", "\\N", "NA", "n/a", "N/A", "#N/A", "nan", "NaN", "null", "NULL", "none", "None", "unknown"}
+)
 
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 _PROTECTED = re.compile(r"""="(.*)"|'(.*?)'?|(\d+)\.0+""")
@@ -26,7 +29,9 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.(?!000)\d{3}")
 _AGE = re.compile(r"(\d{1,3})(?:\.\d+)? ?(?:y|yo|yrs?|years?(?: old)?)?", re.IGNORECASE)
 _PLACE = re.compile(r"(\d{1,2})(?:\.0+)?(?:[ :(-]+[^\W\d].*)?")
+_FACT = re.compile(r"([\w-]{1,80})\s*[=:]\s*(\w+)[\s,;|]*")
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_FACT_FORM = "must be names with yes or no, such as cosmetic=no functional_impairment=yes"
 _NETWORKS: dict[str, Network] = {
     **dict.fromkeys((*_YES, "in", "inn", "innetwork", "par", "participating"), "in_network"),
     **dict.fromkeys((*_NO, "out", "oon", "outofnetwork", "nonnetwork", "nonpar", "nonparticipating"), "out_of_network"),
@@ -56,7 +61,7 @@ def as_text(value: object) -> str:
             return str(int(value))
         case int() | float() | date():
             return str(value)
-        case list() if not any(isinstance(part, list | dict) for part in value):
+        case list() | tuple() if not any(isinstance(part, list | tuple | dict) for part in value):
             return " ".join(map(as_text, value))
     raise InputError("must be text, a number or a list of them")
 
@@ -160,6 +165,31 @@ def place_of_service(text: str) -> str:
     if not found:
         raise InputError("must be a two-digit CMS code, such as 11")
     return f"{int(found[1]):02}"
+
+
+def facts(text: str) -> dict[str, bool]:
+    """Facts as a cell holds them: `cosmetic=no diabetes=yes`, or a JSON object."""
+    text = _short(text, MAX_DESCRIPTION).replace('"', "").strip("{ }")
+    if _FACT.sub("", text):
+        raise InputError(_FACT_FORM)
+    return named_facts(_FACT.findall(text))
+
+
+def named_facts(pairs: Iterable[tuple[str, object]]) -> dict[str, bool]:
+    """Facts in order of name, so that the same ones always give the same id. One with no value is left out."""
+    found: dict[str, bool] = {}
+    for name, value in pairs:
+        if (text := as_text(value).strip()) not in ABSENT:
+            if text.lower() not in _YES + _NO:
+                raise InputError(_FACT_FORM)
+            holds = text.lower() in _YES
+            if found.setdefault(name.lower().replace("-", "_").removeprefix("is_"), holds) != holds:
+                raise InputError("give one name both yes and no")
+    try:
+        check_facts(found)
+    except InputError as error:
+        raise InputError(str(error).removeprefix("facts ")) from None
+    return dict(sorted(found.items()))
 
 
 def network(text: str) -> Network:

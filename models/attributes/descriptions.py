@@ -12,7 +12,12 @@ from covertrace.models.attributes.words import stem
 _DENIAL = r"not|no|without|except|excluding|other than|rather than"
 _ASIDE = re.compile(rf"\b(?:{_DENIAL}|includ\w+|with|for|after|before|during|due to)\b|[(;]", re.IGNORECASE)
 _HEDGE_BEFORE = re.compile(rf"\b(?:{_DENIAL}|may|might|possibly|sometimes|whether|if|or)\b[^,;.()]*$", re.IGNORECASE)
-_HEDGE_AFTER = re.compile(r"\s*(?:or\b|vs\b|versus\b|[/?])", re.IGNORECASE)
+_NO = r"(?:no|n|not|none|false|0|unknown|unsure)\b"
+# A choice, a question, or the label of a form's field that is answered no or left blank, as in "Cosmetic: no".
+_HEDGE_AFTER = re.compile(
+    rf"\s*(?:or\b|vs\b|versus\b|[/?])|(?: \w+){{0,2}}\s*(?:[:=]\s*(?:{_NO}|$)|[(–—-]?\s*{_NO}\s*(?:$|[).,;])|\?)",
+    re.IGNORECASE,
+)
 _PHRASE_END = re.compile(r"\s*(?:$|[,;:.(]|(?:of|for|with|without|in|on|to|by|and|per)\b)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _PLAIN_WORDS = {"", "&", "for", "with", "surgery", "surgical", "service", "care", "procedure", "total", "partial"}

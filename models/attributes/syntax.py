@@ -13,6 +13,8 @@ Kind = Literal["service", "class", "purpose", "fact"]
 _SECTION = re.compile(r"\[(service|class|purpose|fact|stop)\]")
 _DEFINITION = re.compile(r'([a-z][a-z0-9_]*)([!*+]?)(?: +"([^"]+)")?(?: *<([a-z0-9_? ]+))? *(?::(.*))?')
 _RANGE = re.compile(rf"({CODE})(?:-({CODE}))?")
+_FACILITY_RANGE = re.compile(r"((REV|DRG|PCS)[0-9A-Z]{0,7})(?:-(\2[0-9A-Z]{1,7}))?")
+_FACILITY_LENGTHS = {"REV": 7, "DRG": 6, "PCS": 10}
 _SOURCES = ("age", "diagnosis", "modifier", "place")
 _DEFAULTS = {"": None, "*": True, "+": True, "!": False}
 
@@ -91,13 +93,23 @@ def entries(source: Source) -> Iterator[Entry]:
         ranges, words = _halves(where, line)
         true, maybe = _names([word for word in words if word not in ("+", "...")])
         for text in ranges:
-            match = _RANGE.fullmatch(text)
-            if match is None:
-                raise InputError(f"{where}: {text!r:.40} is not a code or a range of codes")
-            first, last = match[1], match[2] or match[1]
-            if first > last or (match[2] and shape(first) != shape(last)):
-                raise InputError(f"{where}: {text} does not run upward through codes of one shape")
-            yield Entry(where, first, last, true, maybe, "+" in words, "..." in words)
+            yield Entry(where, *_ends(where, text), true, maybe, "+" in words, "..." in words)
+
+
+def _ends(where: str, text: str) -> tuple[str, str]:
+    """The first and last codes of a range. A facility's code may be cut short, to take in all that start so."""
+    if match := _FACILITY_RANGE.fullmatch(text):
+        length = _FACILITY_LENGTHS[match[2]]
+        first, last = match[1].ljust(length, "0"), (match[3] or match[1]).ljust(length, "Z")
+        alike = len(first) == len(last) == length
+    elif match := _RANGE.fullmatch(text):
+        first, last = match[1], match[2] or match[1]
+        alike = shape(first) == shape(last)
+    else:
+        raise InputError(f"{where}: {text!r:.40} is not a code or a range of codes")
+    if first > last or not alike:
+        raise InputError(f"{where}: {text} does not run upward through codes of one shape")
+    return first, last
 
 
 def evidence(source: Source) -> Iterator[Evidence]:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from string import ascii_uppercase
 
-from covertrace.models.attributes.codes import shape
+from covertrace.models.attributes.codes import is_facility, shape
 from covertrace.models.attributes.syntax import Entry
 
 _Block = tuple[tuple[str, str], int]
 
 
 def _number(code: str) -> int:
-    return int(code.strip(ascii_uppercase))
+    return int(code[3:], 36) if is_facility(code) else int(code.strip(ascii_uppercase))
 
 
 def width(entry: Entry) -> int:
@@ -29,10 +29,16 @@ def _joined(entry: Entry, addition: Entry) -> Entry:
 
 
 class CodeTable:
-    """Ranges of codes, filed by the hundred. The narrowest range wins, and of two as narrow, the later."""
+    """Ranges of codes, filed by the hundred. The narrowest range wins, and of two as narrow, the later.
+
+    The few ranges of a facility's codes are kept apart.
+    """
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._entries = list(entries)
+        self._entries: list[Entry] = []
+        self._facility: list[Entry] = []
+        for entry in entries:
+            (self._facility if is_facility(entry.first) else self._entries).append(entry)
         self._blocks: dict[_Block, list[Entry]] = defaultdict(list)
         for entry in self._entries:
             letters = shape(entry.first)
@@ -41,7 +47,7 @@ class CodeTable:
 
     def holding(self, code: str) -> list[Entry]:
         """The winning entry for a code, then the entries that add to it."""
-        block = self._blocks.get((shape(code), _number(code) // 100), [])
+        block = self._facility if is_facility(code) else self._blocks.get((shape(code), _number(code) // 100), [])
         held = [entry for entry in block if entry.first <= code <= entry.last]
         best = min((entry for entry in reversed(held) if not entry.adds), key=width, default=None)
         additions = [entry for entry in held if entry.adds]

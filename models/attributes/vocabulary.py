@@ -60,6 +60,7 @@ class Vocabulary:
         for line in self._evidence:
             require_known(line.where, line.settles, self.attributes)
         self.table = CodeTable(entries)
+        self._doubts = {name for each in (*entries, *self.attributes.values()) for name in each.maybe}
         self._profiles = lru_cache(maxsize=1 << 16)(self._profile)
         self._settled = lru_cache(maxsize=1 << 14)(self._settle)
         self._ancestors = cache(self._climb)
@@ -72,6 +73,13 @@ class Vocabulary:
         named = [(name, term) for name, attribute in self.attributes.items() for term in attribute.terms]
         loose = {name for name, each in self.attributes.items() if each.kind == "service" and not each.staple}
         return Matcher(Trie([*named, *((None, term) for term in self._stops)], loose))
+
+    @cached_property
+    def fact_names(self) -> frozenset[str]:
+        """What a request's `facts` can settle, without "is_": each fact and purpose, and whatever a code may be."""
+        circumstances = [name for name, each in self.attributes.items() if each.kind in ("fact", "purpose")]
+        doubts = steps_up([(name, 0) for name in self._doubts], self.attributes)
+        return frozenset(name.removeprefix("is_") for name in (*circumstances, *doubts))
 
     def ancestors(self, name: str) -> Mapping[str, int]:
         """An attribute itself, at 0, and the steps up to each of its ancestors, nearest first."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.claims.limits import check_limits
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import is_stale
 from covertrace.schemas import codec
@@ -164,7 +165,7 @@ def _moment(milliseconds: int) -> bytes:
 def _assess(assessor: Assessor, request: Request, ranking: Ranking) -> Finding:
     """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
     try:
-        return assessor.assess(request, ranking)
+        return check_limits(assessor.assess(request, ranking), request)
     except Exception as error:
         log.exception("cannot assess", extra={"request_id": request.request_id})
         raise codec.BadRecord("failed", f"the rules could not be evaluated ({type(error).__name__})") from error

@@ -22,6 +22,7 @@ _CURES = {
     "urgency": f"write {' or '.join(get_args(Urgency))}",
     "modifiers": "write a list of strings",
     "diagnoses": "write a list of strings",
+    "facts": 'write an object such as {"cosmetic": false}',
 }
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import openpyxl
 from hypothesis import strategies as st
 
-from covertrace.intake.fhir_codes import CPT
+from covertrace.intake.fhir.codes import CPT
 from covertrace.intake.files import BadRow, Notice, read_stream
 from covertrace.schemas.requests import Request
 
@@ -20,12 +20,14 @@ PROFESSIONAL = f"""{MEMBER} CLM*C77*900***22:B:1 HI*ABK:M1711*ABF:E119
     LX*2 SV1*HC:J3490:::::Saline*100*UN*2.125***2:1 DTP*472*RD8*20260615-20260620 SVD*P*0*HC:99999**1"""
 
 
-def read(content, plan_id="gold"):
+def read(content, plan_id="gold", **reading):
     """What some bytes, text or JSON give, sorted by kind."""
     if isinstance(content, dict | list):
         content = json.dumps(content, indent=1)
     rows = list(
-        read_stream(BufferedReader(BytesIO(content.encode() if isinstance(content, str) else content)), plan_id)
+        read_stream(
+            BufferedReader(BytesIO(content.encode() if isinstance(content, str) else content)), plan_id, **reading
+        )
     )
     requests = [row for row in rows if isinstance(row, Request)]
     return SimpleNamespace(

@@ -1,3 +1,4 @@
+import gzip
 from datetime import date
 
 import pytest
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
+from covertrace.streams.validation import checked
 from tests.intake.samples import read
 
 VALUES = st.sampled_from([None, True, 1, 1.0, "1", 25, "", " a", "a  b", "n/a", "RT", ["RT"], {}, "x" * 300, "\u00a0"])
@@ -142,13 +144,67 @@ def test_columns_that_are_not_read_are_named_once():
     ]
 
 
-def test_each_other_plan_that_a_file_names_is_noted():
-    found = read([{"code": "27447", "plan_id": plan} for plan in ("gold", "silver", None, "silver", "tin")])
-    assert {request.plan_id for request in found.requests} == {"gold"}
-    assert found.notices == [
-        f"record {number}: it is the first to name the plan '{plan}', but all go to 'gold'"
-        for number, plan in ((2, "silver"), (5, "tin"))
-    ]
+PLANS = [{"code": "27447", "plan_id": plan} for plan in ("gold", "Silver PPO", None, "tin")]
+
+
+def test_each_line_goes_to_the_plan_that_it_names():
+    found = read(PLANS, plans=["silver-ppo"])
+    assert [request.plan_id for request in found.requests] == ["gold", "silver-ppo", "gold"]
+    assert found.bad == ["record 4: it names the plan 'tin', and the plans to choose from are: gold, silver-ppo"]
+
+
+def test_with_one_plan_the_lines_of_others_are_refused_unless_the_column_is_set_aside():
+    assert [bad.split(":")[0] for bad in read(PLANS).bad] == ["record 2", "record 4"]
+    assert len(read(PLANS, columns=["plan="]).requests) == 4
+
+
+def test_with_no_default_a_line_must_name_its_plan():
+    assert "record 3: it names no plan" in read(PLANS, "", plans=["gold", "Silver PPO", "tin"]).bad[0]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "cosmetic=no functional_impairment=yes criterion_ab12=yes",
+        "criterion_ab12 = 1; Functional-Impairment: Y, is_cosmetic=FALSE",
+        '{"cosmetic": false, "functional_impairment": true, "criterion_ab12": true}',
+        {"functional_impairment": True, "cosmetic": "no", "criterion_ab12": 1, "diabetes": None},
+    ],
+)
+def test_facts_give_one_request_however_they_are_written(written):
+    facts = {"cosmetic": False, "criterion_ab12": True, "functional_impairment": True}
+    assert one("facts", written).requests == one("facts", facts).requests
+    assert one("facts", written).requests[0].facts == facts
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("cosmetics=no", "facts include the unknown name 'cosmetics': write cosmetic"),
+        ("knee_replacement=yes", "unknown name"),
+        ("cosmetic", "names with yes or no"),
+        ("cosmetic=perhaps", "names with yes or no"),
+        ("cosmetic=no cosmetic=yes", "both yes and no"),
+        ({"Oda Quillfeather": True}, "names in lower case"),
+    ],
+)
+def test_a_fact_that_cannot_be_used_fails_its_row(written, cause):
+    found = one("facts", written)
+    assert (found.requests, cause in found.bad[0]) == ([], True)
+
+
+def test_the_stream_refuses_the_same_names():
+    request = Request(
+        request_id="a", plan_id="gold", code="15823", facts={"criteria_met": True, "infant_formula": False}
+    )
+    assert checked(request) is request
+    with pytest.raises(InputError, match="write cosmetic"):
+        checked(replace(request, facts={"cosmetics": False}))
+
+
+def test_facts_and_units_used_change_the_id_only_when_given():
+    assert one("facts", "").ids == one("units_used", None).ids == one("note", "").ids
+    assert len({*one("facts", "").ids, *one("facts", "cosmetic=no").ids, *one("Units used", 0).ids}) == 3
 
 
 def test_a_broken_json_line_costs_only_itself():
@@ -175,7 +231,7 @@ def test_json_documents(document):
     [
         (b" \n", "empty"),
         (b"code\n", "no service line"),
-        ("code\n27447".encode("utf-16"), "UTF-16"),
+        (gzip.compress(b"code\n27447", mtime=0), "compressed"),
         (b"%PDF-1.7", "PDF"),
         (b'<Claim xmlns="http://hl7.org/fhir">', "XML"),
         (b'```json\n{"code": "27447"}', "code fence"),

@@ -1,12 +1,14 @@
 import csv
 import io
+import sys
 from datetime import date, datetime
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covertrace.intake import workbooks
+from covertrace.intake.tables import workbooks
 from covertrace.schemas.base import InputError
 from tests.intake.samples import read, workbook
 
@@ -32,7 +34,7 @@ TITLES = [
     titles=st.sampled_from(TITLES),
     order=st.permutations(range(3)),
     gap=st.sampled_from([[], [[]], [["", "", ""]], [[" "]]]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )
 def test_every_ordinary_saving_gives_the_same_requests(separator, end, quoting, heading, titles, order, gap, encoding):
     table = [[row[at] for at in order] for row in [[heading, "Description", "Qty"], *ROWS]]
@@ -72,12 +74,6 @@ def test_a_billing_export_gives_every_field_and_no_name():
     assert (request.service_date, request.age, request.place_of_service) == (date(2026, 6, 14), 55, "02")
     assert (request.network, request.urgency, request.claim_line) == ("out_of_network", "urgent", "C77/2")
     assert not any(word in repr(request) for word in ("Quill", "ZX99", "1970"))
-
-
-def test_either_of_two_code_columns_may_be_filled_but_not_both():
-    found = read("CPT,HCPCS\n27447,\n,J0585\n27447,J0585\n")
-    assert found.codes == ["27447", "J0585"]
-    assert "more than one code column" in found.bad[0]
 
 
 def test_a_bare_list_is_read_with_a_notice():
@@ -123,8 +119,16 @@ def test_an_endless_line_and_a_missing_code_cost_only_themselves():
     assert found.bad == ["line 2: it is longer than 100,000 characters", "line 3: the code is missing"]
 
 
-def test_a_windows_code_page_does_not_stop_the_file():
-    assert read("name,code\nJosé,27447\n".encode("cp1252")).codes == ["27447"]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+@pytest.mark.parametrize("start", ["code,description\n27447,{}", '{{"code": "27447", "description": "{}"}}'])
+def test_text_keeps_its_accents(encoding, start):
+    assert read(start.format("Ménière’s café").encode(encoding)).requests[0].description == "Ménière’s café"
+
+
+@pytest.mark.parametrize("shift", ["", " "])
+def test_a_character_across_the_end_of_the_first_megabyte_leaves_it_utf8(shift):
+    found = read(f"code,description{shift}\n" + f"27447,{'é' * 3000}a\n" * 200)
+    assert {request.description for request in found.requests} == {"é" * 3000 + "a"}
 
 
 def test_a_workbook_gives_each_visible_table():
@@ -151,3 +155,15 @@ def test_a_damaged_or_swollen_workbook_is_refused(monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to more"):
         read(content)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit on memory")
+@pytest.mark.parametrize("cells", [[(row, 0) for row in range(1, 20_000)], [(1_000_000, 16_000)]], ids=["text", "far"])
+def test_a_small_workbook_that_would_fill_the_memory_is_refused(cells):
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        sheet, long = book.add_worksheet(), "x" * 32_000
+        sheet.write_string(0, 0, "code")
+        for row, column in cells:
+            sheet.write_string(row, column, long)
+    with pytest.raises(InputError, match=r"far more memory|cannot be opened"):
+        read(saved.getvalue())

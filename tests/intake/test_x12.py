@@ -60,14 +60,46 @@ def test_a_claim_number_that_names_the_member_is_replaced(number):
 def test_an_institutional_claim():
     found = read(
         x12(f"""{MEMBER} CLM*H5*900***13:A:1 DTP*434*RD8*20260301-20260302 DTP*435*DT*202602281200
-        HI*ABK:S72001A HI*BBR:0SR9019 HI*BO:27130 HI*ABF:I10 LX*1 SV2*0250**9*UN*1 LX*2 SV2*0022*HP:RUC10*0*DA*1
-        LX*3 SV2*0320*HC:73502:RT*9*UN*2""")
+        HI*ABK:S72001A HI*BBR:0SR9019 HI*DR:522 HI*BO:27130 HI*ABF:I10
+        LX*1 SV2*0250**9*UN*1 LX*2 SV2*0022*HP:RUC10*0*DA*1
+        LX*3 SV2*0320*HC:73502:RT*9*UN*2 LX*4 SV2*0001""")
     )
-    (request,) = found.requests
-    assert (found.codes, request.units, request.claim_line) == (["73502:RT"], 2, "H5/3")
-    assert (request.service_date, request.diagnoses) == (date(2026, 3, 1), ("S72001A", "I10"))
+    request = found.requests[2]
+    assert (found.codes, request.units) == (["REV0250", "REV0022", "73502:RT", "PCS0SR9019", "DRG522"], 2)
+    assert [one.claim_line for one in found.requests[2:]] == ["H5/3", "H5/PCS0SR9019", "H5/DRG522"]
+    assert {(r.claim, r.service_date, r.diagnoses) for r in found.requests} == {
+        ("H5", date(2026, 3, 1), ("S72001A", "I10"))
+    }
     assert request.place_of_service is None  # 13 is a type of bill here, not assisted living.
-    assert (found.bad, len(found.notices)) == ([], 2)
+    assert (found.bad, found.notices) == ([], ["claim line H5/4: it was passed over: it is a claim's total"])
+
+
+def test_a_stay_is_not_given_to_the_next_claim():
+    found = read(x12(f"{MEMBER} CLM*H5*9 HI*DR:470 LX*1 SV2*120 CLM*H6*9 LX*1 SV2*0450"))
+    assert [(r.claim, r.code) for r in found.requests] == [("H5", "REV0120"), ("H5", "DRG470"), ("H6", "REV0450")]
+
+
+def test_the_emergency_indicator_and_our_notes_give_facts():
+    lines = "LX*1 SV1*HC:99283*9*UN*1***1**Y LX*2 SV1*HC:97110*9 NTE*ADD*FACTS_UNITS_USED=18 NTE*ADD*CANCER=YES"
+    content = x12(f"{MEMBER} CLM*A*9 NTE*ADD*FACTS_COSMETIC=NO {lines}").replace("FACTS_", "FACTS ")
+    assert [(request.facts, request.units_used) for request in read(content).requests] == [
+        ({"cosmetic": False, "emergency": True}, None),
+        ({"cosmetic": False}, 18),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("event", "service", "units"),
+    [
+        ("", "SV1*HC:97110 HSD*VS*12", 12),
+        ("HSD*VS*1*DA*3*7*21", "SV1*HC:97110", 7),
+        ("HSD*VS*5", "SV1*HC:97110 HSD*VS*2*WK**35*6", 12),
+        ("HSD*VS*5", "SV1*HC:97110**UN*20", 20),
+        ("", "SV1*HC:97110 HSD*VS*2*WK", None),
+    ],
+)
+def test_a_delivery_pattern_gives_the_units(event, service, units):
+    assert read(x12(f"{MEMBER} HL*3*2*EV*1 UM*HS*I {event} HL*4*3*SS*0 {service}", "278")).requests[0].units == units
 
 
 def test_a_request_for_review():
@@ -128,9 +160,12 @@ REVIEW = f"{MEMBER} HL*3*2*EV*1 UM*HS*I HL*4*3*SS*0 UM*SC*I SV1*HC:29881"
         (x12(REVIEW.replace("UM*HS*I", "UM*HS*3"), "278"), "cancels an earlier request"),
         (x12(REVIEW, "278").replace("BHT*0019*00", "BHT*0007*01"), "cancels an earlier request"),
         (x12(REVIEW, "278").replace("BHT*0019*00", "BHT*0007*11"), "is a response"),
+        (x12(REVIEW, "278").replace("BHT*0019*00", "BHT*0007*28"), "is an inquiry"),
+        (x12(REVIEW, "278").replace("BHT*0019*00", "BHT*0007*49"), "is a response"),
+        (x12(REVIEW, "278").replace("BHT*0019*00", "BHT*0007*CN"), "'CN', which is no request"),
         (x12(f"{MEMBER} HL*3*2*EV*0 UM*AR*I", "278"), "has no service line"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_what_asks_for_nothing_is_passed_over_with_its_cause(content, cause):
     found = read(content + PLAIN)

@@ -8,8 +8,10 @@ from typing import cast
 
 import msgspec
 
-from covertrace.intake.columns import Columns, columns_of
 from covertrace.intake.lines import BadRow, Item, Notice
+from covertrace.intake.tables.columns import Columns, Stays, columns_of
+from covertrace.intake.tables.headings import Named, missing_from
+from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn
 from covertrace.intake.values import bare_code
 from covertrace.models.attributes.codes import parse_code
 from covertrace.schemas.base import InputError
@@ -17,7 +19,6 @@ from covertrace.schemas.base import InputError
 Numbered = tuple[str, list[str]]  # Where a row is, and its cells.
 
 HEAD_ROWS = 200
-NO_HEADING = f"no column in the first {HEAD_ROWS} rows is headed code, CPT, HCPCS or procedure code"
 
 _RULE = re.compile(r"[\s:=+`-]*")
 _TOTAL = re.compile(r"\s*(?:grand |sub-?)?totals?:?\s*", re.IGNORECASE)
@@ -32,11 +33,19 @@ class Layout(msgspec.Struct):
     start: int
     codes: int
     codes_above: int = 0
+    named: Named = ()
 
     @property
     def merit(self) -> tuple[bool, bool, int, int]:
         """Of two readings of one file, the one with more merit is right."""
         return self.codes > 0, bool(self.headings), len(self.columns.fields), self.codes
+
+
+def no_heading(named: Named = ()) -> str:
+    """Why a table cannot be read."""
+    if wanted := missing_from((), named):
+        return f"none of the first {HEAD_ROWS} rows has a heading for codes and is headed {' and '.join(wanted)}"
+    return f"no column in the first {HEAD_ROWS} rows is headed code, CPT, HCPCS or procedure code"
 
 
 @lru_cache(maxsize=1 << 15)
@@ -48,28 +57,43 @@ def _is_code(text: str) -> bool:
     return True
 
 
-def _count_codes(rows: Iterable[Sequence[str]], columns: Sequence[int]) -> int:
-    return sum(any(at < len(row) and _is_code(row[at]) for at in columns) for row in rows)
+def _has_code(row: Sequence[str], columns: Columns) -> bool:
+    for at, kind, _, _, _ in columns.codes:
+        if at < len(row) and (_is_code(row[at]) or (kind != PROCEDURE and row[at][:1].isdecimal())):
+            return True
+    return False
 
 
-def _as_headings(row: Sequence[str]) -> Columns | None:
-    return None if any(map(_is_code, row)) else columns_of(tuple(row))
+def _count_codes(rows: Iterable[Sequence[str]], columns: Columns) -> int:
+    return sum(_has_code(row, columns) for row in rows)
 
 
-def find_layout(head: Sequence[Sequence[str]]) -> Layout | None:
+def _as_headings(row: Sequence[str], named: Named) -> Columns | None:
+    if any(map(_is_code, row)) or (named and missing_from(row, named)):
+        return None
+    return columns_of(tuple(row), named)
+
+
+def find_layout(head: Sequence[Sequence[str]], named: Named) -> Layout | None:
     """The layout that a table's first rows show. A title such as "Procedure codes" yields to the headings below it."""
     best: tuple[int, Columns] | None = None
     for at, row in enumerate(head):
-        if best and _count_codes([row], best[1].code):
+        if best and (_has_code(row, best[1]) or _is_typed_row(row, best[1])):
             break
-        columns = _as_headings(row)
+        columns = _as_headings(row, named)
         if columns and (best is None or len(columns.fields) >= len(best[1].fields)):
             best = at, columns
     if best is None:
-        return _bare_list(head)
+        return None if missing_from((), named) else _bare_list(head)
     at, columns = best
-    below, above = _count_codes(head[at + 1 :], columns.code), _count_codes(head[:at], columns.code)
-    return Layout(columns, head[at], at + 1, below, above)
+    below, above = _count_codes(head[at + 1 :], columns), _count_codes(head[:at], columns)
+    return Layout(columns, head[at], at + 1, below, above, named)
+
+
+def _is_typed_row(row: Sequence[str], columns: Columns) -> bool:
+    """Whether a row has a number beside a code type. In `DRG,470` and `CPT,170`, the type is no heading."""
+    cells = (row[column.at] for column in columns.codes if column.type_at is not None and column.at < len(row))
+    return any(cell.strip()[:1].isdecimal() for cell in cells)
 
 
 def _bare_list(head: Sequence[Sequence[str]]) -> Layout | None:
@@ -82,20 +106,20 @@ def _bare_list(head: Sequence[Sequence[str]]) -> Layout | None:
     start = next(at for at, cell in enumerate(cells) if _is_code(cell) or _SHORT_OF_A_CODE.fullmatch(cell))
     if any(sum(1 for cell in row if cell.strip()) > 1 for row in head[:start]):
         return None
-    return Layout(Columns([column], {}), (), start, sum(map(_is_code, cells)))
+    return Layout(Columns([CodeColumn(column, PROCEDURE)], {}), (), start, sum(map(_is_code, cells)))
 
 
 def read_table(rows: Iterable[Numbered | BadRow], layout: Layout) -> Iterator[Item]:
     """The lines in the rows below the headings."""
     if not layout.headings:
-        column = layout.columns.code[0] + 1
-        yield Notice("the table", f"{NO_HEADING}, so column {column} was read as codes, and nothing else")
+        column = layout.columns.codes[0].at + 1
+        yield Notice("the table", f"{no_heading()}, so column {column} was read as codes, and nothing else")
     if layout.codes_above:
         yield Notice("the table", f"codes above the headings were passed over, in {layout.codes_above} of its rows")
-    table = _Table(layout.columns, layout.headings)
+    table = _Table(layout)
     for regular, run in groupby(rows, table.is_regular):
         if regular:
-            yield from table.columns.read(cast("Iterator[Numbered]", run))
+            yield from table.columns.read(cast("Iterator[Numbered]", run), table.stays)
         else:
             for row in run:
                 yield from [row] if isinstance(row, BadRow) else table.read_irregular(*row)
@@ -104,11 +128,13 @@ def read_table(rows: Iterable[Numbered | BadRow], layout: Layout) -> Iterator[It
 class _Table:
     """The headings in force. Those met on the way, as in joined files, take over."""
 
-    def __init__(self, columns: Columns, headings: Sequence[str]) -> None:
-        self._follow(columns, headings)
+    def __init__(self, layout: Layout) -> None:
+        self.stays: Stays = set()
+        self._named = layout.named
+        self._follow(layout.columns, layout.headings)
 
     def _follow(self, columns: Columns, headings: Sequence[str]) -> None:
-        self.columns, self._headings, self._code = columns, headings, columns.code[0]
+        self.columns, self._headings, self._code = columns, headings, columns.codes[0].at
         self._width = len(headings) or self._code + 1
 
     def is_regular(self, numbered: Numbered | BadRow) -> bool:
@@ -116,31 +142,32 @@ class _Table:
         if type(numbered) is not tuple:
             return False
         row = numbered[1]
-        return len(row) == self._width and _is_code(row[self._code]) and not (self._code and _is_total(row))
+        if len(row) != self._width:
+            return False
+        return (_is_code(row[self._code]) or _has_code(row, self.columns)) and not _is_total(row)
 
     def read_irregular(self, where: str, row: list[str]) -> Iterable[Item]:
         row += [""] * (self._width - len(row))
-        if not _is_code(row[self._code]):
+        if not (_has_code(row, self.columns) or _is_typed_row(row, self.columns)):
             if all(map(_RULE.fullmatch, row)):
                 return ()
-            if (again := _as_headings(row)) and (again.fields or row == self._headings):
+            if (again := _as_headings(row, self._named)) and (again.fields or row == self._headings):
                 self._follow(again, row)
                 return ()
         if _is_total(row):
             return [Notice(where, "a row of totals was passed over")]
         if self._headings and any(cell.strip() for cell in row[self._width :]):
-            return _overflowing(where, row, self.columns, self._width)
-        return self.columns.read([(where, row)])
+            return self._overflowing(where, row)
+        return self.columns.read([(where, row)], self.stays)
+
+    def _overflowing(self, where: str, row: list[str]) -> Iterable[Item]:
+        """More cells than headings. A description in the last column takes them: its commas lacked quotes."""
+        width = self._width
+        if self.columns.fields.get("description") == [width - 1] and not any(map(_is_code, row[width:])):
+            return self.columns.read([(where, [*row[: width - 1], ",".join(row[width - 1 :]).rstrip(",")])], self.stays)
+        cause = f"it has {len(row)} cells under {width} headings: put quotes around a value with a separator"
+        return [BadRow(where, cause)]
 
 
 def _is_total(row: Sequence[str]) -> bool:
     return _TOTAL.fullmatch(row[0] or next(filter(None, row))) is not None
-
-
-def _overflowing(where: str, row: list[str], columns: Columns, width: int) -> Iterable[Item]:
-    """A row with more cells than headings. A description in the last column takes them: its commas lacked quotes."""
-    if columns.fields.get("description") == [width - 1] and not any(map(_is_code, row[width:])):
-        return columns.read([(where, [*row[: width - 1], ",".join(row[width - 1 :]).rstrip(",")])])
-    return [
-        BadRow(where, f"it has {len(row)} cells under {width} headings: put quotes around a value with a separator")
-    ]

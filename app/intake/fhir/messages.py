@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from covertrace.intake import fhir_codes as codes
-from covertrace.intake.fhir_resources import Resource, Resources, each, extensions, text, unpack
-from covertrace.intake.lines import CANCELLED, RANGE, Item, Notice
+from covertrace.intake import facility
+from covertrace.intake.fhir import codes
+from covertrace.intake.fhir.resources import Resource, Resources, each, extensions, text, unpack
+from covertrace.intake.lines import CANCELLED, RANGE, Item, Notice, one_line
 from covertrace.intake.values import URGENT_LEVELS, tidy
 from covertrace.streams.validation import MAX_LIST
 
@@ -72,12 +73,11 @@ def hook_resources(call: Resource) -> tuple[Resources, list[Resource]]:
 
 def order_lines(order: Resource, name: str, resources: Resources) -> Iterator[Item]:
     """A line for each code that an order gives or may be billed as."""
-    code, product = ORDERS[text(order, "resourceType")]
-    products = resources.follow(order, product, order)
     places = each(order, "locationCode") + each(resources.follow(order, "locationReference", order), "type")
     reasons = each(order, "reasonCode") + _condition_codes(resources.follow(order, "reasonReference", order))
     values = {
         **_about(order, resources),
+        **_stated([order]),
         "claim_line": name,
         "modifiers": codes.order_modifiers(each(order, "orderDetail")),
         "units": _quantity(order),
@@ -85,13 +85,27 @@ def order_lines(order: Resource, name: str, resources: Resources) -> Iterator[It
         "place_of_service": codes.place_of_service(places),
         "diagnoses": codes.diagnoses(reasons),
     }
+    return codes.procedure_lines(_where(name), order_concepts(order, resources), values)
+
+
+def order_concepts(order: Resource, resources: Resources) -> list[object]:
+    """Wherever an order says what is ordered."""
+    code, product = ORDERS[text(order, "resourceType")]
+    products = resources.follow(order, product, order)
     concepts = each(order, code) + each(products, "type code")
-    concepts += codes.billing_options([order, *products, *concepts])
-    return codes.procedure_lines(_where(name), concepts, values)
+    return concepts + codes.billing_options([order, *products, *concepts])
+
+
+def _stated(nodes: list[Resource]) -> dict[str, object]:
+    """What our own two extensions say, on an order or on an item and its claim."""
+    facts = each(extensions(nodes, "covertrace-facts"), "valueString")
+    used = each(extensions(nodes, "covertrace-units-used"), "valueDecimal valueInteger")
+    return {"facts": facts, "units_used": used[0] if used else None}
 
 
 def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[Item]:
     about = {**_about(claim, resources), "service_date": _day(claim, f"{_SERVICED} billablePeriod.start")}
+    about |= {"claim": name, **_stated([claim])}
     diagnoses = {
         text(entry, "sequence") or f"#{at}": _diagnoses(entry, claim, resources)
         for at, entry in enumerate(each(claim, "diagnosis")[:MAX_LIST])
@@ -104,6 +118,7 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
         places += each(resources.follow(item, "locationReference", claim), "type")
         values = {
             **about,
+            **_stated([item, claim]),
             "service_date": _day(item, f"{_SERVICED} date") or about["service_date"],
             "place_of_service": codes.place_of_service(places),
             "diagnoses": list(islice(own or (code for at in pointers for code in diagnoses.get(at, ())), MAX_LIST)),
@@ -111,7 +126,13 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
         reference = f"{name}/{text(item, 'sequence') or number}"
         yield from _item_lines(item, reference, values)
         yield from (Notice(_where(reference), remark) for remark in _remarks(item))
-    if not items:
+    paths = "diagnosis.packageCode supportingInfo.code" + " procedure.procedureCodeableConcept" * ("item" in claim)
+    of_the_stay = [code for code in codes.facility_codes(each(claim, paths)) if not code.startswith(facility.REVENUE)]
+    for code in of_the_stay:
+        every = [diagnosis for several in diagnoses.values() for diagnosis in several][:MAX_LIST]
+        reference = f"{name}/{code}"
+        yield one_line(_where(reference), {**about, "code": code, "claim_line": reference, "diagnoses": every})
+    if not (items or of_the_stay):
         yield Notice(_where(name), "it has no items")
 
 
@@ -123,6 +144,8 @@ def _item_lines(item: Resource, name: str, values: dict[str, object]) -> list[It
         modifiers = codes.claim_modifiers(each(part, "modifier"))
         own = {**values, "claim_line": reference, "modifiers": modifiers, "units": _quantity(part)}
         concepts = each(part, "productOrService service procedureCodeableConcept")
+        if not each(part, "detail"):
+            concepts += codes.revenue_concepts(part)
         found += codes.procedure_lines(_where(reference), concepts, own)
     return [line for line in found if not isinstance(line, Notice)] or found[:1]
 

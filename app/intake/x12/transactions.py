@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TextIO
 
+from covertrace.intake import facility
 from covertrace.intake.lines import CANCELLED, RANGE, BadRow, Item, Notice, one_line
 from covertrace.intake.values import URGENT_LEVELS, tidy
-from covertrace.intake.x12_segments import components, segments
+from covertrace.intake.x12.amounts import delivered, stated_in
+from covertrace.intake.x12.segments import components, segments
+from covertrace.models.claims.facts import MAX_FACTS
 from covertrace.streams.validation import MAX_LIST
 
 _PROCEDURE_CODES = frozenset({"HC", "AD", "CJ"})
@@ -13,7 +16,13 @@ _DIAGNOSES = frozenset({"ABK", "ABF", "ABJ", "ABN", "APR", "BK", "BF", "BJ", "BN
 _SERVICE_DATES = frozenset({"472", "434", "456", "AAH"})
 _ADMISSION_DATE = "435"
 _VOID_CLAIM, _CANCEL_REVIEW = "8", "3"  # In CLM05-3 and UM02.
-_NOT_REQUESTS = {"01": "it cancels an earlier request", "11": "it is a response, not a request"}  # By BHT02.
+_REQUESTS = frozenset({"13", "00"})  # A 278's BHT02: a request, or just "original".
+_NOT_REQUESTS = {
+    "01": "it cancels an earlier request",
+    **dict.fromkeys(("11", "49", "52"), "it is a response, not a request"),
+    **dict.fromkeys(("28", "51"), "it is an inquiry, not a request"),
+}
+_OF_A_STAY = {"BBR": facility.PCS, "BBQ": facility.PCS, "DR": facility.DRG}  # By the qualifier in HI.
 _PATIENT_LEVELS = frozenset({"20", "22", "23"})
 # For each kind of service segment, the elements that hold the procedure, units, place and diagnosis pointers.
 _SERVICES = {"SV1": (1, 4, 5, 7), "SV2": (2, 5, None, None), "SV3": (1, 6, 3, 11)}
@@ -62,6 +71,8 @@ class _Service(NamedTuple):
     place: str = ""
     pointers: str = ""
     day: str = ""
+    revenue: str = ""
+    emergency: bool = False
 
 
 class _Scope:
@@ -72,6 +83,8 @@ class _Scope:
         self.diagnoses: list[str] = list(above.diagnoses) if above else []
         self.reference: str = above.reference if above else ""
         self.withdrawn: str = above.withdrawn if above else ""  # Why its lines are passed over.
+        self.facts: list[str] = list(above.facts) if above else []
+        self.delivered: float | None = above.delivered if above else None
         self.cancelled = False
         self.services: list[_Service] = []
 
@@ -91,6 +104,9 @@ class _Transaction:
             "LX": self._on_line,
             "HI": self._on_codes,
             "DTP": self._on_date,
+            "HSD": self._on_delivery,
+            "NTE": self._on_note,
+            "MSG": self._on_note,
             **dict.fromkeys(_SERVICES, self._on_service),
         }
         self._is_review = kind == "278"
@@ -99,6 +115,7 @@ class _Transaction:
         self._member: dict[str, list[str]] = {}
         self._claims = self._lines = 0
         self._has_services = False
+        self._of_the_stay: list[tuple[str, str]] = []
         self._patient = self._claim = self._scope = _Scope()
 
     def close(self, *, complete: bool) -> list[Item]:
@@ -106,15 +123,16 @@ class _Transaction:
         if not complete:  # The last line's date, or part of the line itself, may be what is missing.
             lost = ", and its last line was left out" if self._scope.services else ""
             return [BadRow(where, f"it has no SE: the file may be cut short{lost}")]
-        self._end_line()
+        self._end_claim()
         return self.finished if self._has_services else [Notice(where, "it has no service line")]
 
     def _on_beginning(self, segment: list[str]) -> None:
         self._reference, self._written_on = _at(segment, 3) or self._name, _at(segment, 4)
-        self._withdrawn = _NOT_REQUESTS.get(_at(segment, 2), "")
+        if self._is_review and (purpose := _at(segment, 2)) not in _REQUESTS:
+            self._withdrawn = _NOT_REQUESTS.get(purpose, f"its purpose (BHT02) is {purpose!r:.5}, which is no request")
 
     def _on_level(self, segment: list[str]) -> None:
-        self._end_line()
+        self._end_claim()
         level = _at(segment, 3)
         if level in _PATIENT_LEVELS:
             self._patient = self._claim = self._scope = _Scope()
@@ -132,7 +150,7 @@ class _Transaction:
             self._patient.values["birth_date"] = _at(segment, 2)
 
     def _on_claim(self, segment: list[str]) -> None:
-        self._end_line()
+        self._end_claim()
         self._claims += 1
         self._claim = self._scope = _Scope(self._patient)
         self._claim.reference = self._unless_personal(_at(segment, 1)) or f"{self._reference}.{self._claims}"
@@ -170,6 +188,9 @@ class _Transaction:
         if any(parts[0] in _DIAGNOSES for parts in codes):  # A pointer counts positions, so a gap is kept.
             self._scope.diagnoses += [_at(parts, 1) if parts[0] in _DIAGNOSES else "" for parts in codes]
             del self._scope.diagnoses[MAX_LIST:]
+        for parts in codes:
+            if parts[0] in _OF_A_STAY and not self._is_review and len(self._of_the_stay) < MAX_LIST:
+                self._of_the_stay.append((facility.code(_OF_A_STAY[parts[0]], _at(parts, 1)), _at(parts, 3)[:8]))
         if self._is_review:  # Version 4010 of the 278 has its procedures here.
             for parts in (parts for parts in codes if parts[0] == "BO"):
                 self._scope.services.append(_Service(["HC", _at(parts, 1)], units=_at(parts, 5), day=_at(parts, 3)[:8]))
@@ -179,6 +200,16 @@ class _Transaction:
         if qualifier in _SERVICE_DATES or (qualifier == _ADMISSION_DATE and "service_date" not in values):
             values["service_date"] = _at(segment, 3)[:8]
 
+    def _on_delivery(self, segment: list[str]) -> None:
+        self._scope.delivered = delivered([_at(segment, index) for index in range(1, 7)])
+
+    def _on_note(self, segment: list[str]) -> None:
+        facts, used = stated_in(_at(segment, 2 if segment[0] == "NTE" else 1))
+        self._scope.facts += facts
+        del self._scope.facts[MAX_FACTS + 1 :]
+        if used:
+            self._scope.values["units_used"] = _number(used)
+
     def _on_service(self, segment: list[str]) -> None:
         if self._scope is self._claim or self._scope.services:  # The LX or HL that should open the line is missing.
             self._end_line()
@@ -187,44 +218,65 @@ class _Transaction:
         procedure = components(composite)
         if len(procedure) == 1 and composite:
             procedure.insert(0, "HC")
-        self._scope.services.append(_Service(procedure, units, place, pointers))
+        revenue = _at(segment, 1) if segment[0] == "SV2" else ""
+        emergency = segment[0] == "SV1" and _at(segment, 9) == "Y"
+        self._scope.services.append(_Service(procedure, units, place, pointers, "", revenue, emergency))
+
+    def _end_claim(self) -> None:
+        """A stay's ICD-10-PCS codes and DRG stand above its lines, and are read after them."""
+        self._end_line()
+        for code, day in self._of_the_stay:
+            self._has_services = True
+            service = _Service(["HC", code], day=day)
+            self.finished += self._service_line(service, self._claim, code)
+        self._of_the_stay.clear()
 
     def _end_line(self) -> None:
         for service in self._scope.services:
             self._lines += 1
             self._has_services = True
-            reference = f"{self._scope.reference or self._reference}/{self._line_number or self._lines}"
-            self.finished += self._service_line(service, reference)
+            self.finished += self._service_line(service, self._scope, self._line_number or str(self._lines))
         self._scope.services.clear()
         self._line_number = ""
 
-    def _service_line(self, service: _Service, reference: str) -> Iterator[Item]:
-        where, scope = f"claim line {tidy(reference):.80}", self._scope
-        if cause := self._withdrawn or scope.withdrawn or _lacking(service.procedure[0]):
+    def _service_line(self, service: _Service, scope: _Scope, number: str) -> Iterator[Item]:
+        claim = scope.reference or self._reference
+        where, code = f"claim line {tidy(f'{claim}/{number}'):.80}", _code(service)
+        if cause := self._withdrawn or scope.withdrawn or _lacking(code, service.procedure[0]):
             yield Notice(where, f"it was passed over: {cause}")
             return
-        yield one_line(where, {**_values(service, scope), "claim_line": reference, "written_on": self._written_on})
+        about = {"code": code, "claim": claim, "claim_line": f"{claim}/{number}", "written_on": self._written_on}
+        yield one_line(where, _values(service, scope) | about)
         if scope.cancelled:
             yield Notice(where, CANCELLED)
         if self._is_review and _at(service.procedure, 7):
             yield Notice(where, RANGE)
 
 
-def _lacking(qualifier: str) -> str:
+def _code(service: _Service) -> str | None:
+    """The procedure code, or else the revenue code. A 278 gives ICD-10-PCS under the qualifier ZZ."""
+    qualifier, code = service.procedure[0], _at(service.procedure, 1)
     if qualifier in _PROCEDURE_CODES:
-        return ""
-    held = f"a code of the kind {qualifier!r:.5}" if qualifier else "at most a revenue code"
-    return f"it has {held}, and no CPT or HCPCS code"
+        return code
+    if qualifier == "ZZ" and facility.looks_like_pcs(code):
+        return facility.code(facility.PCS, code)
+    return facility.code(facility.REVENUE, service.revenue) if service.revenue else None
+
+
+def _lacking(code: str | None, qualifier: str) -> str:
+    if code is None:
+        return f"it has only a code of the kind {qualifier!r:.5}" if qualifier else "it has no code"
+    return "it is a claim's total" if code == facility.TOTAL else ""
 
 
 def _values(service: _Service, scope: _Scope) -> dict[str, object]:
     pointers = [int(at) for at in components(service.pointers) if at.isdecimal() and len(at) < 3]
     chosen = [_at(scope.diagnoses, at - 1) for at in pointers if at]
     return {
-        "code": _at(service.procedure, 1),
         "modifiers": " ".join(service.procedure[2:6]),
         "description": _at(service.procedure, 6),
-        "units": _number(service.units),
+        "units": _number(service.units) if service.units else scope.delivered,
+        "facts": " ".join(scope.facts + ["emergency=yes"] * service.emergency),
         "diagnoses": " ".join(chosen or scope.diagnoses),
         **scope.values,
         "place_of_service": service.place or scope.values.get("place_of_service"),

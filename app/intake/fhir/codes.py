@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from covertrace.intake.fhir_resources import each, extensions, text
+from covertrace.intake import facility
+from covertrace.intake.fhir.resources import each, extensions, text
 from covertrace.intake.lines import BadRow, Item, Notice, one_line
 from covertrace.models.attributes.codes import CODE
 
 CPT = "http://www.ama-assn.org/go/cpt"
 HCPCS = "http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets"
 
+_REVENUE = "https://www.nubc.org/CodeSystem/RevenueCodes"
 _OID = r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\."
 # The AMA, ADA, CMS and HL7 have each published several addresses for these. Senders put one's codes under the other.
 _PROCEDURES = re.compile(
@@ -18,6 +20,11 @@ _PROCEDURES = re.compile(
     re.IGNORECASE,
 )
 _OTHER_TERMINOLOGIES = re.compile(rf"snomed|loinc|rxnorm|icd|ndc|nubc\.org|x12\.org|{_OID}(?:1|88|96)$", re.IGNORECASE)
+_FACILITY_SYSTEMS = {
+    facility.PCS: re.compile(rf"icd-?10-?pcs|cms\.gov/medicare/coding/icd10/?$|{_OID}4$", re.IGNORECASE),
+    facility.DRG: re.compile(r"ms-?drg", re.IGNORECASE),
+    facility.REVENUE: re.compile(rf"nubc.*revenue|rev_cntr|{_OID}301\.3$", re.IGNORECASE),
+}
 _DIAGNOSES = re.compile(rf"icd|{_OID}(?:3|90|103)$", re.IGNORECASE)
 _PLACES = re.compile(rf"place.of.service|ex-serviceplace|{_OID}50$", re.IGNORECASE)
 _LOOKS_LIKE_A_CODE = re.compile(CODE, re.IGNORECASE)
@@ -29,7 +36,7 @@ def billing_options(nodes: list[object]) -> list[object]:
 
 
 def procedure_lines(where: str, concepts: list[object], values: dict[str, object]) -> Iterator[Item]:
-    """A line for each CPT or HCPCS code in some concepts, or why there is none."""
+    """A line for each CPT or HCPCS code in some concepts, or else for a facility's code, or why there is none."""
     codings = [(coding, concept) for concept in concepts for coding in each(concept, "coding")]
     seen = set()
     for coding, concept in codings:
@@ -39,7 +46,35 @@ def procedure_lines(where: str, concepts: list[object], values: dict[str, object
             description = text(coding, "display") or text(concept, "text")
             yield one_line(where, {**values, "code": coding.get("code"), "description": description})
     if not seen:
-        yield _uncoded(where, [coding for coding, _ in codings])
+        uncoded, theirs = _uncoded(where, [coding for coding, _ in codings]), facility_codes(concepts)[:1]
+        if theirs == [facility.TOTAL]:
+            yield Notice(where, "it was passed over: it is a claim's total")
+        else:
+            yield one_line(where, {**values, "code": theirs[0]}) if theirs and type(uncoded) is Notice else uncoded
+
+
+def facility_codes(concepts: list[object]) -> list[str]:
+    """The ICD-10-PCS codes, MS-DRGs and revenue codes in some concepts, in that order."""
+    found = (
+        facility.code(kind, code) for kind, system in _FACILITY_SYSTEMS.items() for code in _codes(concepts, system)
+    )
+    return list(dict.fromkeys(found))
+
+
+def revenue_concepts(item: object) -> list[object]:
+    """An item's `revenue` holds a revenue code, whatever system it names."""
+    codes = [code for coding in each(item, "revenue.coding") if (code := text(coding, "code")).isdecimal()]
+    return [{"coding": [{"system": _REVENUE, "code": code}]} for code in codes]
+
+
+def system_of(code: str, concepts: list[object]) -> str:
+    """The system under which some concepts gave the code that a request holds."""
+    for coding in each(concepts, "coding"):
+        system = text(coding, "system")
+        is_procedure = _PROCEDURES.fullmatch(system) and text(coding, "code").upper().startswith(code)
+        if is_procedure or code in facility_codes([{"coding": coding}]):
+            return system
+    return ""
 
 
 def _uncoded(where: str, codings: list[object]) -> BadRow | Notice:

@@ -7,7 +7,9 @@ from itertools import chain, islice
 from typing import TextIO
 
 from covertrace.intake.lines import BadRow, Item
-from covertrace.intake.tables import HEAD_ROWS, NO_HEADING, Layout, Numbered, find_layout, read_table
+from covertrace.intake.tables.headings import Named
+from covertrace.intake.tables.layout import HEAD_ROWS, Layout, Numbered, find_layout, no_heading, read_table
+from covertrace.intake.transcript import Sheet, Transcript
 from covertrace.schemas.base import InputError
 
 MAX_LINE = 100_000  # Below the csv module's own limit for a field.
@@ -15,16 +17,40 @@ MAX_RECORD_LINES = 200
 _SEPARATORS = ",\t;|"
 
 
-def read_delimited(text: TextIO) -> Iterator[Item]:
+def read_delimited(text: TextIO, named: Named, transcript: Transcript | None) -> Iterator[Item]:
     """The file's lines, under whichever separator puts codes below a code heading."""
     lines = _lines(text)
     head = list(islice(lines, HEAD_ROWS))
-    layouts = [(layout, separator) for separator in _SEPARATORS if (layout := _layout(head, separator))]
+    tables = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
+    layouts = [(layout, separator) for separator, rows in tables.items() if (layout := find_layout(rows, named))]
     if not layouts:
-        raise InputError(NO_HEADING)
+        raise InputError(no_heading(named))
     layout, separator = max(layouts, key=lambda found: found[0].merit)
     rows = _rows(chain(head[layout.start :], lines), separator, layout)
+    if transcript:
+        width = len(layout.headings) or max(map(len, tables[separator]))
+        sheet = Sheet("", width, f"line {layout.start}" if layout.headings else None, separator)
+        for number, cells in enumerate(tables[separator][: layout.start], 1):
+            transcript.rows[f"line {number}"] = sheet, cells
+        rows = _transcribed(rows, sheet, transcript)
     return read_table(rows, layout)
+
+
+class _Unsplit(BadRow, frozen=True):
+    """A line that cannot be split into cells, with as much of it as was read."""
+
+    line: str
+
+
+def _transcribed(
+    rows: Iterator[Numbered | _Unsplit], sheet: Sheet, transcript: Transcript
+) -> Iterator[Numbered | _Unsplit]:
+    for row in rows:
+        if isinstance(row, _Unsplit):
+            transcript.rows[row.where] = sheet, row.line.rstrip("\n").split(sheet.separator)
+        else:
+            transcript.rows[row[0]] = sheet, tuple(row[1])
+        yield row
 
 
 def _lines(text: TextIO) -> Iterator[str]:
@@ -40,11 +66,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.rstrip("\n") + "\n"], delimiter=separator, skipinitialspace=True))
 
 
-def _layout(head: list[str], separator: str) -> Layout | None:
-    return find_layout([_cells(line, separator) for line in head])
-
-
-def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[Numbered | BadRow]:
+def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[Numbered | _Unsplit]:
     """Each record, with the line that it starts on. A quote that is never closed costs only its own line."""
     ahead: deque[str] = deque()
     number = layout.start
@@ -52,7 +74,7 @@ def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[Numb
         number += 1
         where = f"line {number}"
         if len(line) >= MAX_LINE:
-            yield BadRow(where, f"it is longer than {MAX_LINE:,} characters")
+            yield _Unsplit(where, f"it is longer than {MAX_LINE:,} characters", line)
         elif '"' not in line:
             yield where, line.rstrip("\n").split(separator)
         elif not (row := _cells(line, separator))[-1].endswith("\n"):
@@ -60,7 +82,7 @@ def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[Numb
         else:
             ahead.extend(islice(lines, MAX_RECORD_LINES - len(ahead)))
             row, further = _long_record(chain([line], ahead), separator)
-            yield (where, row) if row else BadRow(where, "a quotation mark is opened and never closed")
+            yield (where, row) if row else _Unsplit(where, "a quotation mark is opened and never closed", line)
             for _ in range(further):
                 number += 1
                 ahead.popleft()

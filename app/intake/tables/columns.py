@@ -1,0 +1,147 @@
+"""Turning rows into service lines, once their headings are known."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby, islice, repeat
+from typing import Any
+
+from covertrace.intake import facility
+from covertrace.intake.lines import BadRow, Block, Item, Notice
+from covertrace.intake.tables.headings import CODE_COLUMNS, Named, fields_of
+from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn, RowCodes
+from covertrace.intake.values import ABSENT, as_text, keyword
+from covertrace.schemas.base import InputError
+
+Placed = tuple[str, Iterable[object]]  # Where a row is, and its cells.
+Stays = set[tuple[str, object]]
+
+_FACILITY_COLUMNS = {"revenue_code": facility.REVENUE, "pcs_code": facility.PCS, "drg": facility.DRG}
+_LISTS = ("modifiers", "diagnoses", "facts")
+_NUMBERED = re.compile(r"(?<!cpt)\d+$")
+_BLOCK = 250
+
+
+class Columns:
+    """Where the fields are in each row. Modifiers, diagnoses and facts may take several columns, and so may codes."""
+
+    def __init__(self, codes: Sequence[CodeColumn], fields: dict[str, list[int]], headings: Sequence[str] = ()) -> None:
+        self.codes, self.fields = codes, fields
+        used = {at for name, several in fields.items() for at in (several if name in _LISTS else several[:1])}
+        used |= {at for column in codes for at in (column.at, column.type_at) if at is not None}
+        self._unread = [heading for at, heading in enumerate(headings) if at not in used and heading.strip()]
+        self._row_codes = None
+        if list(codes) != [CodeColumn(codes[0].at, PROCEDURE)]:
+            numbered = any(_NUMBERED.search(keyword(headings[each.at])) for each in codes if each.kind == PROCEDURE)
+            self._row_codes = RowCodes(codes, numbered=numbered, has_claims="claim" in fields)
+
+    def read(self, rows: Iterable[Placed], stays: Stays) -> Iterator[Item]:
+        """The lines in some rows, each at least as wide as the headings. `stays` is kept for the whole file."""
+        if self._row_codes is None:
+            yield from self._blocks(rows)
+            return
+        lines = (line for row in rows for line in self._split(self._row_codes, row, stays))
+        for kind, group in groupby(lines, type):
+            run: Iterator[Any] = group
+            yield from self._blocks(run) if kind is tuple else run
+
+    def _split(self, row_codes: RowCodes, row: Placed, stays: Stays) -> Iterator[Placed | Item]:
+        """A row once for each of its codes, with two more cells: the code, and what tells it from the row's first."""
+        where, cells = row[0], tuple(row[1])
+        try:
+            claim = _present(cells[self.fields["claim"][0]]) if "claim" in self.fields else ""
+            codes = row_codes.of(cells, claim, stays)
+        except InputError as error:
+            yield BadRow(where, f"a value {error}")
+            return
+        if isinstance(codes, str):
+            yield Notice(where, f"it was passed over: {codes}")
+        else:
+            yield from ((where, (code, f".{n}" if n > 1 else "", *cells)) for n, code in enumerate(codes, 1))
+
+    def _blocks(self, rows: Iterable[Placed]) -> Iterator[Block | BadRow]:
+        rows = iter(rows)
+        while run := list(islice(rows, _BLOCK)):
+            where, cells = zip(*run, strict=True)
+            try:
+                yield Block(where, self._by_name(list(zip(*cells, strict=False))), self._unread)
+            except InputError as error:
+                if len(run) == 1:
+                    yield BadRow(where[0], f"a value {error}")
+                else:
+                    yield from (line for row in run for line in self._blocks([row]))
+
+    def _by_name(self, table: Sequence[Sequence[object]]) -> dict[str, Sequence[object]]:
+        if self._row_codes:
+            codes, suffixes, *table = table
+        else:
+            codes, suffixes = table[self.codes[0].at], ()
+        named = {name: table[at[0]] for name, at in self.fields.items()} | {"code": codes}
+        for name in _LISTS:
+            if len(several := self.fields.get(name, ())) > 1:
+                named[name] = list(map(_spaced, *(table[at] for at in several)))
+        if "claim" in named:
+            named["claim_line"] = list(map(_claim_line, named["claim"], named.pop("line", repeat(""))))
+        for name in ("claim_line", "request_id"):
+            if name in named and any(suffixes):
+                named[name] = list(map(_suffixed, named[name], suffixes))
+        return named
+
+
+def _present(cell: object) -> str:
+    return "" if (text := as_text(cell).strip()) in ABSENT else text
+
+
+def _spaced(*cells: object) -> str:
+    return " ".join(map(_present, cells))
+
+
+def _claim_line(claim: object, line: object) -> str:
+    claim, line = _present(claim), _present(line)
+    return f"{claim}/{line}" if claim and line and not line.startswith(f"{claim}/") else line or claim
+
+
+def _suffixed(reference: object, suffix: object) -> str:
+    return (text := _present(reference)) and f"{text}{suffix}"
+
+
+@lru_cache(maxsize=256)
+def columns_of(headings: tuple[str, ...], named: Named = ()) -> Columns | None:
+    """The columns that some headings name, if one of them holds codes. The most exact name for a field wins."""
+    found = fields_of(headings, named)
+    codes = _code_columns(found, headings)
+    if not codes:
+        return None
+    for name, loose in (("service_date", "date"), ("plan", "plan_name"), ("description", "procedure")):
+        if several := found.pop(loose, None):
+            found.setdefault(name, several)
+    if "line" in found and "claim" not in found:
+        del found["line"]
+    if "claim_line" in found and "claim" in found:
+        found["line"] = found.pop("claim_line")
+    return Columns(codes, found, headings)
+
+
+def _code_columns(found: dict[str, list[int]], headings: Sequence[str]) -> list[CodeColumn]:
+    """Take the columns of codes, and of their types, out of those found."""
+    candidates = {name: found.pop(name) for name in CODE_COLUMNS if name in found}
+    if not candidates and "procedure" in found:
+        candidates["procedure"] = found.pop("procedure")[:1]
+    plain = list(map(keyword, headings))
+
+    def own_type(at: int) -> int | None:
+        names = (plain[at] + "type", plain[at].rstrip("0123456789") + "type")
+        return next((plain.index(name) for name in names if name in plain), None)
+
+    exact, loose = found.pop("code_type", []), found.pop("type", [])
+    owned = {own_type(at) for several in candidates.values() for at in several}
+    shared = next((at for at in exact + loose if at not in owned), None)
+    codes = []
+    for rank, (name, several) in enumerate(candidates.items()):
+        for at in several:
+            type_at = shared if own_type(at) is None and rank == 0 else own_type(at)
+            if rank == 0 or type_at is not None:  # Beside a better column, only a typed one is trusted.
+                codes.append(CodeColumn(at, PROCEDURE, type_at, type_at in loose, name == "procedure_code"))
+    for name, kind in _FACILITY_COLUMNS.items():
+        codes += [CodeColumn(at, kind, own_type(at)) for at in found.pop(name, ())]
+    return codes

@@ -1,0 +1,1 @@
+"""X12 claims and requests for review."""

@@ -1,0 +1,1 @@
+"""Answers as columns, and those columns added to the file that the lines came in."""

@@ -1,0 +1,117 @@
+"""Results in the user's own file: its every row and column, and then ours."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterable
+from datetime import date, datetime, time, timedelta
+from io import BufferedReader, BytesIO, TextIOWrapper
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO, Literal
+
+from covertrace.intake.files import read_stream
+from covertrace.intake.transcript import Transcript
+from covertrace.models.claims.whole_claims import read_together
+from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
+from covertrace.results.rows import Rows, SheetRow
+from covertrace.schemas.answers import Answer
+from covertrace.schemas.base import InputError
+from covertrace.schemas.requests import Request
+from covertrace.spreadsheet import cell
+
+Form = Literal["csv", "xlsx"]
+
+MAX_SHEET_ROWS, MAX_SHEET_COLUMNS = 1 << 20, 1 << 14
+_COLUMNS: Columns = {**OF_THE_FINDING, "request_id": OF_THE_REQUEST["request_id"]}
+_NEGATIVE = re.compile(r"-[\d.,]*")
+_NOT_IN_A_SHEET_NAME = re.compile(r"[][:*?/\\']")
+_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+
+
+def results_file(
+    content: bytes,
+    plan_id: str,
+    find: Callable[[Request], Answer | None],
+    form: Form,
+    *,
+    plans: Collection[str] = (),
+    more: Columns | None = None,
+) -> bytes:
+    """The results of a file that was sent earlier, which is read again as it was then.
+
+    `find` is called once for each of its requests, in order, and gives the answer if there is one yet. `more` adds
+    columns after ours.
+    """
+    transcript = Transcript()
+    rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, transcript=transcript)
+    found = [find(row) for row in rows if isinstance(row, Request)]
+    together = read_together(filter(None, found))
+    write_results(transcript, (answer and next(together) for answer in found), target := BytesIO(), form, more)
+    return target.getvalue()
+
+
+def form_of(path: Path, source: Path | None = None) -> Form:
+    """The form that a name asks for. Results never replace the file that they come from."""
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"{path}: the name of a results file must end in .csv or .xlsx")
+    if source and path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path} is the file being read: give the results another name")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    return "xlsx" if path.suffix.lower() == ".xlsx" else "csv"
+
+
+def save_results(transcript: Transcript, answers: Iterable[Answer | None], path: Path) -> None:
+    """The file appears whole or not at all."""
+    try:
+        with TemporaryDirectory(prefix=".covertrace-", dir=path.parent) as folder:
+            with (draft := Path(folder, path.name)).open("wb") as target:
+                write_results(transcript, answers, target, form_of(path))
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def write_results(
+    transcript: Transcript, answers: Iterable[Answer | None], target: BinaryIO, form: Form, more: Columns | None = None
+) -> None:
+    """Write results as the answers come: one for each request of the file that is being read into the transcript."""
+    rows = Rows(transcript, {**_COLUMNS, **(more or {})}).with_answers(answers)
+    (_write_xlsx if form == "xlsx" else _write_csv)(rows, target)
+
+
+def _write_csv(rows: Iterable[SheetRow], target: BinaryIO) -> None:
+    """It keeps the file's separator, and opens with the mark by which Excel knows UTF-8."""
+    text = TextIOWrapper(target, encoding="utf-8-sig", errors="replace", newline="")
+    try:
+        for sheet, run in groupby(rows, lambda row: row[0]):
+            csv.writer(text, delimiter=sheet.separator).writerows(map(_as_csv, cells) for _, cells in run)
+    finally:
+        text.detach()
+
+
+def _as_csv(value: object) -> str:
+    if isinstance(value, str):
+        return value if _NEGATIVE.fullmatch(value) else cell(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _write_xlsx(rows: Iterable[SheetRow], target: BinaryIO) -> None:
+    """Text is written as text, never as a formula or a link. A workbook's numbers and dates keep their types."""
+    from xlsxwriter import Workbook
+
+    with Workbook(target, {"constant_memory": True}) as book:
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
+        for number, (sheet, run) in enumerate(groupby(rows, lambda row: row[0]), 1):
+            name = _NOT_IN_A_SHEET_NAME.sub("_", sheet.name)[:31] or "Results"
+            taken = {each.name.lower() for each in book.worksheets()}
+            page = book.add_worksheet(f"{name[:24]} {number}" if name.lower() in taken else name)
+            for at, (_, cells) in enumerate(run):
+                if at >= MAX_SHEET_ROWS or len(cells) > MAX_SHEET_COLUMNS:
+                    raise InputError("the results have more rows or columns than a sheet can hold: ask for CSV")
+                for column, value in enumerate(cells):
+                    if not isinstance(value, str):
+                        page.write(at, column, value, formats.get(type(value)))
+                    elif value:
+                        page.write_string(at, column, value)

@@ -1,0 +1,71 @@
+"""A file's own rows, each followed by what came of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from covertrace.intake.transcript import Outcome, Sheet, Transcript
+from covertrace.results.columns import Columns
+from covertrace.schemas.answers import Answer
+
+PREFIX = "covertrace_"  # It keeps our columns apart from the user's, so that the file can be sent again.
+_NO_TABLE = Sheet("", 1)  # For X12 and JSON, where a line's place in the file is all that stands before our columns.
+
+SheetRow = tuple[Sheet, Sequence[object]]
+
+
+class Rows:
+    """The rows of a results file. A row with several codes comes once for each."""
+
+    def __init__(self, transcript: Transcript, columns: Columns) -> None:
+        self._transcript, self._columns = transcript, columns
+        self._headings = [PREFIX + name for name in ("code", "note", *columns)]
+        self._headed: set[Sheet] = set()
+        self._last: tuple[str, SheetRow] | None = None
+
+    def with_answers(self, answers: Iterable[Answer | None]) -> Iterator[SheetRow]:
+        """`answers` has an item for each request that the transcript's reader yields, in order."""
+        outcomes = self._transcript.outcomes
+        for answer in chain(answers, [None]):  # The last turn is for what follows the last request.
+            while outcomes:
+                outcome = outcomes.popleft()
+                yield from self._rows_to(outcome, answer if outcome.request else None)
+                if outcome.request:
+                    break
+        while self._transcript.rows:
+            yield self._plain(*self._transcript.rows.popitem(last=False))
+
+    def _rows_to(self, outcome: Outcome, answer: Answer | None) -> Iterator[SheetRow]:
+        rows = self._transcript.rows
+        if outcome.where in rows:
+            while (next_row := rows.popitem(last=False))[0] != outcome.where:
+                yield self._plain(*next_row)
+            self._last = next_row
+        if self._last and self._last[0] == outcome.where:
+            sheet, cells = self._last[1]
+        elif self._last or rows:
+            return  # It is about a whole sheet.
+        else:
+            sheet, cells = _NO_TABLE, [outcome.where]
+        if sheet.headings is None and sheet not in self._headed:
+            self._headed.add(sheet)
+            yield sheet, [*_fitted(["where"] if sheet is _NO_TABLE else [], sheet), *self._headings]
+        yield sheet, [*_fitted(cells, sheet), *self._ours(outcome, answer)]
+
+    def _plain(self, where: str, row: SheetRow) -> SheetRow:
+        sheet, cells = row
+        return (sheet, [*_fitted(cells, sheet), *self._headings]) if where == sheet.headings else row
+
+    def _ours(self, outcome: Outcome, answer: Answer | None) -> list[str]:
+        request = outcome.request
+        code = "-".join([request.code, *request.modifiers]) if request else ""
+        if answer:
+            return [code, outcome.note, *(column(answer) for column in self._columns.values())]
+        note = "; ".join(filter(None, ("no answer yet" if request else "", outcome.note)))
+        return [code, note, *[""] * len(self._columns)]
+
+
+def _fitted(cells: Sequence[object], sheet: Sheet) -> list[object]:
+    """A row as wide as its table. Cells beyond that are joined to the last, as they were in the file."""
+    if any(cells[sheet.width :]):
+        return [*cells[: sheet.width - 1], sheet.separator.join(map(str, cells[sheet.width - 1 :]))]
+    return [*cells[: sheet.width], *[""] * (sheet.width - len(cells))]
