@@ -50,6 +50,10 @@ class Block(Struct, kw_only=True):
     def page(self) -> int:
         return self.text.boxes[0].page
 
+    @property
+    def tops_page(self) -> bool:
+        return 0 < self.text.boxes[0].top < 0.15
+
     def holds(self, indent: float) -> bool:
         """Whether something at an indent stands under this list item's words."""
         return indent > self.indent + max(4, self.inset - 4)

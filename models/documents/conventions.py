@@ -18,7 +18,7 @@ DANGLING = re.compile(
     r"(?:[,&]|\b(?:the|of|a|an|to|for|in|by|with|your|or|and|is|are|be|that|not|no|never|cover))$", re.IGNORECASE
 )
 NOTE = re.compile(
-    r"(?:(?:an? |please |very |important |special |quick |helpful )*(?:notes?|notices?|reminders?|tips?)|important"
+    r"(?:(?:an? |please |very |important |special |quick |helpful )*(?:notes?|reminders?|tips?)|important(?: notice)?"
     r"|remember|warning|did you know|need help|(?:have )?questions|(?:for )?examples?)(?: \d)?\W*",
     re.IGNORECASE,
 )

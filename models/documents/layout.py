@@ -16,7 +16,6 @@ from covertrace.models.documents.structure.outline import outline
 from covertrace.models.documents.structure.paragraphs import mended, with_stars_as_bullets
 from covertrace.models.documents.structure.title import title_of
 from covertrace.models.documents.tables.rows import read_tables
-from covertrace.models.documents.text import DAMAGED
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Diagnostic
@@ -69,10 +68,6 @@ def _source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None)
 
 
 def _doubts(layout: Layout) -> Iterator[Diagnostic]:
-    texts = (text for each in layout.elements for text in (each.text, *(cell.text for cell in each.cells)))
-    for page in sorted({text.boxes[0].page for text in texts if DAMAGED in text.value}):
-        message = f"Some characters could not be read, and show as {DAMAGED}."
-        yield Diagnostic(code="DAMAGED_TEXT", message=message, page=page)
     for page, text in {text.boxes[0].page: text for text in reversed(layout.unread)}.items():
         message = f"Some words could not be placed, and were not read: {text.value[:80]!r}."
         yield Diagnostic(code="UNREAD_TEXT", message=message, page=page)

@@ -101,10 +101,11 @@ def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line
 def _depths(entries: list[_Line]) -> list[int]:
     """An entry stands under one that is less indented, or is as far indented and more prominent."""
     depths: list[int] = []
+    uses_capitals = sum(line.title.isupper() for line in entries) > 2
     above: list[tuple[float, tuple[float, bool, bool]]] = []
     for line, left in zip(entries, _lefts(entries), strict=True):
         block = blocks_of([line.part])[0]
-        weight = (block.size, block.bold > 0, line.title.isupper())
+        weight = (block.size, block.bold > 0, uses_capitals and line.title.isupper())
         while above and (above[-1][0] > left + 4 or (above[-1][0] > left - 4 and above[-1][1] <= weight)):
             above.pop()
         depths.append(len(above))

@@ -19,6 +19,11 @@ _EXPLAINED = re.compile(
 NEAR_PAGES = 2
 
 
+def _is_sentence(block: Block) -> bool:
+    """Whether a running header or footer says something, and so is given once, as a footnote."""
+    return block.value.endswith(".") and block.text.words >= 8
+
+
 class Footnotes:
     """A document's legends, by mark. Those `at_foot` of a page are out of the flow, lest they part a paragraph."""
 
@@ -40,6 +45,8 @@ class Footnotes:
                 source.flow.append(part)
         for block in source.margins:
             footnotes._add(block)
+        sentences = {block.value: block for block in reversed(source.margins) if _is_sentence(block)}
+        footnotes.at_foot = sorted([*footnotes.at_foot, *sentences.values()], key=lambda block: block.page)
         footnotes._pages = {mark: sorted(texts) for mark, texts in footnotes._texts.items()}
         return footnotes
 

@@ -122,7 +122,7 @@ def is_prose(block: Block) -> bool:
     name, words = block.value, block.text.words
     if len(name) > 220 or words > MOST_WORDS or block.is_bulleted or sum(map(str.isalpha, name)) < 3:
         return True
-    if ADDRESS.search(name) or (words > 12 and name.isupper() and SENTENCE.search(name.lower())):
+    if ADDRESS.search(name) or (words > 7 and name.isupper() and " MUST " in name):
         return True
     if name.endswith(":"):
         return words > 6 or bool(SENTENCE.search(name)) or "following" in name.lower()

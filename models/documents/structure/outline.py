@@ -121,8 +121,8 @@ class _Tree:
         self._lone_row: Section | None = None
 
     def is_repeat(self, block: Block) -> bool:
-        box, name = block.text.boxes[0], key_of(bare(block.value))
-        if not (name and (CONTINUED.search(block.value) or box.top < 0.15 < box.right)):
+        name = key_of(bare(block.value))
+        if not (name and (CONTINUED.search(block.value) or block.tops_page)):
             return False
         return any(
             key_of(bare(each.title)) == name and (each.page < block.page or CONTINUED.search(block.value))
@@ -168,8 +168,9 @@ class _Tree:
         ended = [each for each in self._open.chain() if each.start in ends or each.start >= since]
         if ended and ended[-1].parent:
             self._open = ended[-1].parent
-        opens_page = block.centered and block.text.boxes[0].top < 0.15 and block.page > self._open.last_page
-        self._close(at, rank + 0.2 * opens_page)
+        else:
+            opens_page = block.centered and block.tops_page and block.page > self._open.last_page
+            self._close(at, rank + 0.2 * opens_page)
         self._open = Section(title, rank, at, self._open, block.page)
 
 

@@ -47,7 +47,7 @@ def tie(parts: list[Part], outlines: list[list[Bookmark]]) -> Ties:
         for at in (at for at, _ in found if at is not None):
             blocks[at].rank = blocks[at].rank or rank_of(blocks[at]) - 1
         in_text = {at for at, _ in found if at is not None and (blocks[at].rank or 0) > TABLE_RANK}
-        _tie_outline([(at if at in in_text else None, depth) for at, depth in found], ties)
+        _tie_outline([(at if at in in_text else None, depth) for at, depth in found], blocks, ties)
     _tie_numbers(blocks, ties)
     return ties
 
@@ -73,8 +73,11 @@ def _may_head(block: Block) -> bool:
     return not block.is_bulleted and not block.value.endswith((".", ",", ";"))
 
 
-def _tie_outline(found: list[tuple[int | None, int]], ties: Ties) -> None:
-    """Tie the headings that no better outline has placed. A flat list says nothing of their levels."""
+def _tie_outline(found: list[tuple[int | None, int]], blocks: dict[int, Block], ties: Ties) -> None:
+    """Tie the headings that no better outline has placed.
+
+    A flat list says nothing of their levels, except that capitals at the top of a page end what it listed before.
+    """
     depths = Counter(depth for at, depth in found if at is not None)
     is_flat = max(depths.values(), default=0) > 0.85 * depths.total()
     known = range(min(ties.ends, default=0), max(ties.ends, default=0))
@@ -90,6 +93,8 @@ def _tie_outline(found: list[tuple[int | None, int]], ties: Ties) -> None:
             ties.ends_all_since |= {at: listed[0]} if depth == min(depths) else {}
             for parent in parents:
                 ties.hold(parent, at)
+        elif at is not None and is_flat and blocks[at].tops_page and blocks[at].value.isupper():
+            ties.ends.setdefault(at, ended)
         above.append((at, depth))
 
 
@@ -140,4 +145,9 @@ def _is_interrupted(blocks: dict[int, Block], first: int, second: int, ties: Tie
     """Whether a greater heading between two divisions is meant to part them: it is stated, or opens the second."""
     rank = blocks[first].rank or blocks[first].size
     greater = [at for at in range(first + 1, second) if at in blocks and (blocks[at].rank or 0) > rank + 0.01]
-    return any(at in ties.stated or at >= second - 2 or DIVISION.match(blocks[at].value) for at in greater)
+    return any(
+        (at in ties.stated and not _number(blocks[at])[0])
+        or at >= second - 2
+        or _number(blocks[at])[0] not in ("", "section")
+        for at in greater
+    )

@@ -42,7 +42,7 @@ def strip_furniture(sheets: list[Sheet], body_size: float, numbers: set[int]) ->
     """Take from each sheet, and return, the lines at its head and foot that nearby pages repeat.
 
     `numbers` holds the ids of the runs with page numbers. A running header in heading type stays on the first page that
-    has it: it may be the section's only title.
+    has it: it may be the section's only title. So does a banner that stands below the margin.
     """
     edges = [_edges(sheet) for sheet in sheets]
     heads = [head for head, _ in edges]
@@ -61,7 +61,7 @@ def strip_furniture(sheets: list[Sheet], body_size: float, numbers: set[int]) ->
             for run in _peel(head, repeated, numbers, sheet)
             if _place(run)[0] in seen
             or id(run) in numbers
-            or not _is_title(run, body_size)
+            or not (_is_title(run, body_size) or run.base > HEADER * sheet.height)
             or _is_printed(run, [sheet])
         ]
         removed += _peel(foot, repeated, numbers, sheet)
