@@ -123,14 +123,16 @@ class Refusal(BaseModel):
 
 
 class HookContext(BaseModel):
-    draftOrders: dict[str, Any] = Field(description="A FHIR Bundle of orders.")
+    draftOrders: dict[str, Any] | None = Field(None, description="For order-sign and order-select: a Bundle of orders.")
+    appointments: dict[str, Any] | None = Field(None, description="For appointment-book: a Bundle of Appointments.")
+    dispatchedOrders: list[str] | None = Field(None, fail_fast=True, description="For order-dispatch: references.")
     selections: list[str] | None = Field(None, fail_fast=True, description="Needed for order-select: what to answer.")
 
 
 class HookCall(BaseModel):
     """A CDS Hooks request. `fhirAuthorization` and anything else not listed here is dropped unread."""
 
-    hook: Literal["order-sign", "order-select"]
+    hook: Literal["order-sign", "order-select", "order-dispatch", "appointment-book"]
     hookInstance: Id
     fhirServer: str | None = Field(None, description="Tells one sender's order ids from another's. Never called.")
     context: HookContext

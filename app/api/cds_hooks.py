@@ -1,22 +1,23 @@
-"""The CDS Hooks services for order-sign and order-select."""
+"""The CDS Hooks services of HL7 Da Vinci CRD."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Response
+from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
-from covertrace.api.backend import Backend
+from covertrace.api.backend import Backend, Unavailable
 from covertrace.api.bodies import HookCall
-from covertrace.api.coverage_information import Assertion, assertion_of, update_action
+from covertrace.api.coverage_information import Assertion, assertion_of, unanswered, update_action
+from covertrace.api.discovery import HOOKS, OPTION, service
 from covertrace.api.guards import GuardedRoute, json_response
 from covertrace.api.orders import read_orders
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
 
 WAIT = 4.0  # CRD gives a service five seconds.
-_HOOKS = {"order-sign-crd": "order-sign", "order-select-crd": "order-select"}
-_OPTION = "coverage-info"
 _OUTCOME: dict[int | str, dict[str, Any]] = {"4XX": {"description": "A FHIR OperationOutcome that names the cause."}}
 
 
@@ -28,33 +29,11 @@ class _HookRoute(GuardedRoute):
         return {"resourceType": "OperationOutcome", "issue": [issue]}
 
 
-def _service(service_id: str, hook: str) -> dict[str, Any]:
-    option = {
-        "code": _OPTION,
-        "type": "boolean",
-        "name": "Coverage Information",
-        "description": "Whether each order comes back with what the plan document says about it.",
-        "default": True,
-    }
-    return {
-        "id": service_id,
-        "hook": hook,
-        "title": f"covertrace: the plan's language at {hook}",
-        "description": "Adds to each order what the member's plan document says about it, with the quotation.",
-        "usageRequirements": "Send the prefetch. This service never calls the client's FHIR server.",
-        "prefetch": {
-            "patient": "Patient/{{context.patientId}}",
-            "coverage": "Coverage?patient={{context.patientId}}&status=active",
-        },
-        "extension": {"davinci-crd.version": ["2.2"], "davinci-crd.configuration-options": [option]},
-    }
-
-
 async def _hook_of(service_id: str) -> str:
     """As a dependency, this is asked before the body is checked."""
-    if service_id not in _HOOKS:
+    if service_id not in HOOKS:
         raise HTTPException(404, "there is no such service: GET /cds-services lists them")
-    return _HOOKS[service_id]
+    return HOOKS[service_id]
 
 
 def cds_router(backend: Backend, default_plan: str | None) -> APIRouter:
@@ -62,8 +41,8 @@ def cds_router(backend: Backend, default_plan: str | None) -> APIRouter:
 
     @router.get("")
     async def discover() -> dict[str, Any]:
-        """The services: order-sign-crd and order-select-crd."""
-        return {"services": [_service(service_id, hook) for service_id, hook in _HOOKS.items()]}
+        """The services, each with the prefetch that it needs."""
+        return {"services": list(map(service, HOOKS))}
 
     @router.post("/{service_id}")
     async def call_service(hook: Annotated[str, Depends(_hook_of)], call: HookCall) -> Response:
@@ -78,30 +57,33 @@ def cds_router(backend: Backend, default_plan: str | None) -> APIRouter:
 
 def _is_wanted(call: HookCall) -> bool:
     options = (call.extension or {}).get("davinci-crd.configuration")
-    return not (isinstance(options, dict) and options.get(_OPTION) is False)
+    return not (isinstance(options, dict) and options.get(OPTION) is False)
 
 
 async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -> list[dict[str, Any]]:
-    plan_ids = {plan.plan_id for plan in await backend.plans()}
+    """An outage is told in each order's coverage information, and is no failure of the call."""
+    plan_ids = None
+    with suppress(Unavailable):
+        plan_ids = {plan.plan_id for plan in await backend.plans()}
     orders = await run_in_threadpool(read_orders, call, plan_ids, default_plan)
-    requests = [request for order in orders for request in order.requests]
-    answers = await backend.ask_urgently(requests, WAIT) if requests else {}
+    answers: Mapping[str, Answer] = {}
+    if requests := [request for order in orders for request, _ in order.requests]:
+        with suppress(Unavailable):
+            answers = await backend.ask_urgently(requests, WAIT)
     actions = []
     for order in orders:
-        assertions = [await _assertion(backend, request, answers) for request in order.requests]
-        if action := update_action(order.resource, order.coverage, assertions + order.unassessed):
+        said = [replace(await _assertion(backend, asked, answers), coding=coding) for asked, coding in order.requests]
+        if call.hook == "order-select":  # CRD forbids asking for documentation before an order is complete.
+            said = [replace(assertion, needs=()) for assertion in said]
+        if action := update_action(order.resource, order.coverage, said + order.unassessed):
             actions.append(action)
     return actions
 
 
 async def _assertion(backend: Backend, request: Request, answers: Mapping[str, Answer]) -> Assertion:
-    if answer := answers.get(request.request_id):
+    answer, reviewed = answers.get(request.request_id), False
+    if answer is None:
+        return unanswered(request.request_id, "technical", "No answer came in time. Ask again shortly.")
+    with suppress(Unavailable):
         reviewed = answer.finding.indication == "excluded" and await backend.reviewed(answer.answer_id)
-        return assertion_of(answer, reviewed=reviewed)
-    return Assertion(
-        assertion_id=request.request_id,
-        code=request.code,
-        covered="indeterminate",
-        pa_needed="indeterminate",
-        reasons=["No answer came in time. Ask again shortly."],
-    )
+    return assertion_of(answer, reviewed=reviewed)

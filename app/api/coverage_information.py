@@ -1,28 +1,55 @@
 """Answers in the form of the coverage-information extension of HL7 Da Vinci CRD 2.2."""
 
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from covertrace.intake.fhir.codes import CPT, HCPCS
 from covertrace.intake.fhir.resources import Resource, each, text
-from covertrace.schemas.answers import Answer, Citation
+from covertrace.results.columns import questions
+from covertrace.schemas.answers import Answer, Citation, Finding
 
 URL = "http://hl7.org/fhir/us/davinci-crd/StructureDefinition/ext-coverage-information"
-_CDT = "http://www.ada.org/cdt"
+CODES = "http://hl7.org/fhir/us/davinci-crd/CodeSystem/temp"
+NO_COVERAGE = {"display": "No single Coverage was sent"}  # The extension must refer to something.
 _PRIOR_AUTH = {True: "auth-needed", False: "no-auth", None: "conditional"}
+_NEEDS_REVIEW = "Needs review: a person at the plan has yet to settle this."
+_SILENT_ON_AUTH = "The plan document does not say whether prior authorization is needed."
+
+Cause = Literal["coverage-not-found", "no-active-coverage", "technical"]
+
+
+class Detail(NamedTuple):
+    """A limitation narrows what is asserted. A decisional detail only bears on what to do."""
+
+    category: Literal["cat-limitation", "cat-decisional"]
+    text: str
 
 
 class Assertion(msgspec.Struct, frozen=True, kw_only=True):
-    """What is said of one code of an order. Every one has a reason, which three of CRD's invariants can call for."""
+    """What is said of one code of an order. Every one has a reason, which three of CRD's invariants can call for.
+
+    `cause` is CRD's code for the first reason. `needs` are the questions and criteria that a clinician can document.
+    """
 
     assertion_id: str
     reasons: list[str]
+    cause: Cause | None = None
     covered: Literal["covered", "not-covered", "conditional", "indeterminate"] = "conditional"
     pa_needed: str | None = "conditional"
     info_needed: Literal["OTH", "detail-code"] = "OTH"
-    code: str | None = None
+    needs: tuple[str, ...] = ()
+    details: tuple[Detail, ...] = ()
+    coding: Resource | None = None
+
+
+def unanswered(assertion_id: str, cause: Cause, reason: str) -> Assertion:
+    """What CRD has a service say when it has no coverage to go by, or has failed."""
+    said = Assertion(assertion_id=assertion_id, reasons=[reason], cause=cause)
+    if cause == "technical":
+        return replace(said, covered="indeterminate", pa_needed="indeterminate")
+    return replace(said, covered="not-covered", pa_needed=None)
 
 
 def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
@@ -31,18 +58,30 @@ def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
     reasons = [finding.summary, *finding.questions]
     if finding.indication != "escalated":
         reasons += (f"The plan says, {_quoted(citation)}" for citation in finding.citations[:1])
-    said = Assertion(assertion_id=answer.answer_id, code=answer.request.code, reasons=reasons)
+    said = Assertion(assertion_id=answer.answer_id, reasons=reasons)
     if finding.indication == "excluded" and reviewed:
-        return msgspec.structs.replace(said, covered="not-covered", pa_needed=None)
+        return replace(said, covered="not-covered", pa_needed=None)
     if finding.indication in ("excluded", "escalated"):
-        reasons.insert(0, "Needs review: a person at the plan has yet to settle this.")
+        reasons.insert(0, _NEEDS_REVIEW)
     if finding.prior_auth_citation:
         reasons.append(f"Of prior authorization, the plan says, {_quoted(finding.prior_auth_citation)}")
     elif finding.prior_auth is None and finding.indication != "escalated":
-        reasons.append("The plan document does not say whether prior authorization is needed.")
-    covered: Literal["covered", "conditional"] = "covered" if finding.indication == "covered" else "conditional"
-    needed = _PRIOR_AUTH[None if finding.prior_auth_tentative else finding.prior_auth]
-    return msgspec.structs.replace(said, covered=covered, pa_needed=needed)
+        reasons.append(_SILENT_ON_AUTH)
+    return replace(
+        said,
+        covered="covered" if finding.indication == "covered" else "conditional",
+        pa_needed=_PRIOR_AUTH[None if finding.prior_auth_tentative else finding.prior_auth],
+        needs=(*questions(finding), *(f"The plan's criteria, {_quoted(each)}" for each in finding.criteria)),
+        details=_details(finding),
+    )
+
+
+def _details(finding: Finding) -> tuple[Detail, ...]:
+    details = [Detail("cat-limitation", f"The plan's limit, {_quoted(limit)}") for limit in finding.limits]
+    if finding.out_of_network:
+        words = f"This holds in network. Out of network, the indication is {finding.out_of_network}."
+        details.append(Detail("cat-limitation", words))
+    return (*details, *(Detail("cat-decisional", f"The member's cost, {_quoted(cost)}") for cost in finding.cost))
 
 
 def _quoted(citation: Citation) -> str:
@@ -50,37 +89,57 @@ def _quoted(citation: Citation) -> str:
     return f'on page {citation.page}: "{words}"'
 
 
-def _system(code: str) -> str:
-    return CPT if code[0].isdigit() else _CDT if code[0] == "D" else HCPCS
-
-
-def _extension(assertion: Assertion, coverage: str) -> Resource:
+def _extension(assertion: Assertion, coverage: Resource) -> Resource:
     parts: list[Resource] = [
-        {"url": "coverage", "valueReference": {"reference": coverage}},
+        {"url": "coverage", "valueReference": coverage},
         {"url": "covered", "valueCode": assertion.covered},
     ]
+    details = [*(Detail("cat-decisional", need) for need in assertion.needs), *assertion.details]
     if assertion.pa_needed:
         parts.append({"url": "pa-needed", "valueCode": assertion.pa_needed})
+    if assertion.needs:
+        parts.append({"url": "doc-needed", "valueCode": "clinical"})
     if "conditional" in (assertion.covered, assertion.pa_needed):
         parts.append({"url": "info-needed", "valueCode": assertion.info_needed})
-    if assertion.code:
-        parts.append({"url": "billingCode", "valueCoding": {"system": _system(assertion.code), "code": assertion.code}})
-    parts += ({"url": "reason", "valueCodeableConcept": {"text": reason}} for reason in assertion.reasons if reason)
+        if assertion.info_needed == "OTH" and not assertion.needs:  # CRD wants a detail that says what is needed.
+            details.insert(0, Detail("cat-decisional", "Ask the plan: the reasons give what is still open."))
+    if assertion.coding:
+        parts.append({"url": "billingCode", "valueCoding": assertion.coding})
+    reasons: list[Resource] = [{"text": reason} for reason in assertion.reasons if reason]
+    if assertion.cause:
+        reasons[0] |= _concept(assertion.cause)
+    parts += ({"url": "reason", "valueCodeableConcept": reason} for reason in reasons)
+    parts += map(_detail, details)
     parts.append({"url": "date", "valueDate": date.today().isoformat()})
     parts.append({"url": "coverage-assertion-id", "valueString": assertion.assertion_id})
     return {"url": URL, "extension": parts}
+
+
+def _concept(code: str) -> Resource:
+    return {"coding": [{"system": CODES, "code": code}]}
+
+
+def _detail(detail: Detail) -> Resource:
+    parts = [
+        {"url": "category", "valueCode": detail.category},
+        {"url": "code", "valueCodeableConcept": _concept("instructions")},
+        {"url": "value", "valueString": detail.text},
+    ]
+    return {"url": "detail", "extension": parts}
 
 
 def _substance(extensions: list[Resource]) -> list[list[Resource]]:
     return [[part for part in each(extension, "extension") if text(part, "url") != "date"] for extension in extensions]
 
 
-def update_action(order: Resource, coverage: str, assertions: list[Assertion]) -> Resource | None:
+def update_action(order: Resource, coverage: Resource, assertions: list[Assertion]) -> Resource | None:
     """The system action that puts assertions on an order and changes nothing else; None if they are not new."""
     earlier: list[Resource] = []
     others: list[Resource] = []
+    replaced = {text(reference, "reference display") for reference in (coverage, NO_COVERAGE)}
     for extension in each(order, "extension"):
-        ours = text(extension, "url") == URL and coverage in each(extension, "extension.valueReference.reference")
+        named = [text(reference, "reference display") for reference in each(extension, "extension.valueReference")]
+        ours = text(extension, "url") == URL and not replaced.isdisjoint(named)
         (earlier if ours else others).append(extension)
     fresh = [_extension(assertion, coverage) for assertion in assertions]
     if _substance(fresh) == _substance(earlier):

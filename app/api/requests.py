@@ -48,8 +48,9 @@ def requests_router(backend: Backend) -> APIRouter:
         request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT, column: Column = None
     ) -> Response:
         """Send a CSV, XLSX, JSON Lines, X12 or FHIR file as the body, and wait. Sent again, it keeps its ids."""
-        content, plans = BufferedReader(BytesIO(await request.body())), await _plans(backend, plan_id)
-        return await _submit(backend, read_stream(content, plan_id, plans=plans, columns=column or ()), wait)
+        content, plans = await request.body(), await _plans(backend, plan_id)
+        rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, columns=column or ())
+        return await _submit(backend, rows, wait)
 
     @router.get("/answers/{request_id:path}", response_model=AnswerRow)
     async def fetch_answer(request_id: Id) -> Response:

@@ -60,7 +60,7 @@ class Vocabulary:
         for line in self._evidence:
             require_known(line.where, line.settles, self.attributes)
         self.table = CodeTable(entries)
-        self._doubts = {name for each in (*entries, *self.attributes.values()) for name in each.maybe}
+        self._doubts = {name for entry in entries for name in entry.maybe}
         self._profiles = lru_cache(maxsize=1 << 16)(self._profile)
         self._settled = lru_cache(maxsize=1 << 14)(self._settle)
         self._ancestors = cache(self._climb)
@@ -78,7 +78,8 @@ class Vocabulary:
     def fact_names(self) -> frozenset[str]:
         """What a request's `facts` can settle, without "is_": each fact and purpose, and whatever a code may be."""
         circumstances = [name for name, each in self.attributes.items() if each.kind in ("fact", "purpose")]
-        doubts = steps_up([(name, 0) for name in self._doubts], self.attributes)
+        maybe = self._doubts.union(*(attribute.maybe for attribute in self.attributes.values()))
+        doubts = steps_up([(name, 0) for name in maybe], self.attributes)
         return frozenset(name.removeprefix("is_") for name in (*circumstances, *doubts))
 
     def ancestors(self, name: str) -> Mapping[str, int]:

@@ -28,7 +28,16 @@ FINDINGS = {
         summary="It is excluded.",
         citations=(cite("Hearing aids.", "exclusion", lead_in="We do not cover:"),),
     ),
-    "15823": Finding(indication="conditional", summary="Its purpose decides.", questions=("Is it cosmetic?",)),
+    "15823": Finding(
+        indication="conditional",
+        summary="Its purpose decides.",
+        questions=("Is it cosmetic?",),
+        question_facts=("cosmetic",),
+        criteria=(cite("A field test shows a loss.", "benefit"),),
+        out_of_network="excluded",
+    ),
+    "55400": Finding(indication="excluded", summary="It is excluded."),
+    "00920": Finding(indication="covered", summary="A benefit takes it in."),
     "E0601": Finding(indication="escalated", summary="The plan is silent.", reason="plan_silent"),
 }
 

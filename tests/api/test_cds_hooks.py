@@ -3,9 +3,10 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from covertrace.api.coverage_information import URL
+from covertrace.api.backend import Unavailable
+from covertrace.api.coverage_information import CODES, URL
 from covertrace.api.orders import MAX_ORDERS
-from tests.intake.samples import PATIENT, bundle, damaged, order
+from tests.intake.samples import PATIENT, bundle, concept, damaged, order
 
 NOTE = {"url": "https://clinic.example/note", "valueString": "Keep me"}
 
@@ -18,12 +19,13 @@ def coverage(name="cov", status="active", **classes):
 def hook(*orders, coverages=None, name="order-sign", instance="one", **context):
     if name == "order-select":
         context.setdefault("selections", ["ServiceRequest/o1"])
-    return {
-        "hook": name,
-        "hookInstance": instance,
-        "context": {"patientId": "p1", "draftOrders": bundle(*orders), **context},
-        "prefetch": {"patient": PATIENT, "coverage": bundle(*(coverages or [coverage(plan="gold")])), "other": None},
-    }
+    prefetch = {"patient": PATIENT, "coverage": bundle(*(coverages or [coverage(plan="gold")])), "other": None}
+    if name == "order-dispatch":
+        context["dispatchedOrders"] = [f"ServiceRequest/{each['id']}" for each in orders]
+        prefetch["serviceRequests"] = bundle(*orders)
+    else:
+        context["appointments" if name == "appointment-book" else "draftOrders"] = bundle(*orders)
+    return {"hook": name, "hookInstance": instance, "context": {"patientId": "p1", **context}, "prefetch": prefetch}
 
 
 def post(http, call):
@@ -50,6 +52,8 @@ def assert_conforms(parts):
     assert [len(parts[name]) for name in ("coverage", "covered", "date", "coverage-assertion-id")] == [1] * 4
     assert parts["covered"] != ["not-covered"] or "pa-needed" not in parts  # crd-ci-q2
     assert ("conditional" in parts["covered"] + parts.get("pa-needed", [])) == ("info-needed" in parts)  # q3
+    assert parts.get("info-needed") != ["OTH"] or parts["detail"]
+    assert all([part["url"] for part in detail] == ["category", "code", "value"] for detail in parts.get("detail", []))
     assert all(reason["text"] for reason in parts["reason"])  # q6, q7, q9
     assert not {"questionnaire", "doc-purpose", "satisfied-pa-id"} & parts.keys()  # q1, q4, q5, q8
 
@@ -60,9 +64,14 @@ def reasons(parts):
 
 def test_each_discovered_service_answers(http):
     services = http.get("/cds-services").json()["services"]
-    assert [service["hook"] for service in services] == ["order-sign", "order-select"]
+    assert [service["hook"] for service in services] == [
+        "order-sign",
+        "order-select",
+        "order-dispatch",
+        "appointment-book",
+    ]
     for service in services:
-        assert service["prefetch"].keys() == {"patient", "coverage"}
+        assert service["prefetch"].keys() > {"patient", "coverage", "conditions", "locations"}
         assert said(http.post(f"/cds-services/{service['id']}", json=hook(order(), name=service["hook"])))
 
 
@@ -122,7 +131,6 @@ def test_order_select_answers_only_the_selections(http):
         (coverage(group="12345"), "silver", "silver"),
         (coverage(group="12345"), None, None),
         (coverage(plan="bronze", group="gold"), "silver", None),
-        (coverage(plan="gold", status="cancelled"), "silver", None),
     ],
 )
 def test_the_plan_comes_from_the_coverage(serve, backend, given_coverage, default, plan):
@@ -146,13 +154,80 @@ def test_an_escalation_claims_nothing_about_authorization(http):
     assert "authorization" not in reasons(said(post(http, hook(order("E0601"))))[0])
 
 
-def test_a_lone_inactive_coverage_needs_review(http):
-    (parts,) = said(post(http, hook(order(), coverages=[coverage(plan="gold", status="cancelled")])))
-    assert "not active" in reasons(parts)
+def cause(parts):
+    ((coding,),) = (reason["coding"] for reason in parts["reason"] if "coding" in reason)
+    assert coding["system"] == CODES
+    return parts["covered"][0], coding["code"]
+
+
+@pytest.mark.parametrize(
+    ("prefetched", "expected"),
+    [
+        (coverage(plan="gold", status="cancelled"), ("not-covered", "no-active-coverage")),
+        (None, ("not-covered", "coverage-not-found")),
+        (bundle(), ("not-covered", "coverage-not-found")),
+        (bundle(coverage("a"), coverage("b")), ("not-covered", "coverage-not-found")),
+        ({"resourceType": "OperationOutcome"}, ("indeterminate", "technical")),
+    ],
+)
+def test_with_no_coverage_to_go_by_crds_reason_is_given_until_there_is_one(http, backend, prefetched, expected):
+    response = post(http, {**hook(order()), "prefetch": {"coverage": prefetched}})
+    assert (cause(*said(response)), backend.sent) == (expected, [])
+    (later,) = said(post(http, hook(response.json()["systemActions"][0]["resource"])))
+    assert later["covered"] == ["covered"]
+
+
+def test_of_several_coverages_the_one_for_our_plan_is_taken(http):
+    (parts,) = said(post(http, hook(order(), coverages=[coverage("a", plan="tin"), coverage("b", plan="gold")])))
+    assert parts["coverage"] == [{"reference": "Coverage/b"}]
+
+
+@pytest.mark.parametrize("failing", ["plans", "ask_urgently"])
+def test_an_outage_is_told_on_the_order(http, backend, monkeypatch, failing):
+    async def fail(*_):
+        raise Unavailable("the broker cannot be reached")
+
+    monkeypatch.setattr(backend, failing, fail)
+    assert cause(*said(post(http, hook(order())))) == ("indeterminate", "technical")
+
+
+def test_the_code_comes_back_under_the_system_that_it_was_sent_with(http):
+    system = "https://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets"
+    assert said(post(http, hook(order("J3490", system))))[0]["billingCode"] == [{"system": system, "code": "J3490"}]
+
+
+def test_questions_and_criteria_are_documentation_needs_once_the_order_is_complete(http):
+    (signed,), (selected,) = (
+        said(post(http, hook(order("15823"), name=name))) for name in ("order-sign", "order-select")
+    )
+    assert (signed["doc-needed"], "doc-needed" in selected) == (["clinical"], False)
+    assert [(detail[0]["valueCode"], detail[2]["valueString"]) for detail in signed["detail"]] == [
+        ("cat-decisional", "Is it cosmetic? [cosmetic=yes|no]"),
+        ("cat-decisional", 'The plan\'s criteria, on page 7: "A field test shows a loss."'),
+        ("cat-limitation", "This holds in network. Out of network, the indication is excluded."),
+    ]
+
+
+def test_an_appointment_is_answered_on_the_order_that_it_is_for(http):
+    booked = {"resourceType": "Appointment", "id": "a1", "basedOn": [{"reference": "ServiceRequest/o1"}]}
+    alone = {"resourceType": "Appointment", "id": "a3", "serviceType": [concept("99213")]}
+    call = hook(booked, {**booked, "id": "a2"}, alone, name="appointment-book")
+    call["prefetch"]["serviceRequests"] = bundle(order())
+    response = post(http, call)
+    assert [action["resource"]["id"] for action in response.json()["systemActions"]] == ["o1", "a3"]
+    assert [parts["billingCode"][0]["code"] for parts in said(response)] == ["27447", "99213"]
+
+
+def test_a_dispatch_is_refused_only_if_its_orders_were_never_fetched(http):
+    call = hook(order(), name="order-dispatch")
+    call["prefetch"]["serviceRequests"] = None
+    assert post(http, call).json() == {"cards": []}
+    del call["prefetch"]["serviceRequests"]
+    assert post(http, call).status_code == 412
 
 
 def test_an_unknown_service_and_missing_selections_are_named(http):
-    assert post(http, {**hook(order()), "hook": "appointment-book"}).status_code == 404
+    assert post(http, {**hook(order()), "hook": "encounter-start"}).status_code == 404
     assert "needs `context.selections`" in post(http, hook(order(), name="order-select", selections=None)).text
 
 
@@ -170,7 +245,6 @@ def test_a_client_may_turn_coverage_information_off(http, backend):
     ("call", "status"),
     [
         ({**hook(order()), "prefetch": None, "fhirServer": "https://clinic.example/fhir"}, 412),
-        (hook(order(), coverages=[coverage("a"), coverage("b")]), 400),
         ({**hook(order()), "context": {"patientId": "Quillfeather"}}, 400),
         (hook(order(), name="order-select"), 400),
         (hook(*[order()] * (MAX_ORDERS + 1)), 413),

@@ -79,6 +79,22 @@ def test_a_file_sent_twice_keeps_its_ids(http, content):
     assert len(set(first)) == 2
 
 
+def test_facts_reach_the_request_and_a_claims_lines_are_read_together(http, backend):
+    anesthesia = {"code": "00920", "claim": "A", "facts": {"cancer": False}, "units_used": 2}
+    results = submit(http, anesthesia, {"code": "55400", "claim": "A"}, {"code": "27447", "facts": {"x": True}}).json()
+    assert (backend.sent[0].facts, backend.sent[0].units_used) == ({"cancer": False}, 2)
+    assert [row["indication"] for row in results["answers"]] == ["excluded", "excluded"]
+    assert "unknown name 'x'" in results["bad_rows"][0]["message"]
+
+
+def test_a_files_lines_go_to_the_plans_that_they_name(http, backend):
+    content = "Svc,Plan\n27447,Silver\n27447,\n27447,Tin\n"
+    response = http.post(
+        "/api/v1/files?plan_id=gold&column=code=Svc", content=content, headers={"content-type": "text/csv"}
+    )
+    assert ([request.plan_id for request in backend.sent], len(response.json()["bad_rows"])) == (["silver", "gold"], 1)
+
+
 def test_plans_are_listed(http):
     assert [PlanInfo(**plan).plan_id for plan in http.get("/api/v1/plans").json()] == ["gold", "silver"]
 

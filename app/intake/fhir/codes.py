@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from covertrace.intake import facility
-from covertrace.intake.fhir.resources import each, extensions, text
+from covertrace.intake.fhir.resources import Resource, each, extensions, text
 from covertrace.intake.lines import BadRow, Item, Notice, one_line
+from covertrace.intake.values import bare_code
 from covertrace.models.attributes.codes import CODE
 
 CPT = "http://www.ama-assn.org/go/cpt"
@@ -67,14 +68,15 @@ def revenue_concepts(item: object) -> list[object]:
     return [{"coding": [{"system": _REVENUE, "code": code}]} for code in codes]
 
 
-def system_of(code: str, concepts: list[object]) -> str:
-    """The system under which some concepts gave the code that a request holds."""
+def coding_of(code: str, concepts: list[object]) -> Resource:
+    """The code that a request holds, under the system that it was sent with."""
     for coding in each(concepts, "coding"):
-        system = text(coding, "system")
-        is_procedure = _PROCEDURES.fullmatch(system) and text(coding, "code").upper().startswith(code)
-        if is_procedure or code in facility_codes([{"coding": coding}]):
-            return system
-    return ""
+        system, sent = text(coding, "system"), text(coding, "code")
+        if code in facility_codes([{"coding": coding}]):
+            return {"system": system, "code": sent}
+        if _PROCEDURES.fullmatch(system) and code in bare_code(sent).upper():
+            return {"system": system, "code": code}
+    return {"code": code}
 
 
 def _uncoded(where: str, codings: list[object]) -> BadRow | Notice:

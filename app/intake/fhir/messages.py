@@ -19,6 +19,7 @@ ORDERS = {
     "MedicationRequest": ("medicationCodeableConcept medication.concept", "medicationReference"),
     "SupplyRequest": ("itemCodeableConcept", "itemReference"),
     "Appointment": ("serviceType", ""),
+    "CommunicationRequest": ("payload.extension.valueCodeableConcept", ""),
     "NutritionOrder": ("enteralFormula.baseFormulaType supplement.type", ""),
     "VisionPrescription": ("lensSpecification.product", ""),
 }
@@ -28,6 +29,7 @@ _OCCURRENCE = (
     "occurrenceDateTime occurrencePeriod.start occurrenceTiming.event occurrenceTiming.repeat.boundsPeriod.start "
     "start requestedPeriod.start"
 )
+_LOCATIONS = "locationReference participant.actor"
 _URGENT = URGENT_LEVELS | {"urgent", "asap", "stat"}
 _WITHDRAWN = frozenset({"entered-in-error", "cancelled", "revoked"})
 _UNTRUE = frozenset({"entered-in-error", "refuted"})
@@ -73,7 +75,7 @@ def hook_resources(call: Resource) -> tuple[Resources, list[Resource]]:
 
 def order_lines(order: Resource, name: str, resources: Resources) -> Iterator[Item]:
     """A line for each code that an order gives or may be billed as."""
-    places = each(order, "locationCode") + each(resources.follow(order, "locationReference", order), "type")
+    places = each(order, "locationCode") + each(resources.follow(order, _LOCATIONS, order), "type")
     reasons = each(order, "reasonCode") + _condition_codes(resources.follow(order, "reasonReference", order))
     values = {
         **_about(order, resources),
