@@ -118,7 +118,7 @@ def time_queue(bench: Bench, database: Database, seeds: list[Answer]) -> None:
         last = connection.scalar(select(func.max(tables.cases.c.position)).where(tables.cases.c.status == "open"))
     for name, address in {
         "Queue": "/",
-        "Queue, a page near the end": f"/?after={last - tables.DAY}_{'0' * 24}",
+        "Queue, a page near the end": f"/?after={last - tables.DAY}_{'0' * 36}",
         "Queue, settled": "/?status=settled",
         "Queue, the busiest plan": f"/?plan={PLAN}",
         "Queue, a plan whose cases come last": "/?plan=new",
@@ -140,7 +140,7 @@ def time_queue(bench: Bench, database: Database, seeds: list[Answer]) -> None:
 
 
 def case_path(shown: Answer) -> str:
-    return f"/cases/{tables.case_id(shown.request.request_id)}"
+    return f"/cases/{tables.case_id(shown.request)}"
 
 
 def time_cases(bench: Bench, cases: Iterator[Answer]) -> None:

@@ -43,7 +43,7 @@ def _database() -> "closing[Database]":
 def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> None:
     """Print every review in the console's database, oldest first."""
     from covertrace.console.exports import REVIEW_COLUMNS
-    from covertrace.console.store.reviews import all_reviews
+    from covertrace.console.store.history import all_reviews
 
     with _database() as database, database.read() as connection:
         wanted = (review for review in all_reviews(connection) if plan in (None, review.plan_id))

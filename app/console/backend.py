@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
@@ -10,8 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from covertrace.api.backend import PlanInfo, Unavailable
 from covertrace.console.services import Services
 from covertrace.console.store.database import OUTAGES
-from covertrace.console.store.history import latest_answers
+from covertrace.console.store.history import cases_by_id, cases_named, latest_answers
 from covertrace.console.store.reviews import is_agreed
+from covertrace.console.store.tables import request_key
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
 from covertrace.streams import errors
@@ -57,7 +59,8 @@ class ConsoleBackend:
         found: dict[str, Answer] = {}
         while True:
             stored = background.batches
-            for answer in await _blocking(lambda: self._latest(asked.keys() - found.keys())):
+            awaited = [request for request in requests if request.request_id not in found]
+            for answer in await _blocking(partial(self._latest, awaited)):
                 since, sent = asked[answer.request.request_id], answer.request.submitted_at
                 if since is None or (sent is not None and sent >= since):
                     found[answer.request.request_id] = answer
@@ -67,8 +70,14 @@ class ConsoleBackend:
             while background.batches == stored and time.monotonic() < until:
                 await asyncio.sleep(GLANCE_SECONDS)
 
-    async def latest(self, request_id: str) -> Answer | None:
-        return next(iter(await _blocking(lambda: self._latest({request_id}))), None)
+    async def latest(self, request_id: str, plan_id: str | None) -> Answer | None:
+        def look() -> Answer | None:
+            with self.services.database.read() as connection:
+                named = cases_by_id(connection, cases_named(connection, request_key(request_id))).values()
+            ours = [case for case in named if plan_id in (None, case.answer.request.plan_id)]
+            return max(ours, key=lambda case: case.answer.answered_at).settled_answer if ours else None
+
+        return await _blocking(look)
 
     async def reviewed(self, answer_id: str) -> bool:
         def look() -> bool:
@@ -77,9 +86,9 @@ class ConsoleBackend:
 
         return await _blocking(look)
 
-    def _latest(self, request_ids: set[str]) -> list[Answer]:
+    def _latest(self, requests: Sequence[Request]) -> list[Answer]:
         with self.services.database.read() as connection:
-            return latest_answers(connection, request_ids)
+            return latest_answers(connection, requests)
 
     def _plans(self) -> list[PlanInfo]:
         catalog = self.services.client.catalog

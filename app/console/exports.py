@@ -1,14 +1,20 @@
-"""Cases and reviews as rows of CSV."""
+"""Cases and reviews as rows of CSV, and a batch's answers in the file that it came in."""
 
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TypeVar
 
+from sqlalchemy import Connection, Row
+
 from covertrace.console.arbitration import deciding
-from covertrace.console.store import tables
-from covertrace.console.store.queue import QueuedCase
+from covertrace.console.store import batches, tables
+from covertrace.console.store.history import Case
+from covertrace.console.wording import STATUSES
+from covertrace.results.files import Form, results_file
+from covertrace.schemas.answers import Answer
+from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
 from covertrace.spreadsheet import cell
 
@@ -16,11 +22,15 @@ T = TypeVar("T")
 BATCH = 500
 
 
-def _cited(entry: QueuedCase, field: str) -> Any:
+def _cited(entry: Case, field: str) -> Any:
     return getattr(deciding(entry.answer.finding), field, None)
 
 
-CASE_COLUMNS: Mapping[str, Callable[[QueuedCase], object]] = {
+def _facts(facts: Iterable[tuple[str, bool]]) -> str:
+    return " ".join(f"{name}={'yes' if value else 'no'}" for name, value in facts)
+
+
+CASE_COLUMNS: Mapping[str, Callable[[Case], object]] = {
     "request_id": lambda entry: entry.answer.request.request_id,
     "claim_line": lambda entry: entry.answer.request.claim_line,
     "plan": lambda entry: entry.answer.request.plan_id,
@@ -28,8 +38,8 @@ CASE_COLUMNS: Mapping[str, Callable[[QueuedCase], object]] = {
     "modifiers": lambda entry: " ".join(entry.answer.request.modifiers),
     "description": lambda entry: entry.answer.request.description,
     "urgency": lambda entry: entry.answer.request.urgency,
-    "due_at": lambda entry: tables.moment(entry.case.due_at).isoformat(timespec="seconds"),
-    "status": lambda entry: entry.case.status,
+    "due_at": lambda entry: tables.moment(entry.row.due_at).isoformat(timespec="seconds"),
+    "status": lambda entry: entry.row.status,
     "indication": lambda entry: entry.answer.finding.indication,
     "reason": lambda entry: entry.answer.finding.reason,
     "prior_auth": lambda entry: entry.answer.finding.prior_auth,
@@ -43,6 +53,16 @@ CASE_COLUMNS: Mapping[str, Callable[[QueuedCase], object]] = {
     "plan_version": lambda entry: entry.answer.versions.plan,
     "rule_set": lambda entry: entry.answer.versions.rule_set,
     "answer_id": lambda entry: entry.answer.answer_id,
+    "sender": lambda entry: entry.answer.request.sender,
+    "service_date": lambda entry: entry.answer.request.service_date,
+    "age": lambda entry: entry.answer.request.age,
+    "diagnoses": lambda entry: " ".join(entry.answer.request.diagnoses),
+    "network": lambda entry: entry.answer.request.network,
+    "facts": lambda entry: _facts(entry.answer.request.facts.items()),
+    "questions": lambda entry: " ".join(entry.answer.finding.questions),
+    "confidence": lambda entry: entry.answer.finding.confidence,
+    "printed_page": lambda entry: _cited(entry, "printed_page"),
+    "settled_quotation": lambda entry: entry.decision and entry.decision.citation and entry.decision.citation.text,
 }
 REVIEW_COLUMNS: Mapping[str, Callable[[Review], object]] = {
     "reviewed_at": lambda review: review.reviewed_at.isoformat(timespec="seconds"),
@@ -58,6 +78,10 @@ REVIEW_COLUMNS: Mapping[str, Callable[[Review], object]] = {
     "request_id": lambda review: review.request_id,
     "answer_id": lambda review: review.answer_id,
     "review_id": lambda review: review.review_id,
+    "sender": lambda review: review.sender,
+    "widened": lambda review: review.widened if review.action == "correct" else None,
+    "facts": lambda review: _facts((reply.fact, reply.value) for reply in review.replies),
+    "withdraws": lambda review: review.withdraws,
 }
 
 
@@ -71,3 +95,25 @@ def csv_chunks(items: Iterable[T], columns: Mapping[str, Callable[[T], object]])
         rows = (["" if value is None else cell(str(value)) for value in row] for row in values)
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
         yield text.getvalue()
+
+
+def batch_results(connection: Connection, batch: Row[Any], form: Form) -> bytes:
+    """The user's own file, with each line's answer as reviewers have left it, and where its review stands."""
+    lines, numbers = dict(batches.results(connection, batch.batch_id)), count()
+    cases = {line.row.case_id: line for line in lines.values() if isinstance(line, Case)}
+
+    def find(request: Request) -> Answer | str | None:
+        line = lines.get(next(numbers), batches.CLASH)
+        answer = line.settled_answer if isinstance(line, Case) else line
+        if isinstance(answer, Answer) and answer.request.code != request.code:
+            return "this release reads the file otherwise than the one that sent it; send it again"
+        return answer
+
+    def of_case(column: Callable[[Case], object]) -> Callable[[Answer], str]:
+        return lambda answer: str(((case := cases.get(tables.case_id(answer.request))) and column(case)) or "")
+
+    more = {"review": of_case(lambda case: STATUSES[case.row.status])}
+    more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
+    return results_file(
+        batches.file_of(connection, batch.batch_id), batch.plan_id, find, form, plans=batch.plans, more=more
+    )

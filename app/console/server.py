@@ -19,7 +19,8 @@ from starlette.types import Scope
 from covertrace.api.routers import routers
 from covertrace.console.backend import ConsoleBackend
 from covertrace.console.guards import API_PATHS, Guards
-from covertrace.console.pages import batches, case, downloads, queue, rates
+from covertrace.console.pages import batches, downloads, queue, rates
+from covertrace.console.pages.cases import sending, showing
 from covertrace.console.pages.common import STATIC, Visit
 from covertrace.console.pages.plans import compare, listing, uploading, version
 from covertrace.console.services import Services
@@ -55,7 +56,7 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.services = services
     app.add_middleware(Guards, settings=services.settings)
-    for pages in (queue, case, batches, rates, downloads, listing, version, uploading, compare):
+    for pages in (queue, showing, sending, batches, rates, downloads, listing, version, uploading, compare):
         app.include_router(pages.router, include_in_schema=False)
     for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
         app.include_router(router)
@@ -95,6 +96,8 @@ def _refusal(error: Exception) -> HTTPException:
         return error
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
+        if first["type"] == "string_pattern_mismatch":  # Its own message would show the pattern.
+            return HTTPException(404, "This link is mistyped or cut short.")
         return HTTPException(404 if first["loc"][0] == "path" else 422, f"{first['loc'][-1]}: {first['msg']}.")
     if isinstance(error, OUTAGES):
         return HTTPException(503, "The console's database cannot be reached. Try again in a moment.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from covertrace.console.plans.uploads import Uploads
 from covertrace.console.relay.background import Background
+from covertrace.console.relay.outbox import Outbox
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.describe import describe
@@ -29,7 +30,8 @@ class Services:
     def __init__(self, database: Database, client: Client, rank: Rank | None = None) -> None:
         self.settings, self.database, self.client = database.settings, database, client
         self.vocabulary = load_vocabulary()
-        self.background = Background(database, client)
+        self.outbox = Outbox(database, client)
+        self.background = Background(self.outbox)
         self.uploads = Uploads(client)
         self.rank = rank or self._retrieve
         self._ranking = threading.Lock()

@@ -6,6 +6,10 @@ from markupsafe import Markup
 
 from covertrace.console.arbitration import Status
 from covertrace.console.store import tables
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.schemas.answers import Citation, Finding
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Request
 
 MAX_SEARCH_WORDS = 8
 STATUSES = {
@@ -14,7 +18,14 @@ STATUSES = {
     Status.disputed: "Arbitration",
     Status.settled: "Settled",
 }
-ACTIONS = {"agree": "agreed", "correct": "corrected", "pass_on": "passed on"}
+ACTIONS = {
+    "agree": "agreed",
+    "correct": "corrected",
+    "pass_on": "passed on",
+    "answer": "answered",
+    "withdraw": "withdrew a review",
+}
+BANDS = {"under50": "Under 50%", "under80": "Under 80%", "under95": "Under 95%", "from95": "95% or more"}
 REASONS = {
     "plan_silent": "The plan is silent",
     "rules_conflict": "Rules conflict",
@@ -41,6 +52,38 @@ def words(name: str) -> str:
     """A name such as `cosmetic_services`, to be read."""
     text = name.replace("_", " ")
     return REASONS.get(name) or KINDS.get(name) or text[:1].upper() + text[1:]
+
+
+def coded(request: Request) -> str:
+    """A code with its modifiers, such as 27447-RT."""
+    return "-".join((request.code, *request.modifiers))
+
+
+def service(request: Request, vocabulary: Vocabulary) -> str:
+    """The request's own description, or else the vocabulary's name for its code."""
+    return request.description or words(vocabulary.profile(request.code).label)
+
+
+def why(finding: Finding) -> str:
+    """The reason for an escalation, or the rule that fired."""
+    return words(finding.reason or finding.rule or "")
+
+
+def sureness(confidence: float | None) -> str:
+    return "–" if confidence is None else f"{tables.percent(confidence)}%"
+
+
+def for_a_letter(plan: Plan, cited: Citation) -> str:
+    """A quotation with all that a reader needs to find it in their own copy of the plan."""
+    source = plan.title or plan.plan_id
+    if 0 < cited.document < len(plan.documents):
+        source += f", {plan.documents[cited.document].name}"
+    dated = f", effective {day(plan.effective_from)}" if plan.effective_from else ""
+    pages = f"pages {cited.page}–{cited.last_page}" if cited.last_page > cited.page else f"page {cited.page}"
+    place = f"page {cited.printed_page} (file {pages})" if cited.printed_page else pages
+    parts = f"{source} (version {plan.version[:8]}{dated})", " › ".join(cited.heading), place
+    quoted = f"{cited.lead_in} … {cited.text}" if cited.lead_in else cited.text
+    return f"{', '.join(filter(None, parts))}: “{quoted}”"
 
 
 def search_words(query: str) -> list[str]:

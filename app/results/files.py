@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, time, timedelta
 from io import BufferedReader, BytesIO, TextIOWrapper
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO, Literal
 
 from covertrace.intake.files import read_stream
-from covertrace.intake.transcript import Transcript
+from covertrace.intake.transcript import Outcome, Transcript
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
 from covertrace.results.rows import Rows, SheetRow
@@ -32,7 +33,7 @@ _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss
 def results_file(
     content: bytes,
     plan_id: str,
-    find: Callable[[Request], Answer | None],
+    find: Callable[[Request], Answer | str | None],
     form: Form,
     *,
     plans: Collection[str] = (),
@@ -40,12 +41,20 @@ def results_file(
 ) -> bytes:
     """The results of a file that was sent earlier, which is read again as it was then.
 
-    `find` is called once for each of its requests, in order, and gives the answer if there is one yet. `more` adds
-    columns after ours.
+    `find` is called once for each of its requests, in order, and gives the answer if there is one yet, or the
+    reason why the request was not sent. `more` adds columns after ours.
     """
     transcript = Transcript()
     rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, transcript=transcript)
-    found = [find(row) for row in rows if isinstance(row, Request)]
+    given = [find(row) for row in rows if isinstance(row, Request)]
+    reasons = iter(given)
+    transcript.outcomes = deque(
+        Outcome(each.where, None, f"not sent: {reason}")
+        if each.request and isinstance(reason := next(reasons), str)
+        else each
+        for each in transcript.outcomes
+    )
+    found = [answer for answer in given if not isinstance(answer, str)]
     together = read_together(filter(None, found))
     write_results(transcript, (answer and next(together) for answer in found), target := BytesIO(), form, more)
     return target.getvalue()

@@ -66,7 +66,7 @@ class FakeBackend:
         await self.submit(requests)
         return await self.wait(requests, timeout)
 
-    async def latest(self, request_id):
+    async def latest(self, request_id, plan_id):
         return self.answers.get(request_id)
 
     async def reviewed(self, answer_id):

@@ -28,7 +28,7 @@ def test_an_excluded_order_is_not_covered_once_a_reviewer_agrees(console, monkey
     assert said(post(console.http, hook(hearing_aid)))[0]["covered"] == ["conditional"]
     with console.services.client.tail(Topic.rationales) as tail:
         (answer,) = tail.drain()
-    review(console.database, "ana", request_id=answer.request.request_id)
+    review(console.database, "ana", request_id=answer.request.request_id, plan_id=answer.request.plan_id)
     assert said(post(console.http, hook(hearing_aid, instance="two")))[0]["covered"] == ["not-covered"]
 
 

@@ -51,7 +51,7 @@ def main():
         page.context.add_cookies([{"name": "covertrace_reviewer", "value": "Sam", "url": console.url}])
         for name, path, height in (
             ("queue", "/", 780),
-            ("case", f"/cases/{tables.case_id(sent['15823'].request_id)}", 900),
+            ("case", f"/cases/{tables.case_id(sent['15823'])}", 900),
         ):
             page.set_viewport_size({"width": 1440, "height": height})
             page.goto(path)

@@ -2,15 +2,17 @@
 
 from datetime import UTC, datetime, timedelta
 
+from covertrace.console import reviewing
 from covertrace.console.store import tables
 from covertrace.console.store.cases import store_answers
 from covertrace.console.store.history import history
 from covertrace.console.store.queue import Filters, Queue
-from covertrace.console.store.reviews import new_review, record
+from covertrace.console.store.reviews import record
 from covertrace.models.rules.citations import cite
 from covertrace.schemas.answers import Finding, Versions, answer
 from covertrace.schemas.plans import Document, Plan, Provision
 from covertrace.schemas.requests import Request
+from covertrace.schemas.reviews import Review
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 SURGERY = Provision(
@@ -32,9 +34,16 @@ PLAN = Plan(
 
 
 def an_answer(
-    request_id="r1", indication="covered", provision=SURGERY, rule_set="s1", age=timedelta(), reason=None, **fields
+    request_id="r1",
+    indication="covered",
+    provision=SURGERY,
+    rule_set="s1",
+    age=timedelta(),
+    reason=None,
+    found=None,
+    **fields,
 ):
-    """An answer given `age` ago."""
+    """An answer given `age` ago. `found` has more fields of its finding, and `fields` of its request."""
     fields = {"plan_id": "gold", "code": "27447", "submitted_at": NOW - age} | fields
     finding = Finding(
         indication=indication,
@@ -42,6 +51,7 @@ def an_answer(
         reason=reason or ("plan_silent" if indication == "escalated" else None),
         rule=None if indication == "escalated" else f"{provision.id}_rule",
         citations=(cite(provision),),
+        **(found or {}),
     )
     return answer(Request(request_id=request_id, **fields), Versions(plan="v1", rule_set=rule_set), finding, NOW - age)
 
@@ -51,9 +61,13 @@ def store(database, *answers):
         store_answers(connection, answers, database.settings)
 
 
-def kept(database, request_id="r1"):
+def case_id(request_id="r1", plan_id="gold", sender=None):
+    return tables.case_id(Request(request_id=request_id, plan_id=plan_id, sender=sender, code=""))
+
+
+def kept(database, request_id="r1", plan_id="gold", sender=None):
     with database.read() as connection:
-        return history(connection, tables.case_id(request_id))
+        return history(connection, case_id(request_id, plan_id, sender))
 
 
 def queued(database, **filters):
@@ -61,16 +75,20 @@ def queued(database, **filters):
         return [entry.answer.request.request_id for entry in Queue(connection, Filters(**filters))]
 
 
-def a_review(shown, reviewer, view="agree", note=""):
-    """`view` is "agree", "pass_on", or the provision that a correction picks."""
+def a_review(shown, reviewer, view="agree", note="", widened=True):
+    """`view` is "agree", "pass_on", a dict of facts, a review to withdraw, or the provision that a correction picks."""
     if isinstance(view, str):
-        return new_review(shown, reviewer, view, note)
+        return getattr(reviewing, view)(shown, reviewer, note)
+    if isinstance(view, dict):
+        return reviewing.reply(shown, reviewer, view, note)
+    if isinstance(view, Review):
+        return reviewing.withdraw(shown, reviewer, view)
     indication = "covered" if view.kind == "benefit" else "excluded"
-    return new_review(shown, reviewer, "correct", note, indication, cite(view))
+    return reviewing.correct(shown, reviewer, indication, cite(view), note, widened=widened)
 
 
-def review(database, reviewer, view="agree", request_id="r1", note=""):
+def review(database, reviewer, view="agree", request_id="r1", note="", plan_id="gold", widened=True):
     """Review a case as it now stands, and return its status."""
-    found = kept(database, request_id)
-    record(database, a_review(found.answers[-1], reviewer, view, note), len(found.reviews))
-    return kept(database, request_id).case.status
+    found = kept(database, request_id, plan_id)
+    record(database, a_review(found.answers[-1], reviewer, view, note, widened), len(found.reviews))
+    return kept(database, request_id, plan_id).case.row.status

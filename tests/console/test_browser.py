@@ -1,13 +1,17 @@
-"""A reviewer's day in Chromium. Nothing here uses the mouse."""
+"""A reviewer's day in Chromium. All but the double click is done by keyboard."""
+
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
+from covertrace.streams.topics import Topic
 from tests.console.browser import CHROMIUM, accessible, browser_page
-from tests.console.samples import COSMETIC, PLAN, an_answer, kept, review, store
+from tests.console.samples import COSMETIC, PLAN, an_answer, case_id, kept, review, store
 from tests.console.serving import serving
+from tests.streams.fixtures import events, eventually
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 expect.set_options(timeout=60_000)
@@ -44,6 +48,7 @@ def page(console):
         opened.on("pageerror", lambda error: errors.append(error))
         opened.on("request", lambda request: request.url.startswith(console.url) or errors.append(request.url))
         opened.on("filechooser", lambda _: None)  # Playwright takes a moment to begin catching these.
+        opened.context.add_cookies([{"name": "covertrace_reviewer", "value": "Sam", "url": console.url}])
         yield opened
     assert errors == []
 
@@ -53,7 +58,14 @@ def press(page, keys):
         page.keyboard.press(key)
 
 
+def read(page):
+    """A case takes no review in its first moment on the screen."""
+    page.wait_for_load_state()
+    page.evaluate("Promise.all((document.getElementById('buttons')?.getAnimations() ?? []).map((one) => one.finished))")
+
+
 def go(page, keys):
+    read(page)
     with page.expect_navigation():
         press(page, keys)
 
@@ -81,8 +93,13 @@ def test_from_upload_to_a_corrected_answer_by_keyboard(agents, page, tmp_path):
     accessible(page)
 
     (tmp_path / "day.csv").write_text("code,description\n27447,Knee surgery at Lakeside\n97810,Acupuncture\n")
+    go(page, "g b")
+    accessible(page)
     choose_file(page, "f", tmp_path / "day.csv")
-    go(page, "Tab Enter")
+    go(page, "Tab Tab Enter")
+    expect(page.locator("#progress")).to_contain_text("2 of 2 lines answered")
+    accessible(page)
+    go(page, "r")
     expect(page.locator("[data-row]")).to_have_text(["27447", "97810"])
     accessible(page)
 
@@ -101,11 +118,11 @@ def test_from_upload_to_a_corrected_answer_by_keyboard(agents, page, tmp_path):
     expect(page.locator("#page-number")).to_have_value("2")
     expect(page.locator("[value=excluded]")).to_be_checked()
     accessible(page)
-    go(page, "Enter")
+    go(page, "e Enter")
 
     expect(page.locator("h1")).to_contain_text("97810")
     go(page, "b")
-    expect(page.locator(".finding .badge")).to_have_text("Excluded")
+    expect(page.locator(".finding .badge")).to_have_text(["Excluded"])
     expect(page.locator(".quote.shown")).to_contain_text("Lakeside Institute")
     expect(page.locator(".reviews .note")).to_have_text("a place, not a service")
     page.wait_for_load_state()
@@ -143,15 +160,113 @@ def test_two_reviewers_and_the_keys(client, console, page):
     expect(page.locator("[data-row]")).to_be_focused()
     go(page, "Enter")
 
-    review(console.database, "ana", COSMETIC)
-    go(page, "a")
+    review(console.database, "ana", "pass_on")
+    read(page)
+    press(page, "a")
     expect(page.get_by_role("alert")).to_contain_text("ana reviewed this case")
     accessible(page)
 
     press(page, "?")
     accessible(page)
     page.get_by_label("Use single-key shortcuts").press("Space")
+    read(page)
     press(page, "Escape a")
     page.get_by_role("button", name="Pass on").press("Enter")
     expect(page.locator(".done")).to_contain_text("passed on")
-    assert [one.action for one in kept(console.database).reviews] == ["correct", "pass_on"]
+    assert [one.action for one in kept(console.database).reviews] == ["pass_on", "pass_on"]
+
+
+@pytest.fixture
+def case(client, console, page):
+    """The page has the first of two cases open. No agent runs."""
+    client.add_plan(PLAN)
+    asks = {"questions": ("Is it cosmetic?",), "question_facts": ("cosmetic",)}
+    first = an_answer("r1", "conditional", COSMETIC, rule_set="", age=timedelta(hours=1), found=asks)
+    store(console.database, first, an_answer("r2", code="97810", rule_set=""))
+    page.goto(f"/cases/{case_id()}")
+    read(page)
+    return first
+
+
+def test_a_question_is_answered_and_the_new_answer_appears(case, client, console, page):
+    press(page, "q ArrowRight ArrowRight")
+    accessible(page)
+    go(page, "a")
+    expect(page.get_by_role("button", name="Leave conditional")).to_be_disabled()
+    (sent,) = eventually(lambda: events(client, Topic.requests))
+    assert (sent.request_id, sent.facts) == ("r1", {"cosmetic": False})
+    store(console.database, an_answer(rule_set="", facts=sent.facts))
+    expect(page.locator(".finding .badge")).to_have_text("Covered")
+    go(page, "a")
+    assert kept(console.database).case.decision.indication == "covered"
+
+
+def test_a_double_click_reviews_one_case_and_a_review_can_be_undone(case, console, page):
+    # The test holds the next page in its first moment, however slow the machine is.
+    page.add_init_script(
+        "addEventListener('DOMContentLoaded', () => document.getAnimations().forEach((a) => a.pause()))"
+    )
+    box = page.get_by_role("button", name="Leave conditional").bounding_box()
+    spot = box["x"] + 20, box["y"] + 10
+    with page.expect_navigation():
+        page.mouse.dblclick(*spot)
+    page.mouse.click(*spot)
+    press(page, "a")
+    with page.expect_navigation():
+        press(page, "x")
+    expect(page.locator(".reviews .withdrawn")).to_contain_text("Sam agreed")
+    assert [one.action for one in kept(console.database).reviews] == ["agree", "withdraw"]
+    assert (kept(console.database).case.row.status, kept(console.database, "r2").reviews) == ("open", [])
+
+
+def test_typing_straight_after_c_searches_however_slow_the_link(case, console, page):
+    page.route("**/*correct=1*", lambda route: None)  # It is never answered.
+    page.keyboard.type("cacupuncture pass")
+    expect(page.get_by_label("Search the plan")).to_have_value("acupuncture pass")
+    assert kept(console.database).reviews == []
+
+
+def test_nothing_entered_is_lost(case, console, page):
+    press(page, "n")
+    page.keyboard.type("My note")
+    press(page, "Escape c")
+    page.keyboard.type("exclusions")
+    expect(page.locator("#found input")).to_have_count(2)
+    press(page, "ArrowDown")
+    expect(page.locator("#choices [value=cosmetic]")).to_be_checked()
+    press(page, "j /")
+    page.get_by_label("Search the plan").fill("hospital")
+    expect(page.locator("#found input")).to_have_count(1)
+    expect(page.locator("#choices [value=needles]")).to_be_checked()
+    go(page, "Escape t")
+    go(page, "u")
+    expect(page.get_by_label("Note")).to_have_value("My note")
+    expect(page.locator("#choices [value=needles]")).to_be_checked()
+
+    read(page)
+    page.context.set_offline(True)
+    page.locator("#save").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    page.context.set_offline(False)
+    go(page, "Enter")
+    (saved,) = kept(console.database).reviews
+    assert (saved.note, saved.indication, saved.citation.provision_id) == ("My note", "excluded", "needles")
+    assert not saved.widened
+    go(page, "b")
+    expect(page.get_by_label("Note")).to_have_value("")
+
+
+def test_a_name_is_asked_for_a_citation_is_copied_and_a_tablet_shows_the_plan(case, page):
+    page.context.clear_cookies()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": 820, "height": 1180})
+    page.reload()
+    page.keyboard.type("Kim")
+    go(page, "Enter")
+    expect(page.locator(".who")).to_contain_text("Kim")
+    press(page, "y")
+    expect(page.locator(".copy")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("page 2: “Cosmetic procedures.”")
+    press(page, "c")
+    for part in ("#save", ".highlight"):
+        expect(page.locator(part)).to_be_in_viewport()

@@ -17,7 +17,7 @@ from covertrace.models.retrieval.labels import Label
 from covertrace.schemas.plans import Plan
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.topics import Topic
-from tests.console.samples import COSMETIC, PLAN, a_review, an_answer, kept, queued, review
+from tests.console.samples import COSMETIC, PLAN, a_review, an_answer, case_id, kept, queued, review
 from tests.console.serving import serving
 from tests.streams.fakes import make_request
 from tests.streams.fixtures import eventually
@@ -50,6 +50,35 @@ def test_an_accepted_correction_changes_open_and_later_cases(client, agents, dat
         console.http.post(f"{plan_path('gold', 'v1')}/request", data={"code": "97810-59"})
         assert eventually(lambda: queued(database, search="97810", indication="excluded"))
         assert console.http.get("/api/v1/answers/r1").json()["indication"] == "excluded"
+
+
+def answer_now(client, request_id):
+    (answer,) = client.ask([make_request(request_id, **KNEE)])
+    return answer.finding.indication
+
+
+def test_a_correction_takes_effect_again_after_a_rollback_and_ends_when_it_is_withdrawn(client, agents, tmp_path):
+    with serving(client, f"sqlite:///{tmp_path}/console.db") as console:
+        database = console.database
+        client.add_plan(PLAN)
+        client.submit([make_request("early", **KNEE), make_request("r1", **KNEE)])
+        eventually(lambda: len(queued(database)) == 2)
+        first = client.catalog.active("gold", "v1").version
+        review(database, "bo", request_id="early")
+        review(database, "ana", COSMETIC)
+        eventually(lambda: indications(database, "r1") == ["covered", "excluded"])
+        assert "Code since corrected" in console.page("/", status="settled", q="early").text
+
+        client.activate("gold", first)
+        eventually(lambda: answer_now(client, "r2") == "covered")
+        eventually(lambda: indications(database, "r2")[-1:] == ["covered"])
+        assert "were rolled back" in console.page(f"/cases/{case_id('r2')}").text
+        review(database, "ana", COSMETIC, "r2")
+        eventually(lambda: indications(database, "r2")[-1] == "excluded")
+
+        review(database, "ana", kept(database, "r2").reviews[-1], "r2")
+        eventually(lambda: indications(database, "r2")[-1] == "covered")
+        assert (kept(database, "r2").case.row.status, client.catalog.active("gold", "v1").version) == ("open", first)
 
 
 def test_reviews_wait_out_an_outage_and_the_topics_refill_a_new_database(client, tmp_path, monkeypatch):

@@ -11,12 +11,15 @@ from msgspec.structs import replace
 
 from covertrace.console.pages.common import plan_path
 from covertrace.console.pages.downloads import Download
+from covertrace.console.plans import viewer
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.rules.citations import cite
+from covertrace.schemas.plans import Box
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
-from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, kept, review, store
+from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, case_id, kept, review, store
 from tests.console.serving import parsed, serving, text_of
 from tests.streams.fixtures import eventually, fresh_settings
 
@@ -37,7 +40,7 @@ def a_case(console, *what, **fields):
     name = uuid4().hex
     fields.setdefault("rule_set", console.services.client.catalog.active("gold", "v1").version)
     store(console.database, an_answer(name, *what, **fields))
-    return name, f"/cases/{tables.case_id(name)}"
+    return name, f"/cases/{case_id(name, fields.get('plan_id', 'gold'))}"
 
 
 def send(console, page, reviewer, **fields):
@@ -61,7 +64,7 @@ def test_a_quotation_has_its_lead_in_and_marks_the_service(console):
     given = an_answer(uuid4().hex, "excluded", replace(NEEDLES, lead_in="We do not cover:"))
     cited = replace(given.finding.citations[0], focus="Acupuncture")
     store(console.database, replace(given, finding=replace(given.finding, citations=(cited,))))
-    quote = console.page(f"/cases/{tables.case_id(given.request.request_id)}").select_one(".quote")
+    quote = console.page(f"/cases/{case_id(given.request.request_id)}").select_one(".quote")
     shown = [quote.select_one(part).text for part in (".lead-in", "blockquote", "mark")]
     assert shown == ["We do not cover:", NEEDLES.text, "Acupuncture"]
 
@@ -86,7 +89,7 @@ def test_a_review_leads_to_the_next_case_of_the_filter(console):
     first, path = a_case(console, description="twin", urgency="urgent")
     _, following = a_case(console, description="twin")
     response = send(console, console.page(path, q="twin"), "ana", action="agree", note="Plain.")
-    assert response.headers["location"] == f"{following}?q=twin&done={tables.case_id(first)}"
+    assert response.headers["location"] == f"{following}?q=twin&done={case_id(first)}"
     (stored,) = kept(console.database, first).reviews
     assert (stored.reviewer, stored.action, stored.note) == ("ana", "agree", "Plain.")
     last = send(console, console.page(response.headers["location"]), "ana", action="pass_on")
@@ -96,7 +99,16 @@ def test_a_review_leads_to_the_next_case_of_the_filter(console):
 def test_the_second_of_two_reviewers_sees_the_first_and_keeps_their_note(console):
     name, path = a_case(console)
     page = console.page(path)
-    send(console, page, "ana", action="correct", indication="excluded", provision="cosmetic", note="Looks only.")
+    send(
+        console,
+        page,
+        "ana",
+        action="correct",
+        indication="excluded",
+        provision="cosmetic",
+        reach="code",
+        note="Looks only.",
+    )
     refused = send(console, page, "bo", action="agree", note="My words")
     shown = parsed(refused)
     assert refused.status_code == 409
@@ -107,7 +119,7 @@ def test_the_second_of_two_reviewers_sees_the_first_and_keeps_their_note(console
     disputed = console.page(path)
     assert "a third decides" in text_of(disputed)
     send(console, disputed, "cy", adopt=disputed.select_one("[name=adopt]")["value"])
-    assert kept(console.database, name).case.status == "settled"
+    assert kept(console.database, name).case.row.status == "settled"
     assert "Reviewers corrected this code to excluded" in text_of(console.page(a_case(console)[1]))
 
 
@@ -148,7 +160,7 @@ def test_an_unknown_plan_can_be_reviewed_without_a_document(console):
 def test_text_stays_text_in_pages_and_spreadsheets(console):
     markup = '=1+1 "><b id="injected">'
     name, path = a_case(console, description=markup, claim_line="@SUM(A1)", plan_id=markup)
-    review(console.database, markup, "pass_on", name, note=markup)
+    review(console.database, markup, "pass_on", name, note=markup, plan_id=markup)
     for address in (path, f"{path}/audit", "/?status=second", "/rates"):
         page = console.page(address)
         assert markup in page.get_text()
@@ -169,6 +181,60 @@ def test_the_audit_record_has_every_answer_version_and_review(console):
     for part in (SURGERY.text, NEEDLES.text, COSMETIC.text, "needles_rule", "older-rules", "newer-rules", "For looks."):
         assert part in record
     assert not re.search("approved|denied", record, re.IGNORECASE)
+
+
+def test_the_audit_record_tells_of_an_arbitration_and_a_withdrawal(console):
+    name, path = a_case(console, code="27130")
+    review(console.database, "di", "pass_on", name)
+    review(console.database, "di", kept(console.database, name).reviews[0], name)
+    for reviewer, view in (("ana", "agree"), ("bo", COSMETIC), ("cy", COSMETIC)):
+        review(console.database, reviewer, view, name, widened=False)
+    record = text_of(console.page(f"{path}/audit").article)
+    for part in ("Arbitration between ana and bo, which overruled ana", "Settled as excluded, by cy", "Withdrawn on"):
+        assert part in record
+    overruled = parsed(console.http.get(path, headers={"Cookie": "covertrace_reviewer=Ana"}))
+    assert not overruled.select("#review button, [name=withdraw]")
+    assert console.http.get(f"/api/v1/answers/{name}").json()["indication"] == "excluded"
+
+
+def test_the_case_shows_all_of_a_finding_and_a_citation_for_a_letter(console):
+    cited = replace(cite(NEEDLES), printed_page="B-7")
+    found = {"confidence": 0.876, "policy": "specific_beats_general", "out_of_network": "excluded"}
+    name, path = a_case(console, found=found | {"criteria": (cited,), "cost": (cite(COSMETIC),)}, diagnoses=("M17.11",))
+    page = console.page(path)
+    for part in ("87%", "Specific beats general", "Out of network it is excluded", "B-7", COSMETIC.text, name):
+        assert part in text_of(page.select_one(".scroll"))
+    letter = "Gold plan (version v1), Exclusions, page B-7 (file page 2): “Acupuncture of any kind.”"
+    assert page.select("[data-copies]")[1]["data-copies"] == letter
+    assert text_of(console.page(path, cite=3).select_one("#document mark")) == COSMETIC.text
+    (row,) = csv.DictReader(io.StringIO(console.http.get("/cases.csv", params={"q": name}).content.decode("utf-8-sig")))
+    assert (row["confidence"], row["diagnoses"]) == ("0.876", "M17.11")
+
+    send(console, page, "ana", action="answer", **{"fact.criteria_met": "no"})
+    (reply,) = kept(console.database, name).reviews[0].replies
+    assert (reply.fact, reply.value) == ("criteria_met", False)
+    assert send(console, console.page(path), "ana", action="answer", **{"fact.other": "no"}).status_code == 422
+
+
+def test_a_quotation_over_a_page_break_opens_at_its_key_words(console):
+    lines = (1, 0, 17), (2, 18, 24)
+    boxes = tuple(Box(page=page, left=0, top=0, right=1, bottom=1, start=start, end=end) for page, start, end in lines)
+    cited = replace(cite(NEEDLES), page=1, boxes=boxes)
+    pages = [
+        viewer.view(console.services.client, "gold", "v1", replace(cited, focus=focus)).page for focus in ("kind", "")
+    ]
+    assert pages == [2, 1]
+
+
+def test_a_link_from_the_first_release_still_opens_its_case(console):
+    name, _ = a_case(console)
+    assert name in text_of(console.page(f"/cases/{tables.request_key(name)}").select_one(".facts"))
+
+
+@pytest.mark.parametrize(("back", "to"), [("/rates?days=7", "/rates?days=7"), ("//other.test", "/"), ("/\\x", "/")])
+def test_giving_a_name_leads_back_only_within_the_console(console, back, to):
+    assert console.http.post("/name", data={"name": "Ana", "back": back}).headers["location"] == to
+    console.http.cookies.clear()
 
 
 def test_a_plan_can_be_browsed_and_tried(console):
@@ -216,12 +282,9 @@ def test_rates_come_twenty_plans_to_a_page_and_the_busiest_first(console):
     assert sorted(name for name in names if "many-" in name) == sorted(f"many-{number}" for number in range(25))
 
 
-def test_bad_rows_and_bad_files_are_named(console):
-    def upload(content):
-        return console.http.post(f"{PLAN_PAGE}/claims", files={"file": ("../day 1.csv", content)})
-
-    assert re.search("1 request sent.*1 row left out", text_of(parsed(upload(b"code\n27447\nknee\n"))))
-    assert "day 1.csv: it is empty" in text_of(parsed(upload(b"")).select_one(".empty"))
+def test_bad_files_are_named(console):
+    empty = console.http.post(f"{PLAN_PAGE}/claims", files={"file": ("../day 1.csv", b"")})
+    assert "day 1.csv: it is empty" in text_of(parsed(empty).select_one("[role=alert]"))
     form = {"plan_id": "broken", "effective_from": "", "pages": ""}
     started = console.http.post("/plans", data=form, files={"file": ("plan.pdf", b"%PDF-1.7 nothing")})
     alert = eventually(lambda: console.page(started.headers["location"]).select_one("[role=alert]"))
@@ -246,3 +309,4 @@ def test_a_wrong_address_gets_a_page_that_says_so(console, address):
     response = console.http.get(address)
     assert response.status_code in (404, 422)
     assert parsed(response).h1.text in ("Not found", "That did not work")
+    assert "0-9" not in response.text

@@ -2,21 +2,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 
+import msgspec
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
-from covertrace.console.store import tables
+from covertrace.console.store import corrections, tables
 from covertrace.console.store.database import Database
 from covertrace.console.store.labels import label, teaching_reviews
-from covertrace.console.store.reviews import Conflict, accepted_correction, is_agreed, record, store_reviews
+from covertrace.console.store.reviews import Conflict, is_agreed, record, store_reviews
 from tests.console.samples import COSMETIC, NEEDLES, a_review, an_answer, kept, review, store
 
 HOUR = timedelta(hours=1)
 
 
-def correction(database):
+def correction(database, code=("gold", "v1", "27447")):
     with database.read() as connection:
-        accepted = accepted_correction(connection, "gold", "v1", "27447")
+        accepted = corrections.accepted(connection, [code]).get(code)
     return accepted and (accepted.indication, accepted.citation.provision_id)
 
 
@@ -26,7 +27,7 @@ def test_of_two_reviews_sent_at_once_one_is_refused(database):
     def send(name):
         with closing(Database(database.settings)) as own:
             try:
-                return record(own, a_review(an_answer(), name), 0).status
+                return record(own, a_review(an_answer(), name), 0) or "settled"
             except Conflict as conflict:
                 return str(conflict)
 
@@ -57,7 +58,7 @@ def test_an_overturned_correction_is_undone(database):
     store(database, an_answer())
     for name, view in (("ana", COSMETIC), ("bo", COSMETIC), ("cy", "agree"), ("di", "agree")):
         review(database, name, view)
-    assert correction(database) == ("covered", "surgery")
+    assert correction(database) is None
 
 
 def test_agreeing_with_another_case_leaves_a_correction_alone(database):
@@ -73,7 +74,7 @@ def test_the_corrected_answer_needs_no_second_review(database):
     review(database, "ana", COSMETIC)
     review(database, "bo", COSMETIC)
     store(database, an_answer("r1", "excluded", COSMETIC, "s2"))
-    assert kept(database).case.status == "settled"
+    assert kept(database).case.row.status == "settled"
 
 
 def test_only_a_settled_agreement_counts_as_reviewed(database):
@@ -98,7 +99,7 @@ def test_reviews_may_come_again_backwards_and_before_their_answer(database):
         for event in events[::-1] * 2:
             store_reviews(connection, [event], 2)
     store(database, an_answer())
-    assert (kept(database).reviews, kept(database).case.status) == (events, "settled")
+    assert (kept(database).reviews, kept(database).case.row.status) == (events, "settled")
     assert correction(database) == ("excluded", "needles")
 
 
@@ -109,11 +110,15 @@ def test_labels_come_from_settled_reviews_that_say_something_of_the_plan(databas
         an_answer("again", description="Knee"),
         an_answer("corrected", code="15823"),
         an_answer("unconfirmed", code="97810"),
+        an_answer("one patient", code="30400"),
+        an_answer("with facts", code="19318", facts={"cosmetic": False}),
         an_answer("silent", "escalated", code="A0430"),
         an_answer("conflict", "escalated", code="E0601", reason="rules_conflict"),
     )
-    for name in ("agreed", "again", "silent", "conflict"):
+    for name in ("agreed", "again", "silent", "conflict", "with facts"):
         review(database, "ana", request_id=name)
+    for reviewer in ("ana", "bo"):
+        review(database, reviewer, COSMETIC, "one patient", widened=False)
     for reviewer, name in (("ana", "corrected"), ("bo", "corrected"), ("ana", "unconfirmed")):
         review(database, reviewer, COSMETIC, name)
     with database.read() as connection:
@@ -123,3 +128,45 @@ def test_labels_come_from_settled_reviews_that_say_something_of_the_plan(databas
         ("27447", "covered", [("surgery", (1,))]),
         ("A0430", "escalated", []),
     ]
+
+
+def test_a_correction_is_for_its_request_unless_it_is_widened(database):
+    store(database, an_answer())
+    assert [review(database, name, COSMETIC, widened=False) for name in ("ana", "bo")] == ["second", "settled"]
+    assert (kept(database).case.settled_answer.finding.indication, correction(database)) == ("excluded", None)
+
+
+def test_a_review_is_withdrawn_only_by_its_reviewer_and_takes_its_correction_with_it(database):
+    store(database, an_answer())
+    review(database, "ana", COSMETIC)
+    review(database, "bo", COSMETIC)
+    with pytest.raises(Conflict, match="only your own"):
+        review(database, "ana", kept(database).reviews[1])
+    assert (review(database, "Bo", kept(database).reviews[1]), correction(database)) == ("second", None)
+    assert review(database, "ana", kept(database).reviews[0]) == "open"
+
+
+def test_an_overruled_reviewer_cannot_withdraw_to_get_another_say(database):
+    store(database, an_answer())
+    for name, view in (("ana", "agree"), ("bo", COSMETIC), ("cy", COSMETIC)):
+        review(database, name, view)
+    with pytest.raises(Conflict, match="third reviewer"):
+        review(database, "ana", kept(database).reviews[0])
+
+
+def test_replies_are_sent_with_the_request_until_they_are_withdrawn(database):
+    def to_send():
+        with database.read() as connection:
+            return [msgspec.json.decode(one)["facts"] for one in connection.scalars(select(tables.resends.c.request))]
+
+    asks = {"questions": ("Is it cosmetic?",), "question_facts": ("cosmetic",)}
+    own, both = {"congenital": True}, {"congenital": True, "cosmetic": False}
+    store(database, an_answer("r1", "conditional", COSMETIC, age=3 * HOUR, found=asks, facts=own))
+    assert (review(database, "ana", {"cosmetic": False}), to_send()) == ("open", [both])
+    store(database, an_answer(age=2 * HOUR, facts=both))
+    assert to_send() == []
+    store(database, an_answer("r1", "conditional", COSMETIC, age=HOUR, found=asks, facts=own))  # Sent again, as it was.
+    assert to_send() == [both]
+    store(database, an_answer(facts=both))
+    review(database, "ana", kept(database).reviews[0])
+    assert to_send() == [own]

@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 from sqlalchemy import func, select
 
+from covertrace.console.arbitration import Status
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
@@ -31,11 +32,11 @@ def test_an_answer_comes_back_whole(database):
 def test_repeats_change_nothing(database):
     store(database, an_answer(age=HOUR), an_answer(age=HOUR))
     review(database, "ana")
-    due = kept(database).case.due_at
+    due = kept(database).case.row.due_at
     store(database, an_answer(age=HOUR))
     store(database, an_answer())
     found = kept(database)
-    assert (len(found.answers), found.case.status, found.case.due_at) == (1, "settled", due)
+    assert (len(found.answers), found.case.row.status, found.case.row.due_at) == (1, "settled", due)
     assert totals(database)["gold"].answered == 1
 
 
@@ -57,16 +58,35 @@ def test_a_new_answer_reopens_a_case_only_if_it_says_something_else(database):
     store(database, an_answer(age=3 * HOUR))
     review(database, "ana")
     store(database, an_answer(rule_set="s2", age=2 * HOUR))
-    assert kept(database).case.status == "settled"
+    assert kept(database).case.row.status == "settled"
     store(database, an_answer("r1", "excluded", COSMETIC, "s3", age=HOUR))
     assert queued(database) == ["r1"]
 
 
-def test_a_reused_request_id_does_not_inherit_the_review_of_another_code(database):
+@pytest.mark.parametrize("other", [{"code": "27130"}, {"diagnoses": ("Z41.1",)}])
+def test_a_reused_request_id_is_marked_and_does_not_inherit_the_other_lines_review(database, other):
     store(database, an_answer(age=HOUR))
     review(database, "ana")
-    store(database, an_answer(code="27130"))
-    assert kept(database).case.status == "open"
+    assert not kept(database).case.row.clash
+    store(database, an_answer(**other))
+    assert (kept(database).case.row.status, kept(database).case.row.clash) == ("open", True)
+
+
+def test_an_id_is_unique_only_within_its_plan_and_sender(database):
+    store(database, an_answer(age=HOUR))
+    review(database, "ana")
+    store(database, an_answer(plan_id="silver"), an_answer(sender="Lakeside"))
+    assert (queued(database), queued(database, search="r1", status=Status.settled)) == (["r1", "r1"], ["r1"])
+
+
+def test_a_corrected_case_counts_once(database):
+    store(database, an_answer(age=HOUR))
+    review(database, "ana", COSMETIC)
+    review(database, "bo", COSMETIC)
+    store(database, an_answer("r1", "excluded", COSMETIC, "s2"))
+    review(database, "cy")
+    total = totals(database)["gold"]
+    assert (total.answered, total.decided, total.agreed) == (1, 1, 0)
 
 
 def test_answers_expire_and_reviews_stay(database, monkeypatch):

@@ -1,55 +1,132 @@
-"""Taking a file of claims to answer."""
+"""Files of claims: sending one, following it, and getting it back with its answers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated
+from io import BufferedReader, BytesIO
+from pathlib import PurePath
+from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import APIRouter, File, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, HTTPException, Response, UploadFile
+from msgspec.structs import replace
+from pydantic import BaseModel
+from sqlalchemy import Row
 
-from covertrace.console.pages.common import Visiting, address, go_to
+from covertrace.console import exports
+from covertrace.console.pages.common import Start, Visit, Visiting, go_to
 from covertrace.console.pages.plans.listing import NamedVersion
-from covertrace.console.plans.uploads import save
-from covertrace.intake.files import BadRow, Notice, read_requests
+from covertrace.console.plans.uploads import name_of
+from covertrace.console.store import batches
+from covertrace.intake.files import read_stream
+from covertrace.results.files import Form as Layout
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
+from covertrace.streams.validation import check_id
 
 router = APIRouter()
-REMARKS_SHOWN = 50
+ROWS = 50
+MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+MAX_ROWS = 1_000_000
 
 
-@dataclass
-class Remarks:
-    """How many there were of one kind, and the first of them."""
+class ClaimsForm(BaseModel):
+    file: UploadFile
+    plan: str = ""
+    sender: str = ""
+    replaces: bool = False
 
-    count: int = 0
-    first: list[BadRow | Notice] = field(default_factory=list)
 
-    def add(self, remark: BadRow | Notice) -> None:
-        self.count += 1
-        if self.count <= REMARKS_SHOWN:
-            self.first.append(remark)
+def _batch(visit: Visiting, batch_id: str) -> Row[Any]:
+    with visit.services.database.read() as connection:
+        if batch := batches.find(connection, batch_id):
+            return batch
+    raise HTTPException(404, "There is no such batch. It may have been deleted, or be past the retention period.")
+
+
+Batch = Annotated[Row[Any], Depends(_batch)]
+
+
+def _plan_ids(visit: Visit) -> list[str]:
+    return sorted({entry.plan_id for entry in visit.services.client.catalog.plans()})
+
+
+def _listing(visit: Visit, start: int, form: object, status_code: int = 200, problem: str | None = None) -> Response:
+    with visit.services.database.read() as connection:
+        rows, total = batches.latest(connection, start, ROWS)
+    shown = {"rows": rows, "total": total, "start": start, "size": ROWS}
+    return visit.page("batches/listing.html", status_code, plans=_plan_ids(visit), form=form, problem=problem, **shown)
+
+
+@router.get("/batches")
+def list_batches(visit: Visiting, start: Start = 0, plan: str = "") -> Response:
+    return _listing(visit, start, {"plan": plan, "sender": "", "replaces": False})
+
+
+@router.post("/batches")
+def upload_claims(visit: Visiting, form: Annotated[ClaimsForm, Form(media_type="multipart/form-data")]) -> Response:
+    try:
+        return go_to(f"/batches/{_add(visit, form)}")
+    except InputError as error:
+        return _listing(visit, 0, form, 422, str(error))
 
 
 @router.post("/plans/{name}/claims")
-def upload_claims(visit: Visiting, entry: NamedVersion, file: Annotated[UploadFile, File()]) -> Response:
-    """Send the good rows of a file, and name the first of those that were left out or need a remark."""
-    bad, notes = Remarks(), Remarks()
+def upload_from_plan(visit: Visiting, entry: NamedVersion, file: UploadFile) -> Response:
+    return upload_claims(visit, ClaimsForm(file=file, plan=entry.plan_id))
 
-    def good(path: Path) -> Iterator[Request]:
-        for row in read_requests(path, entry.plan_id):
-            if isinstance(row, Request):
-                yield row
-            else:
-                (bad if isinstance(row, BadRow) else notes).add(row)
 
-    with TemporaryDirectory(prefix="covertrace-upload-") as folder:
-        path = save(file, Path(folder))
-        try:
-            sent = visit.services.client.submit(good(path))
-        except InputError as error:
-            raise type(error)(str(error).replace(str(path), path.name)) from None
-    if not (bad.count or notes.count):
-        return go_to(address("/", plan=entry.plan_id))
-    return visit.page("sent.html", entry=entry, name=path.name, sent=sent, bad=bad, notes=notes)
+def _add(visit: Visit, form: ClaimsForm) -> str:
+    if form.plan not in _plan_ids(visit):
+        raise InputError("Choose one of the published plans.")
+    if sender := form.sender.strip() or None:
+        check_id("A sender's name", sender)
+    upload = batches.Upload(
+        name=name_of(form.file),
+        content=form.file.file.read(),
+        plan_id=form.plan,
+        plans=_plan_ids(visit),
+        sender=sender,
+        uploaded_by=visit.reviewer,
+        replaces=form.replaces,
+    )
+    rows = []
+    try:
+        for row in read_stream(BufferedReader(BytesIO(upload.content)), upload.plan_id, plans=upload.plans):
+            rows.append(replace(row, sender=sender) if sender and isinstance(row, Request) else row)
+            if len(rows) > MAX_ROWS:
+                raise InputError(f"it has more than {MAX_ROWS:,} rows: split it, or use `covertrace submit`")
+    except InputError as error:
+        raise InputError(f"{upload.name}: {error}") from None
+    return batches.add(visit.services.database, upload, rows)
+
+
+@router.get("/batches/{batch_id}")
+def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
+    catalog = visit.services.client.catalog
+    versions = catalog.plans(batch.plan_id)
+    with visit.services.database.read() as connection:
+        return visit.page(
+            "batches/batch.html",
+            batch=batch,
+            statuses=batches.statuses(connection, batch.batch_id),
+            remarks=batches.remarks(connection, batch.batch_id, start, ROWS),
+            start=start,
+            size=ROWS,
+            newest=versions[-1] if versions else None,
+            plan_state=catalog.status(versions[-1]) if versions else None,
+            answering=any(catalog.status(entry) == "active" for entry in versions),
+        )
+
+
+@router.get("/batches/{batch_id}/results.{layout}")
+def download_results(visit: Visiting, batch: Batch, layout: Layout) -> Response:
+    with visit.services.database.read() as connection:
+        content = exports.batch_results(connection, batch, layout)
+    name = quote(f"{PurePath(batch.name).stem}-results.{layout}", safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return Response(content, media_type=MEDIA_TYPES[layout], headers=headers)
+
+
+@router.post("/batches/{batch_id}/delete")
+def delete_batch(visit: Visiting, batch: Batch) -> Response:
+    with visit.services.database.write() as connection:
+        batches.remove(connection, batch.batch_id)
+    return go_to("/batches")

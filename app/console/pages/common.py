@@ -12,9 +12,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
 from covertrace.console import wording
-from covertrace.console.arbitration import Status
+from covertrace.console.arbitration import Status, line_of, person
+from covertrace.console.guards import NAME_COOKIE
 from covertrace.console.pages import charts
-from covertrace.console.plans import provisions
+from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
 from covertrace.console.store import tables
 from covertrace.schemas.answers import Indication
@@ -59,9 +60,18 @@ templates.globals.update(
     STATUSES=wording.STATUSES,
     ACTIONS=wording.ACTIONS,
     EFFECTS=wording.EFFECTS,
+    BANDS=wording.BANDS,
+    quoted=viewer.quoted,
+    key_boxes=viewer.key_boxes,
+    for_a_letter=wording.for_a_letter,
+    line_of=line_of,
 )
 templates.filters.update(
     words=wording.words,
+    service=wording.service,
+    coded=wording.coded,
+    why=wording.why,
+    sureness=wording.sureness,
     when=wording.when,
     day=wording.day,
     left=wording.left,
@@ -89,9 +99,14 @@ class Visit:
         return str(self.request.state.reviewer)
 
     @property
+    def is_named(self) -> bool:
+        """Whether the reviewer has signed in or given a name. Until then they go by the console's own login."""
+        return bool(self.services.settings.user_header) or NAME_COOKIE in self.request.cookies
+
+    @property
     def may_edit_plans(self) -> bool:
         editors = self.services.settings.plan_editors
-        return not editors or self.reviewer in editors
+        return not editors or person(self.reviewer) in map(person, editors)
 
     def require_editor(self) -> None:
         if not self.may_edit_plans:

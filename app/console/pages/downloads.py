@@ -13,8 +13,8 @@ from covertrace.console.exports import CASE_COLUMNS, REVIEW_COLUMNS, csv_chunks
 from covertrace.console.pages.common import Visiting
 from covertrace.console.pages.queue import Filtering
 from covertrace.console.store.database import Database
+from covertrace.console.store.history import all_reviews
 from covertrace.console.store.queue import Queue
-from covertrace.console.store.reviews import all_reviews
 
 router = APIRouter()
 

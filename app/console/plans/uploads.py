@@ -40,10 +40,15 @@ class Upload:
     error: str | None = None
 
 
-def save(file: UploadFile, folder: Path) -> Path:
-    """Write an uploaded file into a new folder inside this one, under the last part of its name."""
+def name_of(file: UploadFile) -> str:
+    """The last part of an uploaded file's name, fit to show and to save under."""
     name = "".join(letter for letter in PureWindowsPath(file.filename or "").name if letter.isprintable())
-    path = folder / uuid4().hex / (name[-60:].lstrip(".") or "upload")
+    return name[-60:].lstrip(".") or "upload"
+
+
+def save(file: UploadFile, folder: Path) -> Path:
+    """Write an uploaded file into a new folder inside this one."""
+    path = folder / uuid4().hex / name_of(file)
     path.parent.mkdir()
     with path.open("wb") as target:
         shutil.copyfileobj(file.file, target)

@@ -1,8 +1,10 @@
 """The plan beside a case: a page of the PDF with the quotation marked, or the text around it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from covertrace.models.documents.text import clip
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.plans import Box, Document, Plan, Provision
 from covertrace.streams.client import Client
@@ -34,10 +36,28 @@ class View:
     paragraphs: list[Paragraph] | None
 
 
+def quoted(finding: Finding) -> list[Citation]:
+    """All that a finding quotes, in the order of their numbers on its page. The first is number 1."""
+    authorization = filter(None, [finding.prior_auth_citation])
+    return [*finding.citations, *finding.criteria, *authorization, *finding.limits, *finding.cost]
+
+
 def quotation(finding: Finding, number: int) -> Citation | None:
-    """One of all that a finding quotes, numbered from 1 as on its page."""
-    quoted = [*finding.citations, *filter(None, [finding.prior_auth_citation]), *finding.limits]
-    return next(iter(quoted[max(number, 1) - 1 :]), None)
+    return next(iter(quoted(finding)[max(number, 1) - 1 :]), None)
+
+
+def key_boxes(cited: Citation) -> list[Box]:
+    """Where the words that name the service stand."""
+    start = cited.text.find(cited.focus) if cited.focus else -1
+    return list(clip(cited.boxes, start, start + len(cited.focus))) if start >= 0 else []
+
+
+def key_page(cited: Citation) -> int:
+    """Of a quotation over a page break, the page with its key words, or else with most of its words."""
+    sizes = Counter[int]()
+    for box in key_boxes(cited) or cited.boxes:
+        sizes[box.page] += box.end - box.start
+    return sizes.most_common(1)[0][0] if sizes else cited.page
 
 
 def pdf_of(client: Client, plan_id: str, version: str, number: int) -> Path | None:
@@ -60,7 +80,7 @@ def view(client: Client, plan_id: str, version: str, cited: Citation | None, pag
         return None
     last = max((one.last_page for one in plan.provisions), default=1)
     document = plan.documents[number] if plan.documents else Document(name=plan.title, sha256="", pages=last)
-    page = max(1, min(document.pages, page or (cited.page if cited else 1)))
+    page = max(1, min(document.pages, page or (key_page(cited) if cited else 1)))
     boxes = [box for box in (cited.boxes if cited else ()) if box.page == page]
     return View(plan, number, document, page, cited, boxes, None if pdf else _paragraphs(plan, number, page, cited))
 

@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 from covertrace.console.relay import feed
 from covertrace.console.relay.outbox import Outbox
-from covertrace.console.store.database import Database
+from covertrace.console.store.cases import refresh
 from covertrace.console.store.retention import expire
-from covertrace.streams.client import Client
 
 RETRY_SECONDS = 2.0
 OUTBOX_SECONDS = 0.5
@@ -22,17 +21,18 @@ log = logging.getLogger(__name__)
 class Background:
     """`batches` counts what has been stored. `failing` names the jobs whose last attempt failed."""
 
-    def __init__(self, database: Database, client: Client) -> None:
-        self.database, self.client = database, client
+    def __init__(self, outbox: Outbox) -> None:
+        self.database, self.client = outbox.database, outbox.client
         self.batches = 0
         self.failing: set[str] = set()
         self._caught_up = False
-        self._outbox = Outbox(database, client)
+        self._outbox = outbox
         self._stopping = threading.Event()
         jobs = [
             ("receiving answers", self._follow, 0.0),
             ("publishing reviews", self._send, OUTBOX_SECONDS),
-            ("deleting old answers", lambda: expire(database), EXPIRY_SECONDS),
+            ("sending claims", self._send_lines, OUTBOX_SECONDS),
+            ("deleting old answers", lambda: expire(self.database), EXPIRY_SECONDS),
         ]
         self._threads = [threading.Thread(target=self._repeat, args=job, name=job[0], daemon=True) for job in jobs]
 
@@ -60,6 +60,8 @@ class Background:
 
     def _follow(self) -> None:
         """A consumer is silent about a lost broker or a new partition, so the broker is asked now and then."""
+        while not self._stopping.is_set() and refresh(self.database):
+            pass
         with feed.open_tail(self.database, self.client) as tail:
             ask_at = time.monotonic() + BROKER_SECONDS
             while not self._stopping.is_set():
@@ -74,4 +76,9 @@ class Background:
     def _send(self) -> None:
         self._outbox.publish()
         if self._caught_up:
+            self._outbox.resend()
             self._outbox.reassess()
+
+    def _send_lines(self) -> None:
+        while not self._stopping.is_set() and self._outbox.send_lines():
+            self.failing.discard(threading.current_thread().name)

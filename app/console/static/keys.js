@@ -1,4 +1,4 @@
-// The keyboard. An element with data-key="a" (or "g q") is clicked, or focused if it is a field.
+// The keyboard. An element with data-key="a" (or "g q") is clicked, or focused if it is a field or has data-focus.
 // j and k move among the elements with data-row. data-enters names the list that a search field leads into.
 "use strict";
 
@@ -16,7 +16,7 @@ function enter(row) {
 }
 
 function moveInList(key) {
-  const rows = [...document.querySelectorAll("[data-row]")];
+  const rows = [...document.querySelectorAll("[data-row]")].filter((row) => row.checkVisibility());
   const at = rows.indexOf(document.activeElement);
   if (!rows.length || !(key in STEPS) || (at < 0 && key.startsWith("Arrow"))) return false;
   enter(rows[Math.max(0, at + STEPS[key])]);
@@ -34,7 +34,7 @@ function press(key) {
   const target = [...document.querySelectorAll("[data-key]")].find(
     (element) => element.dataset.key === key && element.checkVisibility(),
   );
-  if (target && (isField(target) || target.type === "file")) target.focus();
+  if (target && (isField(target) || target.matches("[type=file], [data-focus]"))) target.focus();
   else target?.click();
   return Boolean(target);
 }
@@ -70,3 +70,5 @@ document.addEventListener("click", ({ target }) => {
   if (opener) document.getElementById(opener.dataset.opens).showModal();
   if (target.closest("#print")) print();
 });
+
+document.querySelector("dialog[data-asks]")?.showModal();

@@ -44,6 +44,10 @@ async function swap(address, ids, { polling = false } = {}) {
   }
   document.getElementById("offline").hidden = response.ok || !polling;
   if (polling && (!response.ok || from !== location.href)) return;
+  if (!response.ok && document.getElementById("review")) {
+    document.getElementById("offline").hidden = false; // Going to the error's page would leave a review half written.
+    return busy(false);
+  }
   if (!response.ok || response.redirected) return location.assign(response.url);
   for (const id of ids) {
     const [old, fresh] = [document.getElementById(id), page.getElementById(id)];

@@ -6,15 +6,20 @@ from hashlib import blake2b
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Table, select, update
 
-from covertrace.console.arbitration import Status, stated
+from covertrace.console.arbitration import Status, hearings, line_of, stated
 from covertrace.console.settings import ConsoleSettings
-from covertrace.console.store import retention, tables
-from covertrace.console.store.database import inserting, upsert
-from covertrace.console.store.reviews import settle
-from covertrace.console.store.tables import DAY, HOUR, answers, cases, findings, key, micros, subjects, tallies
+from covertrace.console.store import batches, retention, tables
+from covertrace.console.store.database import Database, inserting, upsert
+from covertrace.console.store.history import answers_by_case, reviews_by_case
+from covertrace.console.store.reviews import decide, settle
+from covertrace.console.store.tables import DAY, HOUR, answers, cases, findings, key, micros, state, subjects, tallies
+from covertrace.console.wording import coded, service, why
+from covertrace.models.attributes.vocabulary import Vocabulary, load_vocabulary
 from covertrace.schemas.answers import Answer
+
+REFRESHED_AT_ONCE = 1_000
 
 
 def store_answers(connection: Connection, batch: Iterable[Answer], settings: ConsoleSettings) -> None:
@@ -23,10 +28,27 @@ def store_answers(connection: Connection, batch: Iterable[Answer], settings: Con
     for_cases: dict[str, list[Answer]] = {}
     for answer in sorted(batch, key=lambda answer: (answer.answered_at, answer.answer_id)):
         if micros(answer.answered_at) >= cutoff:
-            for_cases.setdefault(tables.case_id(answer.request.request_id), []).append(answer)
+            for_cases.setdefault(tables.case_id(answer.request), []).append(answer)
     if for_cases:
         _store_events(connection, for_cases)
         _follow_latest(connection, for_cases, settings)
+        batches.note_answers(connection, for_cases)
+
+
+def refresh(database: Database) -> bool:
+    """Work out the next few cases again, if a migration has asked for that. False once there are none left."""
+    with database.read() as connection:
+        if connection.scalar(select(state.c.refresh_after)) is None:
+            return False
+    with database.write() as connection:
+        following = answers.c.case_id > select(state.c.refresh_after).scalar_subquery()
+        some = select(answers.c.case_id).where(following).distinct().order_by(answers.c.case_id)
+        case_ids = connection.scalars(some.limit(REFRESHED_AT_ONCE)).all()
+        _follow_latest(connection, answers_by_case(connection, case_ids), database.settings, again=True)
+        for case, reviews in reviews_by_case(connection, case_ids).items():
+            decide(connection, case, hearings(reviews, database.settings.quorum))
+        connection.execute(update(state).values(refresh_after=case_ids[-1] if case_ids else None))
+    return True
 
 
 def _store_events(connection: Connection, for_cases: Mapping[str, Sequence[Answer]]) -> None:
@@ -49,20 +71,22 @@ def _store_events(connection: Connection, for_cases: Mapping[str, Sequence[Answe
 
 
 def _follow_latest(
-    connection: Connection, for_cases: Mapping[str, Sequence[Answer]], settings: ConsoleSettings
+    connection: Connection, for_cases: Mapping[str, Sequence[Answer]], settings: ConsoleSettings, again: bool = False
 ) -> None:
     stored = {row.case_id: row for row in connection.execute(select(cases).where(cases.c.case_id.in_(for_cases)))}
-    rows, words = [], {}
+    rows, words, vocabulary = [], {}, load_vocabulary()
     counts: Counter[tuple[str, int, str]] = Counter()
     for case, found in for_cases.items():
         old = stored.get(case)
         row = _case_row(case, found, old, settings)
         if old is not None:
-            if (old.answered_at, old.answer_id) >= (row["answered_at"], row["answer_id"]):
+            if not again and (old.answered_at, old.answer_id) >= (row["answered_at"], row["answer_id"]):
+                if row["clash"] and not old.clash:
+                    connection.execute(update(cases).where(cases.c.case_id == case).values(clash=True))
                 continue
             counts[old.plan_id, old.answered_at // DAY, old.indication] -= 1
         counts[row["plan_id"], row["answered_at"] // DAY, row["indication"]] += 1
-        text = _subject(found[-1])
+        text = _subject(found[-1], vocabulary)
         words[number := _content_id(text.encode())] = text
         rows.append(row | {"subject_id": number})
     _store_once(connection, subjects, words)
@@ -81,8 +105,10 @@ def _case_row(case: str, found: Sequence[Answer], old: Row[Any] | None, settings
     due_at = (
         micros(min(time for one in found for time in (one.request.submitted_at, one.answered_at) if time)) + allowed
     )
+    line, lines = line_of(request), {line_of(one.request) for one in found[:-1]}
     if old is not None:  # Sending a request again does not put off its deadline.
         due_at = min(due_at, old.due_at)
+        lines.add(old.line or line)
     return {
         "case_id": case,
         "answer_id": key(answer.answer_id),
@@ -96,14 +122,17 @@ def _case_row(case: str, found: Sequence[Answer], old: Row[Any] | None, settings
         "indication": finding.indication,
         "statement": stated(answer),
         "claim_line": key((request.claim_line or "").lower()),
+        "line": line,
+        "clash": bool(lines - {line} or (old and old.clash)),
+        "confidence": tables.percent(finding.confidence),
     }
 
 
-def _subject(answer: Answer) -> str:
-    """The words by which a case is found."""
+def _subject(answer: Answer, vocabulary: Vocabulary) -> str:
+    """The words by which a case is found: those that the queue shows."""
     request, finding = answer.request, answer.finding
-    parts = request.code, request.description, finding.rule, finding.reason
-    return tables.storable(" ".join(filter(None, parts)).replace("_", " ").lower())
+    parts = coded(request), service(request, vocabulary), why(finding), finding.reason or "", request.sender or ""
+    return tables.storable(" ".join(parts).replace("_", " ").lower())
 
 
 def _content_id(content: bytes) -> int:

@@ -5,7 +5,7 @@ import re
 from sqlalchemy import Connection, select
 
 from covertrace.console.store import tables
-from covertrace.console.store.reviews import each_review
+from covertrace.console.store.history import each_review
 from covertrace.console.store.tables import decisions, reviews
 from covertrace.models.retrieval.labels import Governing, Label
 from covertrace.schemas.reviews import Review
@@ -15,13 +15,20 @@ def teaching_reviews(connection: Connection, plan_id: str | None = None) -> list
     """The latest settled review of each code and description on each plan.
 
     Agreeing that a person had to look says nothing about the plan, unless the reason was that the plan is silent.
+    Nor does what holds for one request only: a correction that was not widened, or an answer that rested on facts.
     """
     query = select(reviews.c.event).join(decisions, decisions.c.review_id == reviews.c.review_id)
     if plan_id:
         query = query.where(decisions.c.plan_id == tables.key(plan_id))
     settled = each_review(connection, query.order_by(decisions.c.decided_at))
-    teaching = (review for review in settled if review.plan_version and review.reason in (None, "plan_silent"))
+    teaching = filter(_teaches, settled)
     return list({(one.plan_id, one.plan_version, one.code, one.description): one for one in teaching}.values())
+
+
+def _teaches(review: Review) -> bool:
+    if not review.plan_version or review.reason not in (None, "plan_silent"):
+        return False
+    return review.widened if review.action == "correct" else not review.had_facts
 
 
 def plan_name(review: Review) -> str:

@@ -1,7 +1,8 @@
 """Who has a case open, so that reviewers who work down the same queue are given different cases."""
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, func, or_, select, update
 
+from covertrace.console.arbitration import person
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.console.store.tables import cases
@@ -11,7 +12,8 @@ LASTS = tables.MINUTE
 
 def not_being_viewed(reviewer: str) -> ColumnElement[bool]:
     """Holds for the cases that no other reviewer has open."""
-    return or_(cases.c.viewer.is_(None), cases.c.viewer == reviewer, cases.c.viewed_at < tables.now() - LASTS)
+    themselves = func.lower(cases.c.viewer) == func.lower(reviewer)
+    return or_(cases.c.viewer.is_(None), themselves, cases.c.viewed_at < tables.now() - LASTS)
 
 
 def note_viewer(database: Database, case_id: str, reviewer: str) -> str | None:
@@ -24,4 +26,4 @@ def note_viewer(database: Database, case_id: str, reviewer: str) -> str | None:
             connection.execute(
                 update(cases).where(this, not_being_viewed(reviewer)).values(viewer=reviewer, viewed_at=now)
             )
-    return None if viewer == reviewer else viewer
+    return None if viewer is None or person(viewer) == person(reviewer) else viewer

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, tuple_
 
-from covertrace.console.arbitration import Status, case_standing
+from covertrace.console.arbitration import Status, person
 from covertrace.console.store import tables
-from covertrace.console.store.history import answer_in, with_answers
+from covertrace.console.store.history import Case, cases_by_id, cases_named
 from covertrace.console.store.presence import not_being_viewed
-from covertrace.console.store.reviews import reviews_by_case
-from covertrace.console.store.tables import cases, key, subjects, tallies
+from covertrace.console.store.tables import NO_CONFIDENCE, batch_lines, cases, key, subjects, tallies
 from covertrace.console.wording import search_words
-from covertrace.schemas.answers import Answer, Indication
-from covertrace.schemas.reviews import Review
+from covertrace.schemas.answers import Indication
 
 PAGE = 50
 MANY = 1_000
@@ -23,6 +21,16 @@ MAX_SUBJECTS = 2_000
 
 Condition = ColumnElement[bool]
 Place = tuple[int, str]
+Order = Literal["due", "confidence"]
+Band = Literal["under50", "under80", "under95", "from95"]
+
+# Each band of confidence, in percent, both ends included.
+BANDS: dict[Band, tuple[int, int]] = {
+    "under50": (NO_CONFIDENCE, 49),
+    "under80": (NO_CONFIDENCE, 79),
+    "under95": (NO_CONFIDENCE, 94),
+    "from95": (95, 100),
+}
 
 
 @dataclass(frozen=True)
@@ -31,29 +39,29 @@ class Filters:
     plan: str = ""
     indication: Indication | None = None
     search: str = ""
+    confidence: Band | None = None
+    batch: str = ""
+    order: Order = "due"
 
     @property
     def query(self) -> dict[str, str | None]:
         """The filters as an address gives them."""
-        status = None if self.status is Status.open else self.status.value
-        return {"status": status, "plan": self.plan, "indication": self.indication, "q": self.search}
+        return {
+            "status": None if self.status is Status.open else self.status.value,
+            "plan": self.plan,
+            "indication": self.indication,
+            "q": self.search,
+            "confidence": self.confidence,
+            "batch": self.batch,
+            "order": None if self.order == "due" else self.order,
+        }
 
-
-@dataclass(frozen=True)
-class QueuedCase:
-    case: Row[Any]
-    answer: Answer
-    reviews: list[Review]
-
-    @property
-    def decision(self) -> Review | None:
-        """The review that settled the case. That it is settled is known, so any quorum has been met."""
-        settled = self.case.status == Status.settled
-        return case_standing(self.reviews, self.case.statement, quorum=1).decision if settled else None
-
-    @property
-    def place(self) -> Place:
-        return self.case.position, self.case.case_id
+    def place(self, case: Case) -> Place:
+        """Where a case stands in this list, or stood before a review moved it to another."""
+        row = case.row
+        if self.order == "confidence":
+            return row.confidence, row.case_id
+        return row.position if self.status is Status.settled else tables.position(row.urgent, row.due_at), row.case_id
 
 
 class Queue:
@@ -64,15 +72,26 @@ class Queue:
     """
 
     def __init__(self, connection: Connection, filters: Filters) -> None:
-        self.connection, self.status = connection, filters.status
+        self.connection, self.filters, self.status = connection, filters, filters.status
         self.conditions: list[Condition] = []
         self.narrow: str | None
         self.narrow = self.ordered = "cases_by_plan" if filters.plan else "cases_in_order"
+        self.rank: ColumnElement[int] = cases.c.position
+        if filters.order == "confidence":
+            self.rank, self.ordered = cases.c.confidence, "cases_by_confidence"
+            self.narrow = "cases_by_plan" if filters.plan else self.ordered
         if filters.plan:
             self.conditions.append(cases.c.plan_id == key(filters.plan))
+        if filters.confidence:
+            self.conditions.append(cases.c.confidence.between(*BANDS[filters.confidence]))
+            self.narrow = "cases_by_confidence"
         if filters.indication:
             self.conditions.append(cases.c.indication == filters.indication)
             self.narrow = "cases_by_indication"
+        if filters.batch:
+            in_batch = select(batch_lines.c.case_id).where(batch_lines.c.batch_id == key(filters.batch))
+            self.conditions.append(cases.c.case_id.in_(in_batch))
+            self.narrow = None
         if filters.search.strip():
             condition, self.narrow = _search(connection, filters.search.strip(), self.ordered)
             self.conditions.append(condition)
@@ -83,33 +102,31 @@ class Queue:
         some = _using(self.narrow, cases.c.status).where(cases.c.status == status.value, *self.conditions).limit(most)
         return self.connection.scalar(select(func.count()).select_from(some.subquery())) or 0
 
-    def page(self, after: Place | None = None, size: int = PAGE) -> list[QueuedCase]:
+    def page(self, after: Place | None = None, size: int = PAGE) -> list[Case]:
         """The next cases in order."""
         chosen = self.connection.scalars(self._in_order(after).limit(size)).all()
-        rows = self.connection.execute(with_answers(cases).where(cases.c.case_id.in_(chosen))).all()
-        reviews = reviews_by_case(self.connection, chosen)
-        entries = (QueuedCase(row, answer_in(row), reviews.get(row.case_id, [])) for row in rows)
-        return sorted(entries, key=lambda entry: entry.place)
+        return sorted(cases_by_id(self.connection, chosen).values(), key=self.filters.place)
 
-    def __iter__(self) -> Iterator[QueuedCase]:
+    def __iter__(self) -> Iterator[Case]:
         after = None
         while page := self.page(after, MANY):
             yield from page
-            after = page[-1].place
+            after = self.filters.place(page[-1])
 
     def next_for(self, reviewer: str, after: Place | None) -> str | None:
         """The next case that no one else has open, and that is not waiting for someone other than this reviewer."""
         query = self._in_order(after).where(not_being_viewed(reviewer))
         if self.status in (Status.second, Status.disputed):
             reviews = tables.reviews
-            query = query.where(~exists().where(reviews.c.case_id == cases.c.case_id, reviews.c.reviewer == reviewer))
+            own = reviews.c.case_id == cases.c.case_id, reviews.c.reviewer == key(person(reviewer))
+            query = query.where(~exists().where(*own))
         found: str | None = self.connection.scalar(query.limit(1))
         return found
 
     def _in_order(self, after: Place | None) -> Select[Any]:
         """Among many matches, a walk down the queue soon fills a page. A few are better fetched and sorted."""
         # Adding zero keeps a planner from the walk.
-        index, position = (self.narrow, cases.c.position + 0) if self.sorts else (self.ordered, cases.c.position)
+        index, position = (self.narrow, self.rank + 0) if self.sorts else (self.ordered, self.rank)
         query = _using(index, cases.c.case_id).where(cases.c.status == self.status.value, *self.conditions)
         if after:
             query = query.where(tuple_(position, cases.c.case_id) > after)
@@ -122,9 +139,8 @@ def _using(index: str | None, column: ColumnElement[Any]) -> Select[Any]:
 
 def _search(connection: Connection, text: str, ordered: str) -> tuple[Condition, str | None]:
     """The first of these that any case has, and its index: the request id, the words, or a claim line's start."""
-    by_id = cases.c.case_id == tables.case_id(text)
-    if connection.scalar(select(exists().where(by_id))):
-        return by_id, None
+    if by_id := cases_named(connection, tables.request_key(text)):
+        return cases.c.case_id.in_(by_id), None
     start = key(text.lower())
     words = [subjects.c.content.contains(word, autoescape=True) for word in search_words(start.replace("_", " "))]
     having = select(subjects.c.id).where(*words)

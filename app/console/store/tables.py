@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 from covertrace.schemas.base import digest
+from covertrace.schemas.requests import Request
+from covertrace.schemas.reviews import Review
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MINUTE = 60_000_000
@@ -12,13 +14,15 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 KEY_LENGTH = 256
 NOT_URGENT = 1 << 58
+NO_CONFIDENCE = -1
 
 metadata = MetaData()
 Key = String().with_variant(String(collation="C"), "postgresql")
 Number = BigInteger().with_variant(Integer(), "sqlite")
 
-# One row. Every write begins by raising `writes`, which makes writers take turns on either database.
-state = Table("state", metadata, Column("writes", BigInteger))
+# One row. Every write begins by raising `writes`, which makes writers take turns on either database. A migration
+# sets `refresh_after` to have the cases worked out again from their answers and reviews; it tells how far that has got.
+state = Table("state", metadata, Column("writes", BigInteger), Column("refresh_after", Key))
 
 # How far each partition has been read. It is saved with what was read, so an empty database reads everything again.
 positions = Table("positions", metadata, Column("partition", Key, primary_key=True), Column("next", BigInteger))
@@ -48,7 +52,10 @@ answers = Table(
     Column("versions", LargeBinary),
 )
 
-# One row for each request, with its latest answer. `position` orders the cases of one status.
+_FILTERED = "indication", "subject_id", "claim_line", "confidence"
+
+# One row for each request, with its latest answer. `position` orders the cases of one status. `confidence` is in
+# whole percent. `clash` says that its id has been used for a different `line`.
 cases = Table(
     "cases",
     metadata,
@@ -67,10 +74,12 @@ cases = Table(
     Column("claim_line", Key),
     Column("viewer", Text),
     Column("viewed_at", BigInteger),
-    Index("cases_in_order", "status", "position", "case_id", "indication", "subject_id", "claim_line"),
-    Index(
-        "cases_by_plan", "plan_id", "status", "position", "case_id", "indication", "subject_id", "claim_line", "code"
-    ),
+    Column("line", Key),
+    Column("clash", Boolean),
+    Column("confidence", Integer),
+    Index("cases_in_order", "status", "position", "case_id", *_FILTERED),
+    Index("cases_by_plan", "plan_id", "status", "position", "case_id", *_FILTERED, "code"),
+    Index("cases_by_confidence", "status", "confidence", "case_id", "plan_id", "indication", "subject_id"),
     Index("cases_by_indication", "indication", "status", "plan_id"),
     Index("cases_by_subject", "subject_id", "status", "plan_id", "indication"),
     Index("cases_by_claim", "status", "claim_line", "plan_id", "indication"),
@@ -97,7 +106,7 @@ reviews = Table(
     Column("event", LargeBinary),
 )
 
-# The review that settled each statement about a case.
+# The review that settled each hearing of a case. `statement` is what the hearing's first answer said.
 decisions = Table(
     "decisions",
     metadata,
@@ -110,7 +119,8 @@ decisions = Table(
     Column("agreed", Boolean),
 )
 
-# The accepted correction of each code. Its `stage` is "accepted", "published", then "applied".
+# The accepted correction of each code. Its `stage` is "accepted", "published", then "applied". `cause_id` is the
+# review that last changed the row.
 corrections = Table(
     "corrections",
     metadata,
@@ -119,12 +129,64 @@ corrections = Table(
     Column("code", Key, primary_key=True),
     Column("review_id", Key),
     Column("stage", Key, index=True),
+    Column("cause_id", Key),
+    Column("withdrawn", Boolean),
+)
+
+# Requests to be sent again, with the facts that reviewers have given.
+resends = Table("resends", metadata, Column("case_id", Key, primary_key=True), Column("request", LargeBinary))
+
+# An uploaded file of claims. `lines` counts its good lines, and is null until all of them are stored. `plans`
+# are those that its lines could name, which it takes to read it again in the same way.
+batches = Table(
+    "batches",
+    metadata,
+    Column("batch_id", Key, primary_key=True),
+    Column("name", Text),
+    Column("plan_id", Key),
+    Column("plans", JSON),
+    Column("sender", Text),
+    Column("uploaded_by", Text),
+    Column("uploaded_at", BigInteger, index=True),
+    *(Column(count, Integer) for count in ("lines", "left_out", "notes", "sent", "answered")),
+)
+batch_files = Table("batch_files", metadata, Column("batch_id", Key, primary_key=True), Column("content", LargeBinary))
+
+# `number` is a line's place among the requests read from the file. `unsent` holds its request until the broker has it.
+batch_lines = Table(
+    "batch_lines",
+    metadata,
+    Column("batch_id", Key, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("case_id", Key, index=True),
+    Column("line", Key),
+    Column("unsent", LargeBinary),
+    Column("answer_id", Key),
+)
+batch_remarks = Table(
+    "batch_remarks",
+    metadata,
+    Column("batch_id", Key, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("left_out", Boolean),
+    Column("place", Text),
+    Column("message", Text),
 )
 
 
-def case_id(request_id: str) -> str:
-    """A case's name in tables and addresses, which gives nothing of the request away."""
+def request_key(request_id: str) -> str:
+    """How the ids of a request id's cases start, so that it finds them under any plan and sender."""
     return digest(request_id)
+
+
+def case_id(about: Request | Review) -> str:
+    """A case's name in tables and addresses, which gives nothing of the request away."""
+    return request_key(about.request_id) + digest(about.plan_id, about.sender or "")[:12]
+
+
+def percent(confidence: float | None) -> int:
+    """Rounded down, so that no answer looks surer than it is. One with no confidence counts as the least sure."""
+    return NO_CONFIDENCE if confidence is None else int(round(confidence * 100, 6))
 
 
 def position(urgent: bool, due_at: int) -> int:

@@ -1,0 +1,1 @@
+"""A case: its page, and the reviews that are sent from it."""

@@ -1,0 +1,97 @@
+"""Files of claims, through a broker and the agents."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+from msgspec.structs import replace
+from sqlalchemy import func, select
+
+from covertrace.console.store import tables
+from covertrace.console.store.retention import expire
+from tests.console.samples import COSMETIC, PLAN, queued, review
+from tests.console.serving import serving, text_of
+from tests.streams.fixtures import eventually
+
+FIRST = "Request ID,Code,Description,Our ref\n1,27447,Knee surgery,A-1\nx,knee,,A-2\n2,97810,Acupuncture,A-3\n"
+SECOND = "Request ID,Code,Description\n1,97810,Acupuncture\n3,27447,Knee surgery\n"
+
+
+@pytest.fixture
+def console(client, agents, database_url):
+    client.add_plan(PLAN)
+    client.add_plan(replace(PLAN, plan_id="silver"))
+    with serving(client, database_url) as served:
+        yield served
+
+
+def upload(console, content, answered, **form):
+    """Send a file, and wait until so many of its lines are answered. Returns the batch's address."""
+    sent = console.http.post("/batches", data={"plan": "gold"} | form, files={"file": ("día 1.csv", content.encode())})
+    path = sent.headers["location"]
+    eventually(lambda: f"{answered} of " in text_of(console.page(path).select_one("#progress strong")))
+    return path
+
+
+def results(console, path, *columns):
+    rows = csv.DictReader(io.StringIO(console.http.get(f"{path}/results.csv").content.decode("utf-8-sig")))
+    return [tuple(row.get(name) or row.get(f"covertrace_{name}") for name in columns) for row in rows]
+
+
+def test_a_file_comes_back_in_its_own_layout_as_reviewers_left_it(console):
+    path = upload(console, FIRST, 2)
+    other = upload(console, FIRST, 2, plan="silver")
+    assert "1 row left out" in text_of(console.page(path))
+    assert (len(queued(console.database)), sorted(queued(console.database, batch=path[-32:]))) == (4, ["1", "2"])
+
+    review(console.database, "ana", COSMETIC, "1", widened=False)
+    assert results(console, path, "Our ref", "indication", "review", "settled_by") == [
+        ("A-1", "excluded", "Settled", "ana"),
+        ("A-2", "", "", ""),
+        ("A-3", "excluded", "To review", ""),
+    ]
+    assert "knee" in results(console, path, "note")[1][0]
+    assert results(console, other, "indication")[0] == ("covered",)
+    sheet = openpyxl.load_workbook(io.BytesIO(console.http.get(f"{path}/results.xlsx").content)).active
+    assert [cell.value for cell in sheet["D"]] == ["Our ref", "A-1", "A-2", "A-3"]
+
+
+def test_an_id_that_is_taken_is_left_out_unless_the_sender_differs_or_it_is_to_replace(console):
+    first = upload(console, FIRST, 2)
+    clashing = upload(console, SECOND, 1)
+    assert "request 1 Left out a different line has this request id" in text_of(console.page(clashing))
+    (refused, _), (_, answered) = results(console, clashing, "note", "indication")
+    assert ("a different line" in refused, answered) == (True, "covered")
+
+    upload(console, SECOND, 2, sender="Lakeside")
+    assert len(queued(console.database)) == 5
+
+    replacing = upload(console, SECOND, 2, replaces="on")
+    assert [results(console, path, "indication")[0] for path in (first, replacing)] == [("covered",), ("excluded",)]
+    assert "Id reused" in text_of(console.page("/"))
+
+
+def test_every_bad_row_is_listed_and_a_draft_plan_is_named(client, agents, tmp_path):
+    client.add_plan(PLAN, draft=True)
+    eventually(lambda: client.catalog.status(client.catalog.entry("gold", "v1")) == "draft")
+    with serving(client, f"sqlite:///{tmp_path}/console.db") as console:
+        assert "Add a plan" not in text_of(console.page("/"))
+        path = upload(console, "code\n27447\n" + "knee\n" * 120, 0)
+        assert "This plan is a draft" in text_of(console.page(path))
+        assert sum(len(console.page(path, start=start).select("#remarks .late")) for start in (0, 50, 100)) == 120
+
+
+def test_a_file_is_deleted_when_asked_or_after_the_retention_period(console, monkeypatch):
+    def files():
+        with console.database.read() as connection:
+            return connection.scalar(select(func.count()).select_from(tables.batch_files))
+
+    path = upload(console, FIRST, 2)
+    upload(console, FIRST, 2)
+    console.http.post(f"{path}/delete")
+    assert (console.http.get(path).status_code, files(), len(queued(console.database))) == (404, 1, 2)
+    later = tables.now() + 91 * tables.DAY
+    monkeypatch.setattr(tables, "now", lambda: later)
+    expire(console.database)
+    assert files() == 0
