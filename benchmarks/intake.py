@@ -13,7 +13,6 @@ import json
 import os
 import random
 import resource
-import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
 from multiprocessing import get_context
@@ -208,9 +207,16 @@ CASES = [
 
 def timed(reader, path, count):
     read = reader()
-    start = time.process_time()
+    start, _ = used()
     assert sum(1 for _ in read(path)) == count
-    return count / (time.process_time() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    end, memory = used()
+    return count / (end - start), memory
+
+
+def used():
+    """CPU seconds and peak MB, with those of the process that unpacks a workbook."""
+    both = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    return sum(each.ru_utime + each.ru_stime for each in both), sum(each.ru_maxrss for each in both) / 1024
 
 
 def apart(work, *arguments):

@@ -14,7 +14,7 @@ from covertrace.intake.lines import BadRow, Item, Notice
 from covertrace.intake.transcript import Transcript
 from covertrace.intake.values import keyword
 from covertrace.schemas.base import digest, digest_of_bytes
-from covertrace.schemas.requests import Network, Request, Urgency
+from covertrace.schemas.requests import Request
 from covertrace.streams.validation import MAX_AGE, MAX_LIST
 
 Row = Request | BadRow | Notice
@@ -97,7 +97,8 @@ class _Checker:
             ids = list(map(_id_with, ids, read["facts"], read["units_used"]))
         if any(read["request_id"]):
             self._keep_given_ids(batch, read["request_id"], ids)
-        return list(map(_request, ids, plans, *stated, *(read[name] for name in _FURTHER)))
+        further = zip(*(read[name] for name in _FURTHER), strict=True)
+        return list(_requests(zip(ids, plans, strict=True), zip(*stated, strict=True), further))
 
     def _read(self, batch: Batch, name: str) -> list[Any]:
         field = self._fields[name]
@@ -147,43 +148,28 @@ def _id_with(plain_id: str, facts: dict[str, bool], units_used: float | None) ->
     return digest(plain_id, facts, units_used) if facts or units_used is not None else plain_id
 
 
-def _request(
-    request_id: str,
-    plan_id: str,
-    code: str,
-    modifiers: tuple[str, ...],
-    description: str | None,
-    units: float | None,
-    service_date: date | None,
-    place_of_service: str | None,
-    network: Network | None,
-    diagnoses: tuple[str, ...],
-    age: int | None,
-    urgency: Urgency,
-    claim_line: str | None,
-    facts: dict[str, bool],
-    units_used: float | None,
-    claim: str | None,
-) -> Request:
+def _requests(ids: Iterable[Any], stated: Iterable[Any], further: Iterable[Any]) -> Iterator[Request]:
     """Naming the fields is many times faster than unpacking a dict."""
-    return Request(
-        request_id=request_id,
-        plan_id=plan_id,
-        code=code,
-        modifiers=modifiers,
-        description=description,
-        units=units,
-        service_date=service_date,
-        place_of_service=place_of_service,
-        network=network,
-        diagnoses=diagnoses,
-        age=age,
-        urgency=urgency,
-        claim_line=claim_line,
-        facts=facts,
-        units_used=units_used,
-        claim=claim,
-    )
+    for (request_id, plan_id), values, (facts, units_used, claim) in zip(ids, stated, further, strict=True):
+        code, modifiers, description, units, day, place, network, diagnoses, age, urgency, line = values
+        yield Request(
+            request_id=request_id,
+            plan_id=plan_id,
+            code=code,
+            modifiers=modifiers,
+            description=description,
+            units=units,
+            service_date=day,
+            place_of_service=place,
+            network=network,
+            diagnoses=diagnoses,
+            age=age,
+            urgency=urgency,
+            claim_line=line,
+            facts=facts,
+            units_used=units_used,
+            claim=claim,
+        )
 
 
 def _join_modifiers(batch: Batch, attached: list[tuple[str, ...]], modifiers: list[tuple[str, ...]]) -> None:

@@ -1,15 +1,15 @@
 """Reading the lines of one claim together: what only serves an operation follows the answer to that operation."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from covertrace.models.attributes.codes import is_facility
 from covertrace.models.attributes.vocabulary import Vocabulary, load_vocabulary
 from covertrace.schemas.answers import Answer, Finding, answer
 
 POLICY = "follows_the_operation"
+MAX_LINES = 1000  # An institutional claim may have 999. More under one number are a batch, and are read one by one.
 WINDOW = 10_000  # A claim's lines are found if they follow one another, or lie in one run of this many.
 _SERVES_AN_OPERATION = frozenset({"is_anesthesia", "is_pathology"})
 # A facility's charges that belong to an operation on the same claim. An emergency visit or an ambulance does not.
@@ -24,6 +24,9 @@ _OPERATIONS = frozenset(
         "is_sterilization_reversal",
         "is_egg_retrieval",
     }
+)
+_OTHER_REASONS = frozenset(
+    {"is_office_visit", "is_emergency_care", "is_treatment_therapies", "is_maternity_care", "is_behavioral_health"}
 )
 _STRICTNESS = {"covered": 0, "escalated": 0, "conditional": 1, "excluded": 2}
 
@@ -50,7 +53,7 @@ def _together(answers: list[Answer]) -> list[Answer]:
     vocabulary = load_vocabulary() if claims else None
     for places in claims.values():
         lines = [answers[at] for at in places]
-        if vocabulary and len(lines) > 1 and any(_STRICTNESS[line.finding.indication] for line in lines):
+        if vocabulary and 1 < len(lines) <= MAX_LINES and any(_STRICTNESS[line.finding.indication] for line in lines):
             for at, line in zip(places, _claim(lines, vocabulary), strict=True):
                 answers[at] = line
     return answers
@@ -61,25 +64,34 @@ def _claim(lines: Sequence[Answer], vocabulary: Vocabulary) -> Iterator[Answer]:
     kinds = {line.request.code: vocabulary.profile(line.request.code).true.keys() for line in lines}
     surgical = [line for line in lines if not _OPERATIONS.isdisjoint(kinds[line.request.code])]
     operations = [line for line in surgical if not line.request.code.startswith(("REV", "DRG"))]
-    operations = operations or [line for line in surgical if line.request.code.startswith("DRG")]
+    operations = _distinct(operations or [line for line in surgical if line.request.code.startswith("DRG")])
+    reasons = _distinct([line for line in lines if _is_another_reason(line.request.code, kinds[line.request.code])])
     codes = {operation.request.code for operation in operations}
-    by_day: dict[object, dict[tuple[str, str], Answer]] = defaultdict(dict)
-    for operation in operations:
-        for day in (operation.request.service_date, "any"):
-            by_day[day].setdefault((operation.request.code, operation.finding.indication), operation)
     for line in lines:
         code, day = line.request.code, line.request.service_date
-        is_fee = is_facility(code) and not code.startswith("PCS") and not _FACILITY_FEES.isdisjoint(kinds[code])
-        if code in codes or not (is_fee or not _SERVES_AN_OPERATION.isdisjoint(kinds[code])):
-            yield line
-        else:
-            served = by_day["any"] if is_fee or day is None else by_day[day] | by_day[None]
-            finding = _following(line.finding, list(served.values()))
-            yield line if finding is line.finding else answer(line.request, line.versions, finding, line.answered_at)
+        served = []
+        if operations and code not in codes:
+            if not _SERVES_AN_OPERATION.isdisjoint(kinds[code]):
+                served = [each for each in operations if not day or each.request.service_date in (day, None)]
+            elif code.startswith(("REV", "DRG")) and not _FACILITY_FEES.isdisjoint(kinds[code]):
+                served = operations if "is_surgery" in kinds[code] else operations + reasons
+        finding = _following(line.finding, served)
+        yield line if finding is line.finding else answer(line.request, line.versions, finding, line.answered_at)
+
+
+def _is_another_reason(code: str, kinds: Collection[str]) -> bool:
+    """Whether a line shows that the member was there for more than an operation, as a DRG for pneumonia does."""
+    return _OPERATIONS.isdisjoint(kinds) and (code.startswith("DRG") or not _OTHER_REASONS.isdisjoint(kinds))
+
+
+def _distinct(lines: Iterable[Answer]) -> list[Answer]:
+    return list(
+        {(each.request.code, each.request.service_date, each.finding.indication): each for each in lines}.values()
+    )
 
 
 def _following(own: Finding, operations: Sequence[Answer]) -> Finding:
-    """The line may have served any of the operations, so it follows the most favourable, if that is stricter."""
+    """The line may have served any of these, so it follows the most favourable, if that is stricter."""
     if not operations or own.indication == "excluded" or own.reason not in (None, "plan_silent"):
         return own
     ranked = sorted(operations, key=lambda operation: _STRICTNESS[operation.finding.indication])
@@ -87,7 +99,7 @@ def _following(own: Finding, operations: Sequence[Answer]) -> Finding:
     if _STRICTNESS[best.finding.indication] > _STRICTNESS[own.indication]:
         return _taking(own, best)
     if worst.finding.indication == "excluded":
-        note = f"Its claim also has {worst.request.code}, which the plan excludes: check which operation it served."
+        note = f"Its claim also has {worst.request.code}, which the plan excludes: check whether this line served it."
         return replace(own, summary=f"{own.summary} {note}", citations=own.citations + worst.finding.citations[:1])
     return own
 

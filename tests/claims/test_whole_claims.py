@@ -66,6 +66,12 @@ def test_with_a_covered_operation_too_it_only_warns():
     assert (served.finding.indication, "also has 30400" in served.finding.summary) == ("covered", True)
 
 
+@pytest.mark.parametrize("reason", ["DRG193", "99213", "REV0450"])
+def test_a_stay_that_has_another_reason_is_not_lost_with_a_minor_operation(reason):
+    lines = line("11200", "excluded"), line(reason), line("REV0120"), line("REV0360")
+    assert indications(*lines) == ["excluded", "covered", "covered", "excluded"]
+
+
 def test_a_drg_stands_for_an_operation_that_has_no_code():
     assert indications(line("REV0120"), line("DRG621", "excluded")) == ["excluded", "excluded"]
 

@@ -75,6 +75,12 @@ def test_a_stay_gives_each_line_and_its_own_codes_once():
     assert found.bad == ["line 6: '12A' is not a revenue code"]
 
 
+def test_a_stays_code_takes_nothing_that_is_said_of_its_rows_own_line():
+    room, stay = read("claim,line,rev code,drg,description,units,dx\nK,1.0,120,470,Room,3,M17.11\n").requests
+    assert (room.claim_line, room.description, room.units) == ("K/1", "Room", 3)
+    assert (stay.claim_line, stay.description, stay.units, stay.diagnoses) == ("K/1.2", None, None, ("M17.11",))
+
+
 def test_a_file_may_have_only_a_facilitys_codes():
     assert read("Rev Code;Units\n0450;1\n250;2\n").codes == ["REV0450", "REV0250"]
 

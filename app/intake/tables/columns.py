@@ -11,6 +11,7 @@ from covertrace.intake.lines import BadRow, Block, Item, Notice
 from covertrace.intake.tables.headings import CODE_COLUMNS, Named, fields_of
 from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn, RowCodes
 from covertrace.intake.values import ABSENT, as_text, keyword
+from covertrace.models.attributes.codes import is_facility
 from covertrace.schemas.base import InputError
 
 Placed = tuple[str, Iterable[object]]  # Where a row is, and its cells.
@@ -18,6 +19,7 @@ Stays = set[tuple[str, object]]
 
 _FACILITY_COLUMNS = {"revenue_code": facility.REVENUE, "pcs_code": facility.PCS, "drg": facility.DRG}
 _LISTS = ("modifiers", "diagnoses", "facts")
+_OF_THE_LINE = ("description", "modifiers", "units", "units_used")  # A stay's code in the same row takes none of these.
 _NUMBERED = re.compile(r"(?<!cpt)\d+$")
 _BLOCK = 250
 
@@ -30,6 +32,7 @@ class Columns:
         used = {at for name, several in fields.items() for at in (several if name in _LISTS else several[:1])}
         used |= {at for column in codes for at in (column.at, column.type_at) if at is not None}
         self._unread = [heading for at, heading in enumerate(headings) if at not in used and heading.strip()]
+        self._of_the_line = {at for name in _OF_THE_LINE for at in fields.get(name, ())}
         self._row_codes = None
         if list(codes) != [CodeColumn(codes[0].at, PROCEDURE)]:
             numbered = any(_NUMBERED.search(keyword(headings[each.at])) for each in codes if each.kind == PROCEDURE)
@@ -56,8 +59,11 @@ class Columns:
             return
         if isinstance(codes, str):
             yield Notice(where, f"it was passed over: {codes}")
-        else:
-            yield from ((where, (code, f".{n}" if n > 1 else "", *cells)) for n, code in enumerate(codes, 1))
+            return
+        yield where, (codes[0], "", *cells)
+        for number, code in enumerate(codes[1:], 2):
+            own = self._of_the_line if isinstance(code, str) and is_facility(code) else ()
+            yield where, (code, f".{number}", *("" if at in own else cell for at, cell in enumerate(cells)))
 
     def _blocks(self, rows: Iterable[Placed]) -> Iterator[Block | BadRow]:
         rows = iter(rows)
@@ -97,7 +103,7 @@ def _spaced(*cells: object) -> str:
 
 
 def _claim_line(claim: object, line: object) -> str:
-    claim, line = _present(claim), _present(line)
+    claim, line = _present(claim), _present(line).removesuffix(".0")
     return f"{claim}/{line}" if claim and line and not line.startswith(f"{claim}/") else line or claim
 
 

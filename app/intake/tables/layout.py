@@ -144,7 +144,9 @@ class _Table:
         row = numbered[1]
         if len(row) != self._width:
             return False
-        return (_is_code(row[self._code]) or _has_code(row, self.columns)) and not _is_total(row)
+        if _is_code(row[self._code]):
+            return not (self._code and _is_total(row))
+        return _has_code(row, self.columns) and not _is_total(row)
 
     def read_irregular(self, where: str, row: list[str]) -> Iterable[Item]:
         row += [""] * (self._width - len(row))
