@@ -23,8 +23,9 @@ class Block(Struct, kw_only=True):
 
     `bold` counts the bold characters that open the text. `marker` is a list item's bullet as drawn, or its number, and
     `inset` the distance from there to its words.
-    `rank` is set where a block is known to be a heading: a greater one encloses a lesser. `set_off` marks words that differ from the page's in colour or face or are underlined, `aside` those in
-    the margin, `full` a last line that reaches the edge, and `in_table` those that stand between the rows of a table.
+    `rank` is set where a block is known to be a heading: a greater one encloses a lesser. `set_off` marks words that
+    differ from the page's in colour or face or are underlined, `aside` those in the margin, `full` a last line that
+    reaches the edge, and `in_table` a block that stands between the rows of a table.
     """
 
     text: Text

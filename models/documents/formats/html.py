@@ -1,5 +1,6 @@
 """HTML, and Markdown by way of it, read into paragraphs and table rows."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,13 +20,13 @@ DEEPEST = 150
 MOST_COLUMNS = 50
 MOST_SELECTORS = 200
 _HEADINGS = {f"h{level}": heading_rank(level) for level in range(1, 7)}
-_NOT_TEXT = frozenset("script style head nav template noscript datalist".split())
+_NOT_TEXT = frozenset(["script", "style", "head", "nav", "template", "noscript", "datalist"])
 _STRUCK = frozenset(("del", "s", "strike"))
 _BOLD = frozenset(("b", "strong", "th", "dt", "summary"))
-_BLOCKS = frozenset(
-    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form "
-    "header hr html legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split()
-) | set(_HEADINGS)
+_BLOCK = re.compile(
+    "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form"
+    "|h[1-6r]|header|html|legend|li|main|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
+)
 _HIDING = {
     "display": "none",
     "visibility": "hidden",
@@ -115,7 +116,7 @@ class _Reader:
                     yield BREAK
                 elif (words := _stand_in(child)) is not None:
                     yield Span(words, is_bold)
-                elif child.name in _BLOCKS:
+                elif _BLOCK.fullmatch(child.name):
                     yield child, is_bold
                 else:
                     yield from self._pieces(child, is_bold, depth + 1)

@@ -8,6 +8,7 @@ from covertrace.models.documents.blocks import BULLET, BULLETS, Block, marker_of
 from covertrace.models.documents.conventions import DANGLING, FINISHED
 from covertrace.models.documents.text import join, unplaced
 
+LONGEST = 5000  # No more is added to a block of so many characters.
 STEP = 20  # The indent of each level of a list.
 
 
@@ -35,7 +36,7 @@ def paragraph(spans: list[Span], like: Block) -> Iterator[Block]:
     for line in lines:
         if not (block := _block(line, like, marker, indent)):
             continue
-        if last and not block.marker and (like.rank or _goes_on(last, block, len(lines))):
+        if last and not block.marker and len(last.value) < LONGEST and (like.rank or _goes_on(last, block, len(lines))):
             last.bold = len(last.value) + 1 + block.bold if last.all_bold and block.bold else last.bold
             last.text = join((last.text, block.text))
         else:

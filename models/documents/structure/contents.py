@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
@@ -11,7 +11,8 @@ from covertrace.models.documents.blocks import Block, Bookmark, Row, Source, blo
 from covertrace.models.documents.conventions import DIVISION, DOTS, bare, key_of
 
 LONGEST_GAP = 30  # The most lines that may stand between two with page numbers.
-_TITLE = re.compile(r"(?:.{0,40} )?table of contents|contents|index|what['’]s inside", re.IGNORECASE)
+LONGEST_UNTITLED = 200
+_TITLE = re.compile(r"(?:.{0,40} )?table of contents|contents|(?:.{0,40} )?index|what['’]s inside", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:^|[\s.…_])(?:[Pp]age )?((?:[A-Z]-)?\d{1,3}|[ivx]{1,5})(?:[-–, ]+\d{1,3})*$")
 _LEADER = re.compile(r"[ .…_]{4,}\d*|…+\d*")
 _MONEY = re.compile(r"\$\s?\d|\d\s?%")
@@ -39,7 +40,7 @@ def take_contents(source: Source) -> None:
         listed = _listing(lines, start, unnumbered)
         entries = [line for line in listed if blocks_of([line.part]) and not _is_prose(line)]
         kept += [line.part for line in listed if _is_prose(line)] if listed else [lines[start].part]
-        if entries and entries[0].key != "index":
+        if entries and not entries[0].key.endswith("index"):
             pages = [by_label.get(line.number) if counts[line.number] == 1 else None for line in entries]
             found = zip(entries, _depths(entries), pages, strict=True)
             source.outlines.append(
@@ -76,26 +77,32 @@ def _is_prose(line: _Line) -> bool:
 def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line]:
     """The contents page or index that starts at a line, if one does.
 
-    Without a title it is known by its page numbers and by its entries, most of which stand elsewhere as headings.
+    Without a title it is known by its rising page numbers, and by entries that stand elsewhere as headings.
     """
     is_titled = _is_title(lines[start])
     if not is_titled and not (lines[start].number and titles[lines[start].key] and lines[start].key):
         return []
     end, seen = start, set()
-    for index in range(start + is_titled, len(lines)):
+    for index in range(start + is_titled, len(lines) if is_titled else min(start + LONGEST_UNTITLED, len(lines))):
         line = lines[index]
         is_gap = index - end > (LONGEST_GAP if is_titled else 4) or line.part.page > lines[end].part.page + 1
-        is_body = not line.number and line.key in seen and lines[start].key != "index"
+        is_body = not line.number and line.key in seen and not lines[start].key.endswith("index")
         if is_gap or is_body or (_is_prose(line) and not (is_titled and index <= start + 2)):
             break
         if line.number or (is_titled and titles[line.key] > 1 and end == index - 1 and not lines[end].number):
             end = index
             seen |= {line.key} if len(line.key) > 3 else set()
-    entries = [line for line in lines[start : end + 1] if line.number]
-    is_listing = (
-        end > start + 1 if is_titled else 5 <= len(entries) <= 2 * sum(titles[line.key] > 0 for line in entries)
-    )
-    return lines[start : end + 1] if is_listing else []
+    listed = lines[start : end + 1]
+    if is_titled and lines[start].key.endswith("index") and lines[start].key != "index":
+        return listed if sum(bool(DOTS.search(line.part.value)) for line in listed) > 4 else []  # Or "Body mass index".
+    return listed if (len(listed) > 2 if is_titled else _lists_headings(listed, titles)) else []
+
+
+def _lists_headings(lines: list[_Line], titles: Counter[str]) -> bool:
+    entries = [line for line in lines if line.number.isdecimal()]
+    steps = [int(line.number) - int(before.number) for before, line in pairwise(entries)]
+    is_rising = sum(step < 0 for step in steps) <= len(steps) / 10 and sum(step > 0 for step in steps) > 2
+    return is_rising and 5 <= len(entries) <= 2 * sum(titles[line.key] > isinstance(line.part, Row) for line in entries)
 
 
 def _depths(entries: list[_Line]) -> list[int]:

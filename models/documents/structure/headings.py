@@ -109,7 +109,7 @@ def _is_bare(block: Block) -> bool:
 def _stands_out(block: Block, body: float) -> bool:
     name, larger = block.value, block.size > body + 0.9
     if block.aside:
-        return len(name) > 2
+        return len(name) > 2 and name[0] not in "*†‡"
     if is_prose(block) or (name[0].islower() and not (larger or block.marker)):
         return False
     shouts = _shouts(name) and not block.marker and (len(name) < 50 or not SENTENCE.search(bare(name).lower()))

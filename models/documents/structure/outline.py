@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from covertrace.models.documents.blocks import BULLET, Block, Source
 from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of
-from covertrace.models.documents.structure.headings import STEP, is_general, adjust_ranks, rank_headings, run_in_title
+from covertrace.models.documents.structure.headings import STEP, adjust_ranks, is_general, rank_headings, run_in_title
 from covertrace.models.documents.structure.lists import CLAUSE, inside_lists
 from covertrace.models.documents.structure.stated import Ties, tie
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader, TableRow

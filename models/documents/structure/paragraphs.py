@@ -12,6 +12,7 @@ from covertrace.models.documents.conventions import DANGLING, FINISHED
 from covertrace.models.documents.tables.cells import Part, TableRow
 from covertrace.models.documents.text import join
 
+LONGEST = 5000  # No more is added to a paragraph of so many characters.
 P = TypeVar("P", Block, Part)
 _INLINE_BULLET = re.compile(f"(?<= ){BULLET}(?= \\w)")
 
@@ -44,6 +45,8 @@ def mended(parts: Sequence[P]) -> list[P]:
 def _continues(last: Block, block: Block) -> bool:
     """Whether a block is the rest of the paragraph before it."""
     end, start = last.text.boxes[-1], block.text.boxes[0]
+    if len(last.value) > LONGEST:
+        return False
     if block.marker or block.aside or last.aside or last.rank or block.rank or abs(last.size - block.size) > 0.6:
         return False
     is_lower, is_dangling = block.value[0].islower(), bool(DANGLING.search(last.value[-8:]))

@@ -21,7 +21,7 @@ _SPEAKS_AS_ONE = re.compile(
 
 
 def find_riders(passages: list[Passage]) -> set[Section]:
-    """The sections whose heading names a rider, and which are one: not a definition, nor a rule on amending the plan."""
+    """The sections whose heading names a rider, and which are one: no definition, nor a rule on amending the plan."""
     riders = set()
     for at, passage in enumerate(passages):
         section = passage.section

@@ -13,7 +13,7 @@ from covertrace.models.documents.structure.lists import CLAUSE, marker_style
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part
 
 Number = tuple[int, ...]
-_NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
+_NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
 class Ties(Struct):

@@ -97,7 +97,7 @@ def _cells(cell: Cell, column: Column) -> Iterator[RowCell]:
 
 
 def _plain_row(row: Row) -> Iterator[Block | TableRow]:
-    """A row with no column of a known kind: a numbered item, a code, a term with its text, or cells to read in order."""
+    """A row with no column of a known kind: a numbered item, a code, a term with its text, or cells in order."""
     cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]
     if len(cells) == 2 and (number := _ITEM_NUMBER.fullmatch(cells[0].value)):
         first, *rest = cells[1].blocks

@@ -42,7 +42,8 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
     (
         "description",
         _pattern(
-            r"^(?:what (?:you get|we cover|is covered|'s covered)|description|coverage|details)\b(?! (?:limit|note|code))"
+            r"^(?:what (?:you get|we cover|is covered|'s covered)|description|coverage|details)\b"
+            r"(?! (?:limit|note|code))"
         ),
     ),
     ("not_covered", _pattern(r"^\W*(?:services |what is |what's )?(?:not|never) covered")),
@@ -73,8 +74,8 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ),
 )
 _VALUE = _pattern(
-    r"\$\s?\d|\d\s?%|^(?:(?:in|out~of)~network:|no charge|no co~pay|nothing|all charges|see\b(?! pages?$)|there is no|covered "
-    r"(?:according|in full|(?:only )?(?:if|when) \w))"
+    r"\$\s?\d|\d\s?%|^(?:(?:in|out~of)~network:|no charge|no co~pay|nothing|all charges|see\b(?! pages?$)"
+    r"|there is no|covered (?:according|in full|(?:only )?(?:if|when) \w))"
 )
 
 

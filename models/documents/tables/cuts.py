@@ -27,23 +27,16 @@ def rejoin(last: Row, row: Row, columns: list[Column], repeats: list[Text]) -> b
     """Add the first row of a page to the last of the page before, if it is the rest of it, and say whether it is."""
     rests = [_rest(cell, last) for cell in row.cells]
     names = [rest for rest, column in zip(rests, columns, strict=True) if column.role in NAMING]
-    values = [rest for rest, column in zip(rests, columns, strict=True) if column.role not in NAMING and rest]
+    values = [rest[0] for rest, column in zip(rests, columns, strict=True) if column.role not in NAMING and rest]
     name = next((rest[0] for rest in names if rest), None)
     is_announced = len(names) == 1 and len(names[0]) < len(row.cells[0].blocks)
-    if name and not is_announced and not _is_cut(last.cells[0].blocks, name):
-        is_unpriced = all(rest[0].value[0].islower() for rest in values)
-        is_alike = name.is_bulleted and [cell.value for cell in row.cells[1:]] == [
-            cell.value for cell in last.cells[1:]
-        ]
-        was_priced = any(cell.blocks for cell in last.cells[1:])
-        goes_on = is_unpriced and (values or name.marker or _is_long(last) or (was_priced and _is_bare(name, last)))
-        if is_title(name) or not (is_alike or goes_on):
-            return False
+    if name and not is_announced and not _goes_on(last, row, name, values):
+        return False
     for cell, rest in zip(row.cells, rests, strict=True):
         above = max(last.cells, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left))
         new = [] if rest and above.value == cell.value else rest
         repeats += [block.text for block in cell.blocks if block not in new]
-        above.blocks += new
+        above.blocks += new  # In place, since the rows that a cell spans share its list.
     return True
 
 
@@ -57,21 +50,20 @@ def _rest(cell: Cell, last: Row) -> list[Block]:
     return blocks
 
 
-def _is_cut(before: list[Block], block: Block) -> bool:
-    return (
-        block.value[0].islower()
-        and not block.marker
-        or bool(before and DANGLING.search(before[-1].value[-8:]) and not block.marker and not is_title(block))
-    )
-
-
-def _is_long(row: Row) -> bool:
-    return len(row.cells[0].value) > 150 or (len(row.cells[0].blocks) > 0 and is_title(row.cells[0].blocks[0]))
-
-
-def _is_bare(name: Block, last: Row) -> bool:
-    """Whether words with no cost beside them end a sentence, and so are no group's label."""
-    return bool(FINISHED.search(name.value[-4:])) and last.cells[0].blocks != []
+def _goes_on(last: Row, row: Row, name: Block, values: list[Block]) -> bool:
+    """Whether a row ends a sentence, adds items at the same costs, or has no cost of its own after a row that has."""
+    before = last.cells[0]
+    if is_title(name):
+        return False
+    if not name.marker and (name.value[0].islower() or DANGLING.search(before.value[-8:])):
+        return True
+    if name.is_bulleted and [cell.value for cell in row.cells[1:]] == [cell.value for cell in last.cells[1:]]:
+        return True
+    if values:
+        return all(block.value[0].islower() for block in values)
+    is_long = len(before.value) > 150 or any(map(is_title, before.blocks[:1]))
+    is_remark = FINISHED.search(name.value[-4:]) and any(cell.blocks for cell in last.cells[1:])
+    return bool(name.marker or is_long or is_remark)
 
 
 def parted(row: Row, columns: list[Column]) -> Iterator[Row]:

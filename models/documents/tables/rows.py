@@ -87,8 +87,7 @@ class _Tables:
             opens_table=bool(between)
             or in_header
             or not self.read
-            or part.page > self._table.page > 0
-            and not self._table.columns,
+            or (part.page > self._table.page > 0 and not self._table.columns),
         )
         if columns:
             self._add_header(part, columns, in_header)

@@ -59,7 +59,7 @@ def _has_background(run: Run, sheet: Sheet) -> bool:
 
 
 def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
-    """Take away the characters that a rule strikes out, and say if it does. One that runs on far beyond them does not."""
+    """Take away the characters that a rule strikes out, and say if it does. One far longer than they does not."""
     crossed = [
         word
         for word in words
@@ -104,8 +104,8 @@ def _mark_wide_as_bold(words: list[Word], span: Span) -> None:
     widths: defaultdict[str, Counter[int]] = defaultdict(Counter)
     measured = []
     for word in words:
-        letters = [(index, letter) for index, letter in enumerate(word.run.text[:4]) if letter.islower()]
-        spans = [(letter, *span(word.start + index)) for index, letter in letters if word.run.text.isascii()]
+        small = [(index, letter) for index, letter in enumerate(word.run.text[:4]) if letter.islower()]
+        spans = [(letter, *span(word.start + index)) for index, letter in small if word.run.text.isascii()]
         measured.append([(letter, round(100 * (right - left) / word.run.size)) for letter, left, right in spans])
         for letter, width in measured[-1]:
             widths[letter][width] += 1

@@ -81,9 +81,9 @@ class Sheet(Struct, kw_only=True):
     """One page. `turns` counts the clockwise quarter turns that were needed to set its text upright.
 
     `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and
-    `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and those
-    at any other angle are `slanted`. `painted` holds the areas that have a background. `tagged` holds the words that
-    the page's tags call headings.
+    `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and
+    those at any other angle are `slanted`. `painted` holds the areas that have a background. `tagged` holds the words
+    that the page's tags call headings.
     """
 
     number: int

@@ -18,6 +18,26 @@ def rows(left: list[Run], right: list[Run], floors: list[float]) -> Iterator[Are
 
     What stands above or below the table, with nothing beside it, is ordinary text.
     """
+    top, bottom = _extent(left, right)
+    yield Area(runs=[run for run in left + right if run.base < top])
+    names, values = ([run for run in side if top <= run.base < bottom] for side in (left, right))
+    yield from _rows(names, values, floors) if names and values else [Area(runs=names + values)]
+    yield Area(runs=[run for run in left + right if run.base >= bottom])
+
+
+def _extent(left: list[Run], right: list[Run]) -> tuple[float, float]:
+    """A table starts after the lines that stand apart above its first row, and ends at a footnote below its last."""
+    first = max(left[0], right[0], key=lambda run: run.base)
+    above = max((run.base for run in left + right if run.base < first.base - 1.45 * first.size), default=-1)
+    is_close = any(above + 0.6 * first.size < run.base < first.base - 1 for run in left + right)
+    top = 0 if is_close or min(left[-1].base, right[-1].base) <= above + 1 else above + 1
+    notes = (
+        run.base - 1 for run in right[1:] if run.text[0] in "*†‡" and run.base > max(left[-1].base, first.base) + 3
+    )
+    return top, next(notes, float("inf"))
+
+
+def _rows(left: list[Run], right: list[Run], floors: list[float]) -> Iterator[Area | Band]:
     starts = [run.top - 1 for run in _row_starts(left, right)]
     unruled = not floors or (len(floors) < 3 and len(starts) >= max(4, len(left) / 3))
     tops = sorted({0, *floors, *(starts if unruled else ()), float("inf")})

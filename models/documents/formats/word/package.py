@@ -11,6 +11,7 @@ from lxml import etree
 from covertrace.schemas.base import InputError
 
 LARGEST = 30 * 2**20
+MOST_PARAGRAPHS = 60_000
 Node = Any  # An element of lxml.
 
 
@@ -40,7 +41,10 @@ class Package:
     def body(self) -> Iterator[Node]:
         """The document's paragraphs and tables, each forgotten once it is read, so that memory stays small."""
         tags = [f"{{*}}{name}" for name in ("p", "tbl", "sdt", "altChunk", "customXml", "ins", "moveTo")]
-        for _, node in etree.iterparse(io.BytesIO(self.read(self.main)), tag=tags, resolve_entities=False):
+        data = self.read(self.main)
+        if data.count(b"</w:p>") > MOST_PARAGRAPHS:
+            raise InputError(f"the DOCX has more than {MOST_PARAGRAPHS:,} paragraphs")
+        for _, node in etree.iterparse(io.BytesIO(data), tag=tags, resolve_entities=False):
             if name_of(parent := node.getparent()) == "body":
                 yield node
                 node.clear()

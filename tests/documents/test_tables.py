@@ -1,0 +1,164 @@
+"""Table rows, each in one piece with its cells under their columns' meanings."""
+
+import pytest
+
+from tests.documents.looking import cells, element, lead_of, of_file, of_text, values
+from tests.documents.samples import at, heading
+
+NETWORKS = """
+    # Schedule of Benefits
+    | Service | In network | Out of network | Limits | Prior approval? |
+    |---|---|---|---|---|
+    | Office visits | Nothing | Not covered | | No |
+    | Chiropractic care † | $40 | 50% | 20 visits a year | Yes |
+
+    † Needs a referral.
+"""
+
+
+def grid(rows, top=700, edges=(72, 300, 540), height=40):
+    """A ruled table for `draw`. A row of one cell runs across it, and a line that starts with * is bold."""
+
+    def write(canvas):
+        for index, row in enumerate(rows):
+            upper = top - height * index
+            canvas.grid(list(edges) if len(row) > 1 else [edges[0], edges[-1]], [upper, upper - height])
+            for left, cell in zip(edges, row, strict=False):
+                for number, line in enumerate(cell.splitlines()):
+                    at(left + 4, upper - 12 - 16 * number, line.lstrip("*"), bold=line.startswith("*"))(canvas)
+
+    return write
+
+
+HEADER = ("*Service", "*You pay")
+
+
+def test_each_cell_stands_under_its_columns_meaning():
+    layout = of_text(NETWORKS)
+    row = element(layout, "Chiropractic")
+    assert (row.form, row.heading) == ("row", ("Schedule of Benefits",))
+    assert [(cell.holds, cell.network, cell.header.value, cell.text.value) for cell in row.cells] == [
+        ("cost", "in_network", "In network", "$40"),
+        ("cost", "out_of_network", "Out of network", "50%"),
+        ("limit", None, "Limits", "20 visits a year"),
+        ("authorization", None, "Prior approval?", "Yes"),
+    ]
+    assert [text.value for text in row.footnotes] == ["† Needs a referral."]
+    assert (element(layout, "Needs a referral").form, layout.unread) == ("paragraph", [])
+
+
+def test_a_mark_that_prose_explains_gets_that_sentence():
+    layout = of_text("Services marked with an asterisk need approval.\n## MRI scans*\nWe cover them.")
+    assert [text.value for text in element(layout, "We cover").footnotes] == values(layout)[:1]
+
+
+def test_an_empty_cell_takes_no_neighbours_mark(pdf):
+    rows = [("Code", "Covered", "Not covered"), ("15780", "", "X"), ("27447", "X", "")]
+    layout = of_file(pdf([grid(rows, edges=(72, 200, 330, 460))]))
+    assert [cells(element(layout, code)) for code in ("15780", "27447")] == [[("not_covered", "X")], [("covered", "X")]]
+
+
+def test_a_description_is_the_body_of_its_name():
+    layout = of_text("| Service | What is covered | You pay |\n|-|-|-|\n| Home health | Nursing visits. | $5 |\n\nAll.")
+    name, body = element(layout, "Home health"), element(layout, "Nursing")
+    assert (name.form, cells(name), body.row, body.heading) == ("heading", [("cost", "$5")], name.row, ("Home health",))
+    assert element(layout, "All.").heading == ()
+
+
+def test_a_cell_with_a_label_for_each_network_is_parted():
+    cost = "<p>In-network: $5</p><p>Non-participating: All charges</p>"
+    page = f"<table><tr><th>Service<th>You pay<tr><td>Surgery<td>{cost}</table>"
+    assert [cell.network for cell in element(of_text(page, ".html"), "Surgery").cells] == [
+        "in_network",
+        "out_of_network",
+    ]
+
+
+def test_options_come_from_columns_and_confine_what_stands_under_their_names():
+    table = "| Benefit | Standard Option | Basic Option |\n|-|-|-|\n| Surgery | 15% | $150 |"
+    layout = of_text(f"# Benefits\n{table}\n## Basic Option only\n- Telehealth")
+    assert layout.options == tuple(cell.option for cell in element(layout, "Surgery").cells) == ("Standard", "Basic")
+    assert (element(layout, "Surgery").options, element(layout, "Telehealth").options) == ((), ("Basic",))
+
+
+def test_each_option_may_have_its_own_schedule():
+    layout = of_text("# Schedule of Benefits: Gold Plan\n- Acupuncture\n# Schedule of Benefits: Silver Plan\n- Surgery")
+    assert (layout.options, element(layout, "Acupuncture").options) == (("Gold", "Silver"), ("Gold",))
+
+
+def test_a_label_heads_its_rows_and_names_a_row_that_has_no_name(pdf):
+    rows = [HEADER, ("*Dialysis",), ("", "No charge"), ("*Hospital - Inpatient",), ("Acute care", "$750")]
+    layout = of_file(pdf([heading("Benefits"), grid([*rows, ("*Hospice",), ("", "$10")], top=650)]))
+    assert [(each.heading, each.text.value, cells(each)) for each in layout.elements if each.form == "row"] == [
+        (("Benefits",), "Dialysis", [("cost", "No charge")]),
+        (("Benefits", "Hospital - Inpatient"), "Acute care", [("cost", "$750")]),
+        (("Benefits",), "Hospice", [("cost", "$10")]),
+    ]
+
+
+def test_a_row_cut_by_a_page_is_one_row_under_one_header(pdf):
+    first = grid([HEADER, ("Surgery", "$5"), ("Therapy given at home by a", "$20 for each")], top=200)
+    layout = of_file(pdf([first], [grid([HEADER, ("licensed therapist", "visit"), ("Wigs", "Not covered")])]))
+    assert values(layout) == ["Service You pay", "Surgery", "Therapy given at home by a licensed therapist", "Wigs"]
+    assert (cells(element(layout, "Therapy")), layout.unread) == ([("cost", "$20 for each visit")], [])
+
+
+def test_a_long_row_is_its_title_paragraphs_and_items_with_the_cells_on_the_first(pdf):
+    first = grid([HEADER, ("*Hospice care\nWe cover:\n• Drugs", "$0")], top=250, height=60)
+    rest = grid([HEADER, ("*Hospice care (continued)\n• Respite care", ""), ("*Wigs", "$9")], height=60)
+    layout = of_file(pdf([first], [rest]))
+    own = [each for each in layout.elements if each.row == element(layout, "Hospice").row]
+    assert [(each.form, bool(each.cells)) for each in own] == [
+        ("heading", True),
+        ("paragraph", False),
+        ("item", False),
+        ("item", False),
+    ]
+    assert (lead_of(layout, "Respite"), element(layout, "Wigs").heading) == ("We cover:", ())
+
+
+def test_names_that_are_level_with_their_own_costs_are_rows_though_no_rule_parts_them(pdf):
+    layout = of_file(pdf([grid([HEADER, ("Acupuncture\nChiropractic", "Not covered\n$20")])]))
+    assert [cells(element(layout, name)) for name in ("Acup", "Chiro")] == [
+        [("cost", "Not covered")],
+        [("cost", "$20")],
+    ]
+
+
+def test_a_cell_that_spans_rows_holds_for_each():
+    rows = "<tr><td rowspan=2>Tests<td>X-rays<td rowspan=2>$5<tr><td>Scans"
+    scans = element(of_text(f"<table><tr><th>Event<th>Services<th>You pay{rows}</table>", ".html"), "Scans")
+    assert (scans.heading, cells(scans)) == (("Tests",), [("cost", "$5")])
+
+
+@pytest.mark.parametrize("value", ["$50 a visit", "Not covered", "30"])
+def test_dots_that_lead_to_a_value_make_a_row(pdf, value):
+    layout = of_file(pdf([heading("Summary"), *(f"{name} {'.' * 90} {value}" for name in ("Surgery", "Therapy"))]))
+    assert [cell.text.value for cell in element(layout, "Therapy").cells] == [value]
+
+
+def test_a_sideways_table_on_an_upright_page_is_read(pdf):
+    def sideways(canvas):
+        canvas.translate(300, 0)
+        canvas.rotate(90)
+        grid([HEADER, ("Wigs", "Not covered")], top=0, edges=(72, 200, 330))(canvas)
+
+    words = [
+        heading("Schedule"),
+        *[f"Line {number} of the upright text, which fills most of the page." for number in range(6)],
+    ]
+    assert cells(element(of_file(pdf([*words, sideways])), "Wigs")) == [("cost", "Not covered")]
+
+
+def test_a_sideways_header_stays_in_its_column(pdf):
+    def label(canvas):
+        canvas.rotate(90)
+        at(625, -320, "Not covered", bold=True)(canvas)
+
+    table = grid([("*Service", ""), ("Acupuncture for any purpose at all", "X")], height=80)
+    assert cells(element(of_file(pdf([table, label])), "Acupuncture")) == [("not_covered", "X")]
+
+
+def test_a_table_of_numbers_is_no_contents_page():
+    rows = "".join(f"| Therapy of kind {name} | {20 + at} |\n" for at, name in enumerate("ABCDEF"))
+    assert len(values(of_text(f"| Service | Visit limit |\n|-|-|\n{rows}"), "row")) == 6
