@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import fastapi
 from fastapi import APIRouter, HTTPException, Query, Response
+from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
 from covertrace.api.backend import Backend, PlanInfo, ask
@@ -19,9 +20,11 @@ from covertrace.models.claims.whole_claims import read_together
 from covertrace.schemas.answers import Answer, answer_row
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
+from covertrace.streams.validation import check_id
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the answers; 0 only submits.")]
 Column = Annotated[list[str] | None, Query(description="The column that holds a field, as in code=Svc. Repeat it.")]
+Sender = Annotated[str | None, Query(description="Keeps your request ids apart from other senders'.")]
 _DEFAULT_WAIT = 30
 _MOST_NOTICES = 10 * MAX_LINES
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -38,19 +41,19 @@ def requests_router(backend: Backend) -> APIRouter:
     router = APIRouter(prefix="/api/v1", tags=["Requests"], route_class=GuardedRoute, responses=_REFUSALS)
 
     @router.post("/requests", response_model=Results, responses=_SUBMITTED)
-    async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT) -> Response:
+    async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT, sender: Sender = None) -> Response:
         """Send service lines, and wait for their answers."""
         await _plans(backend, submission.plan_id)
-        return await _submit(backend, requests_from(_lines(submission), submission.plan_id), wait)
+        return await _submit(backend, requests_from(_lines(submission), submission.plan_id), wait, sender)
 
     @router.post("/files", response_model=Results, responses=_SUBMITTED, openapi_extra={"requestBody": _FILE})
     async def submit_file(
-        request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT, column: Column = None
+        request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT, column: Column = None, sender: Sender = None
     ) -> Response:
         """Send a CSV, XLSX, JSON Lines, X12 or FHIR file as the body, and wait. Sent again, it keeps its ids."""
         content, plans = await request.body(), await _plans(backend, plan_id)
         rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, columns=column or ())
-        return await _submit(backend, rows, wait)
+        return await _submit(backend, rows, wait, sender)
 
     @router.get("/answers/{request_id:path}", response_model=AnswerRow)
     async def fetch_answer(request_id: Id, plan_id: Id | None = None) -> Response:
@@ -82,8 +85,11 @@ async def _plans(backend: Backend, plan_id: str) -> set[str]:
     return plans
 
 
-async def _submit(backend: Backend, unread: Iterable[Row], wait: float) -> Response:
+async def _submit(backend: Backend, unread: Iterable[Row], wait: float, sender: str | None) -> Response:
     requests, bad_rows, notices = await run_in_threadpool(_sort, unread)
+    if sender:
+        check_id("sender", sender)
+        requests = [replace(request, sender=sender) for request in requests]
     return await run_in_threadpool(_results, requests, await ask(backend, requests, wait), bad_rows, notices)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from covertrace.cli import dead_letters, replay, services, topics
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
@@ -61,6 +62,7 @@ def submit(
     plan: Annotated[str, typer.Option(metavar="ID", help="The plan's id, for each line that names none.")],
     wait: Annotated[bool, typer.Option("--wait", help="Print one answer for each request, in order.")] = False,
     timeout: Annotated[float, typer.Option(min=0, help="With --wait, give up after so many silent seconds.")] = 300,
+    sender: Annotated[str | None, typer.Option(metavar="NAME", help="Keeps your ids apart from others'.")] = None,
     column: ColumnOption = None,
     output: OutputOption = None,
     form: FormatOption = Format.table,
@@ -75,13 +77,14 @@ def submit(
     with connect(servers, prefix) as client:
         plans = {entry.plan_id for entry in client.catalog.plans()}
         lines = Lines(file, plan, plans=plans, columns=column, output=output)
+        requests = (replace(request, sender=sender) for request in lines) if sender else lines
         if not client.catalog.plans(plan):
             hint = client.catalog.hint_at(plan)
             say(f"There is no plan {plan!r} yet. Its requests wait for it, then escalate.{hint}")
         if wait or output:
-            lines.report(_whole_claims(client.ask(lines, timeout), lambda: lines.good), form)
+            lines.report(_whole_claims(client.ask(requests, timeout), lambda: lines.good), form)
         else:
-            say(f"Requests sent: {client.submit(lines):,}.")
+            say(f"Requests sent: {client.submit(requests):,}.")
     lines.finish()
 
 

@@ -95,6 +95,11 @@ def test_a_files_lines_go_to_the_plans_that_they_name(http, backend):
     assert ([request.plan_id for request in backend.sent], len(response.json()["bad_rows"])) == (["silver", "gold"], 1)
 
 
+def test_a_sender_is_put_on_each_request(http, backend):
+    submit(http, {"code": "27447"}, sender="clinic")
+    assert backend.sent[0].sender == "clinic"
+
+
 def test_plans_are_listed(http):
     assert [PlanInfo(**plan).plan_id for plan in http.get("/api/v1/plans").json()] == ["gold", "silver"]
 
