@@ -20,12 +20,12 @@ from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Diagnostic
 
-__all__ = ["Element", "Layout", "RowCell", "read_layout"]
+__all__ = ["Element", "Layout", "RowCell", "read_layout", "read_source"]
 
 
 def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPage | None = None) -> Layout:
     """The layout of a file, in the format that the suffix of its name gives."""
-    source = _source(PurePath(name).suffix.lower(), data, pages, on_page)
+    source = read_source(PurePath(name).suffix.lower(), data, pages, on_page)
     drop_spanish(source)
     title = title_of(source)
     take_contents(source)
@@ -42,8 +42,8 @@ def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPag
     return layout
 
 
-def _source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None) -> Source:
-    """Each format's library is imported only when it is needed."""
+def read_source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | None) -> Source:
+    """A file's paragraphs and table rows, as they come. Each format's library is imported only when it is needed."""
     if suffix == ".pdf":
         from covertrace.models.documents.formats.pdf.read import read_pdf
 

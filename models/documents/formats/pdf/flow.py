@@ -1,7 +1,7 @@
 """Sheets, laid out as paragraphs and table rows in reading order."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -15,15 +15,17 @@ from covertrace.models.documents.formats.pdf.paragraphs import paragraphs
 from covertrace.models.documents.formats.pdf.sheet import Run, Sheet
 from covertrace.models.documents.text import unplaced
 
+FindBands = Callable[[Sheet], list[Band]]
 
-def lay_out(sheets: list[Sheet], source: Source) -> None:
+
+def lay_out(sheets: list[Sheet], source: Source, find_rows: FindBands) -> None:
     strip_overlays(sheets)
     lexicon = Lexicon(run.text for sheet in sheets for run in sheet.runs)
     sizes = Counter(run.size for sheet in sheets for run in sheet.runs if len(run.text) > 30)
     body_size = sizes.most_common(1)[0][0] if sizes else 10
     _tame_pictures(sheets, body_size)
     _boxes_as_bullets(sheets)
-    tables = [find_bands(sheet) for sheet in sheets]
+    tables = [find_rows(sheet) for sheet in sheets]
     numbers = page_numbers(sheets)
     source.printed_pages = {page: label for page, (label, _) in numbers.items()}
     margins = strip_furniture(sheets, body_size, {id(run) for _, run in numbers.values()})

@@ -6,7 +6,8 @@ import pypdfium2 as pdfium
 
 from covertrace.models.documents.blocks import BULLET, Source
 from covertrace.models.documents.formats.pdf.bookmarks import bookmarks, heading_tags
-from covertrace.models.documents.formats.pdf.flow import lay_out
+from covertrace.models.documents.formats.pdf.flow import FindBands, lay_out
+from covertrace.models.documents.formats.pdf.grid import find_bands
 from covertrace.models.documents.formats.pdf.ocr import can_ocr, ocr_sheet
 from covertrace.models.documents.formats.pdf.opening import open_pdf
 from covertrace.models.documents.formats.pdf.sheet import Sheet
@@ -19,7 +20,8 @@ FEWEST_LETTERS = 80
 FEWEST_BOOKMARKS = 10  # With fewer, the tags are read too.
 
 
-def read_pdf(data: bytes, pages: str | None, on_page: OnPage | None) -> Source:
+def read_pdf(data: bytes, pages: str | None, on_page: OnPage | None, find_rows: FindBands = find_bands) -> Source:
+    """`find_rows` takes a page's table rows off its sheet: by default, those with ruled walls."""
     source = Source(flow=[])
     sheets = []
     with open_pdf(data) as document:
@@ -36,7 +38,7 @@ def read_pdf(data: bytes, pages: str | None, on_page: OnPage | None) -> Source:
         remedy = "scan it again more clearly" if can_ocr() else "install tesseract so that it can be read by OCR"
         raise InputError(f"the PDF is a scan with no readable text: {remedy}")
     source.outlines, source.tagged = [marks], [heading for sheet in sheets for heading in sheet.tagged]
-    lay_out(sheets, source)
+    lay_out(sheets, source, find_rows)
     source.printed_pages = source.printed_pages or {number: label for number, label in labels.items() if label}
     return source
 
