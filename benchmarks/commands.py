@@ -23,7 +23,7 @@ from msgspec.structs import replace
 from benchmarks.stream_rig import parser, print_table
 from covertrace.cli.stream import SAMPLE
 from covertrace.local import processes
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from covertrace.models.documents.reader import read_plan
 from covertrace.streams.client import Client
 from covertrace.streams.metrics import AGENTS

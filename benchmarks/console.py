@@ -28,8 +28,8 @@ from covertrace.console.pages.common import plan_path
 from covertrace.console.settings import load_settings
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
-from covertrace.local.broker import free_port
 from covertrace.local.pipeline import lasting
+from covertrace.local.ports import free_port
 from covertrace.schemas.answers import Answer
 from covertrace.streams.catalog.catalog import Catalog
 from covertrace.streams.settings import Settings

@@ -8,6 +8,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kafka", action="store_true", help="Run the tests that use a broker, on Apache Kafka.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Those in tests/kafka need Java and downloads, so they run only with --kafka."""
+    on_kafka = config.getoption("--kafka")
+
+    def wanted(item):
+        return on_kafka if item.path.parent.name == "kafka" else not on_kafka or "broker" in item.fixturenames
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     """Keep every test, and every process that it starts, out of the user's own state."""

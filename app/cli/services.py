@@ -67,24 +67,32 @@ def up(
     host: HostOption = None,
     port: PortOption = None,
     broker_port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Start a trial broker here, even if another is configured.")
+        int | None, typer.Option(min=0, max=65535, help="Start a local broker here, even if another is configured.")
     ] = None,
+    in_memory: Annotated[
+        bool, typer.Option("--in-memory", help="Use a broker that needs no Java and no download, and keep nothing.")
+    ] = False,
     servers: ServersOption = None,
     prefix: PrefixOption = None,
 ) -> None:
-    """Run all the services until Ctrl-C, and a local trial broker if no broker is configured."""
+    """Run all the services until Ctrl-C, and a local Kafka node if no broker is configured."""
     from covertrace.console.settings import load_settings
-    from covertrace.local.pipeline import lasting
+    from covertrace.local.pipeline import USUAL_PORT, lasting, passing
     from covertrace.streams.settings import Settings
 
-    if servers and broker_port is not None:
-        raise InputError("give --bootstrap-servers to use a broker, or --broker-port to start one, but not both")
+    if servers and (in_memory or broker_port is not None):
+        raise InputError("give --bootstrap-servers to use a broker, or the options that start one, but not both")
     settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder.value)
     os.environ.update(_console_variables(host, port))
     console = load_settings()
     console.check_exposure()
     _check_free(console.host, console.port)
-    with suppress(KeyboardInterrupt), lasting(settings, [each.value for each in Service], broker_port) as pipeline:
+    services = [each.value for each in Service]
+    if in_memory:
+        running = passing(settings, services, USUAL_PORT if broker_port is None else broker_port)
+    else:
+        running = lasting(settings, services, broker_port, say)
+    with suppress(KeyboardInterrupt), running as pipeline:
         address = pipeline.client.settings.bootstrap_servers
         say(f"Starting the services on the broker at {address}. Ctrl-C stops them.")
         if address != Settings().bootstrap_servers:

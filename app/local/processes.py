@@ -26,13 +26,20 @@ class Child:
     """A process in a session of its own, so that Ctrl-C reaches only us and we can stop things in order."""
 
     def __init__(
-        self, name: str, command: Sequence[str], environment: Mapping[str, str] | None = None, log: Path | None = None
+        self,
+        name: str,
+        command: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        log: Path | None = None,
+        folder: Path | None = None,
     ) -> None:
         self.name, self.log = name, log
         with log.open("ab") if log else nullcontext(sys.stderr) as output:
             self.process = subprocess.Popen(
                 command,
                 env=environment,
+                cwd=folder,
+                umask=0o077,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -47,6 +54,7 @@ class Child:
             raise InputError(f"the {self.name} was ended by {signal.Signals(-status).name}")
         if status is not None:
             lines = self.log.read_text(errors="replace").strip().splitlines() if self.log else []
+            lines = [line for line in lines if not line.startswith("\t")]  # Those are the frames of Java's stack.
             cause = lines[-1].removeprefix("covertrace: ") if lines else f"exit status {status}"
             raise InputError(f"the {self.name} stopped: {cause}")
 

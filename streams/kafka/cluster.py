@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from covertrace.schemas.base import InputError
 from covertrace.streams.errors import Unavailable
-from covertrace.streams.kafka.config import ADMIN, CONSUMER, EVERY_CLIENT, PRODUCER, Config
+from covertrace.streams.kafka.config import CONSUMER, EVERY_CLIENT, PRODUCER, Config
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 
@@ -36,6 +36,7 @@ class Cluster:
         self.names = {topic: settings.topic_prefix + topic for topic in Topic}
         self.timeout = settings.broker_timeout_seconds
         self._properties = settings.kafka_properties()
+        self._observers: dict[str, Consumer] = {}
         self._errors: list[str] = []
         errors = self._errors
 
@@ -43,7 +44,7 @@ class Cluster:
             if error.code() != KafkaError._ALL_BROKERS_DOWN:
                 errors[:] = [error.str()]
 
-        self.admin = self._make(AdminClient, ADMIN, {"error_cb": remember})
+        self.admin = self._make(AdminClient, {}, {"error_cb": remember})
         self.refresh()
 
     def producer(self, defaults: Config = PRODUCER, **fixed: Any) -> Producer:
@@ -91,10 +92,14 @@ class Cluster:
     def lag(self, group: str, topic: Topic) -> int:
         """How many of a topic's records a group has yet to commit."""
         ends, beginnings = self.ends([topic]), self.beginnings([topic])
-        asked = ConsumerGroupTopicPartitions(self.group(group), [TopicPartition(*partition) for partition in ends])
+        # A consumer that joins nothing asks. The admin client crashes the process when a group's coordinator moves.
+        if group not in self._observers:
+            self._observers[group] = self.consumer(group)
+        observer = self._observers[group]
         with self.asking("read committed offsets"):
-            (future,) = self.admin.list_consumer_group_offsets([asked], request_timeout=self.timeout).values()
-            committed = {(each.topic, each.partition): each.offset for each in future.result().topic_partitions}
+            observer.poll(0)
+            found = observer.committed([TopicPartition(*partition) for partition in ends], self.timeout)
+        committed = {(each.topic, each.partition): each.offset for each in found}
         return sum(max(0, end - max(committed[partition], beginnings[partition])) for partition, end in ends.items())
 
     @contextmanager

@@ -9,8 +9,6 @@ EVERY_CLIENT: Config = {
     "allow.auto.create.topics": False,  # A topic that a broker made by itself would not be compacted.
     "reconnect.backoff.max.ms": 2000,
 }
-# Once it has gone back to the bootstrap servers after an outage, librdkafka's admin client finds no group again.
-ADMIN: Config = {"metadata.recovery.strategy": "none"}
 PRODUCER: Config = {
     "enable.idempotence": True,
     "partitioner": "murmur2_random",  # Java's hash, so that one key has one partition whoever writes it.
@@ -27,7 +25,6 @@ CONSUMER: Config = {
     "queued.max.messages.kbytes": 8 * 1024,
     "queued.min.messages": 20_000,
     "fetch.max.bytes": 4 * 1024 * 1024,
-    "receive.message.max.bytes": 1 << 30,  # The local broker ignores that limit, and sends all that it has.
     "fetch.queue.backoff.ms": 10,
     "fetch.wait.max.ms": 100,
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 
 
 def programs():

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from covertrace.cli.console import app
 from covertrace.console.pages.common import plan_path
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from covertrace.models.retrieval.labels import Label
 from covertrace.schemas.plans import Plan
 from covertrace.streams.errors import Unavailable

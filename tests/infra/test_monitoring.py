@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from covertrace.local import processes
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from covertrace.streams.client import Client
 from covertrace.streams.metrics import AGENTS, METRICS
 from tests.infra.programs import INFRA, alert_rules, program, read_yaml

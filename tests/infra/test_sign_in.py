@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from covertrace.local import processes
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from tests.infra.programs import INFRA, program, read_yaml
 from tests.streams.fixtures import eventually, fresh_settings
 

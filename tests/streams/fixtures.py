@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from covertrace.local.broker import LocalBroker
+from covertrace.local.kafka import KafkaNode
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.streams.agents import assembly as assemble
@@ -22,6 +23,11 @@ from covertrace.streams.topics import Topic
 from tests.streams.fakes import OverlapRetriever
 
 OTHER_BROKER = os.environ.get("COVERTRACE_TEST_BOOTSTRAP_SERVERS")
+QUICK_KAFKA = {
+    "group.min.session.timeout.ms": 1000,
+    "log.cleaner.backoff.ms": 200,
+    "log.flush.interval.messages": 10**9,
+}
 
 
 def eventually(condition, seconds=60):
@@ -58,13 +64,17 @@ def fresh_settings(address, **changes):
 
 
 @pytest.fixture(scope="session")
-def broker(tmp_path_factory):
-    """The address of a throwaway local broker, or of the one that COVERTRACE_TEST_BOOTSTRAP_SERVERS names."""
+def broker(request, tmp_path_factory):
+    """The address of the broker in memory; with --kafka, of a Kafka node; or COVERTRACE_TEST_BOOTSTRAP_SERVERS."""
     if OTHER_BROKER:
         yield OTHER_BROKER
-    else:
-        with LocalBroker(tmp_path_factory.mktemp("broker")) as local:
-            yield local.address
+        return
+    folder = tmp_path_factory.mktemp("broker")
+    with (
+        KafkaNode(folder, properties=QUICK_KAFKA) if request.config.getoption("--kafka") else LocalBroker(folder) as own
+    ):
+        yield own.address
+        own.child.process.kill()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from covertrace.streams.settings import Settings
 from covertrace.streams.topics import LAYOUTS, Topic
 from tests.streams.fixtures import new_prefix
 
-PRODUCE, LIST_OFFSETS, OFFSET_COMMIT, JOIN_GROUP, HEARTBEAT = 0, 2, 8, 11, 12
+PRODUCE, LIST_OFFSETS, OFFSET_COMMIT, OFFSET_FETCH, JOIN_GROUP, HEARTBEAT = 0, 2, 8, 9, 11, 12
 BROKERS = (1, 2, 3)
 
 _LIBRARY = ctypes.CDLL(cimpl.__file__)

@@ -12,7 +12,15 @@ from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import make_plan, make_request
 from tests.streams.fixtures import events, eventually, new_prefix
-from tests.streams.mock_cluster import BROKERS, HEARTBEAT, JOIN_GROUP, LIST_OFFSETS, OFFSET_COMMIT, PRODUCE
+from tests.streams.mock_cluster import (
+    BROKERS,
+    HEARTBEAT,
+    JOIN_GROUP,
+    LIST_OFFSETS,
+    OFFSET_COMMIT,
+    OFFSET_FETCH,
+    PRODUCE,
+)
 from tests.streams.test_runtime import copied, copying, lag, lane, submit
 from tests.streams.workers import Worker
 
@@ -40,6 +48,12 @@ def test_an_election_and_a_shortage_of_replicas_are_waited_out(mock_cluster, moc
     mock_cluster.refuse(LIST_OFFSETS, KafkaError.OFFSET_NOT_AVAILABLE)
     mocked.submit([make_request()])
     assert len(events(mocked, Topic.requests)) == 1
+
+
+def test_the_lag_is_measured_while_a_groups_coordinator_moves(mock_cluster, mocked):
+    submit(mocked, 1)
+    mock_cluster.refuse(OFFSET_FETCH, KafkaError.NOT_COORDINATOR)
+    assert lag(mocked) == 1
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from covertrace.cli.main import app
 from covertrace.cli.stream import SAMPLE
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from covertrace.schemas.base import InputError
 from covertrace.streams.topics import Topic
 from tests.streams.fixtures import events, eventually, send_raw
@@ -184,6 +184,21 @@ def test_an_interrupted_demo_leaves_nothing_running(ending, tmp_path):
         assert "Traceback" not in demo.communicate(timeout=60)[1]
     assert demo.returncode != 0
     eventually(lambda: not running(children), 30)
+
+
+def test_up_in_memory_builds_a_plan_and_keeps_nothing(run, tmp_path):
+    ports, home = [str(free_port()), str(free_port())], tmp_path / "home"
+    own = {"COVERTRACE_HOME": str(home), "COVERTRACE_METRICS_PORT": "0", "COVERTRACE_DRAIN_SECONDS": "1"}
+    line = [*COVERTRACE, "up", "--in-memory", "--broker-port", ports[0], "--port", ports[1]]
+    with subprocess.Popen(line, env=os.environ | own, stderr=subprocess.PIPE, text=True) as up:
+        try:
+            assert any('"url"' in said for said in up.stderr)
+            where = f"--bootstrap-servers 127.0.0.1:{ports[0]} --topic-prefix covertrace."
+            assert "is active" in run(f"plan add old.md --id gold --wait {where}").stderr
+        finally:
+            up.terminate()
+            up.communicate()
+    assert not [*home.glob("kafka"), *home.glob("jars"), *home.glob("broker"), *home.glob("console/*.db")]
 
 
 def test_up_names_a_console_port_that_is_taken(run, monkeypatch):

@@ -64,11 +64,11 @@ def settings(broker, registry):
     return fresh_settings(broker, schema_registry={"url": registry.url, "max.retries": "0"})
 
 
-def foreign_request(registry):
+def foreign_request(url):
     """From Confluent's own serializer, with a schema that has only a few of our fields."""
     schema = schema_of(Request)
     schema["fields"] = [each for each in schema["fields"] if "default" not in each or each["name"] == "description"]
-    serializer = AvroSerializer(SchemaRegistryClient({"url": registry.url}), json.dumps(schema), conf=BY_TOPIC)
+    serializer = AvroSerializer(SchemaRegistryClient({"url": url}), json.dumps(schema), conf=BY_TOPIC)
     return serializer({"request_id": "r1", "plan_id": "gold"} | HEARING_AID, CONTEXT)
 
 
@@ -78,7 +78,7 @@ CONTEXT = SerializationContext("requests", MessageField.VALUE)
 
 def test_confluents_serializers_can_write_our_requests_and_read_our_answers(client, agents, registry):
     client.add_plan(make_plan())
-    send_raw(client, Topic.requests, foreign_request(registry))
+    send_raw(client, Topic.requests, foreign_request(registry.url))
     consumer = client.cluster.consumer("dashboard")
     consumer.subscribe([client.cluster.names[Topic.rationales]])
     value = consumer.poll(60).value()
@@ -90,7 +90,7 @@ def test_confluents_serializers_can_write_our_requests_and_read_our_answers(clie
 
 def test_an_outage_is_waited_out_with_no_commit_and_no_dead_letter(client, agents, registry):
     client.add_plan(make_plan())
-    value, refused, mended = foreign_request(registry), [], threading.Event()
+    value, refused, mended = foreign_request(registry.url), [], threading.Event()
     theirs = int.from_bytes(value[1:5], "big")
     registry.outage = lambda number: number == theirs and not mended.is_set() and not refused.append(number)
     send_raw(client, Topic.requests, value)

@@ -1,44 +1,20 @@
-"""Workers that die or freeze without leaving their groups, on a cluster that evicts them."""
+"""Workers that die or freeze without leaving their groups."""
 
 import signal
 from contextlib import ExitStack
-from functools import partial
 
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import make_plan, make_request
-from tests.streams.fixtures import events, eventually
+from tests.streams.fixtures import events, eventually, fresh_settings
 from tests.streams.workers import Worker
 
 SHORT_SESSIONS = {"session.timeout.ms": "4000", "heartbeat.interval.ms": "300"}
-LATE_FOLLOWER = "Unexpected error from SyncGroup: [Error 42]"
 
 
 def pair(stack, agent, settings, folder):
     """Two workers with no instance id, so that only an eviction can free their partitions."""
     return [stack.enter_context(Worker(agent, settings, folder, name, COVERTRACE_INSTANCE_ID="")) for name in "ab"]
-
-
-def ready_builders(stack, cluster, folder):
-    """A client and two builders in one group.
-
-    The mock refuses a follower whose SyncGroup comes after the leader's. On that error alone, a new group is formed.
-    """
-    for _ in range(5):
-        with ExitStack() as attempt:
-            client = attempt.enter_context(Client(cluster.settings(kafka=SHORT_SESSIONS)))
-            builders = pair(attempt, "builder", client.settings, folder)
-            if eventually(partial(joining, builders), 120) == "ready":
-                stack.push(attempt.pop_all())
-                return client, builders
-    raise AssertionError("the mock refused a follower five times running")
-
-
-def joining(builders):
-    if any(LATE_FOLLOWER in builder.log.read_text() for builder in builders):
-        return "refused"
-    ready = [builder.child.check() or builder.lines("ready") for builder in builders]
-    return "ready" if all(ready) else None
 
 
 def holdings(*workers):
@@ -47,9 +23,9 @@ def holdings(*workers):
     return [len(lines[-1]["partitions"]) if lines else 0 for lines in given]
 
 
-def test_the_work_of_a_frozen_and_then_of_a_killed_worker_goes_to_the_other(mock_cluster, tmp_path):
+def test_the_work_of_a_frozen_and_then_of_a_killed_worker_goes_to_the_other(broker, tmp_path):
     with ExitStack() as stack:
-        client = stack.enter_context(Client(mock_cluster.settings(kafka=SHORT_SESSIONS)))
+        client = stack.enter_context(Client(fresh_settings(broker, partitions=4, kafka=SHORT_SESSIONS)))
         first, second = pair(stack, "scorer", client.settings, tmp_path)
         stack.callback(first.child.process.send_signal, signal.SIGCONT)
         client.add_plan(make_plan())
@@ -72,9 +48,10 @@ def test_the_work_of_a_frozen_and_then_of_a_killed_worker_goes_to_the_other(mock
         eventually(lambda: client.cluster.lag(Topic.requests, Topic.requests) == 0)
 
 
-def test_a_standby_builder_takes_over_from_one_that_is_killed(mock_cluster, tmp_path):
+def test_a_standby_builder_takes_over_from_one_that_is_killed(broker, tmp_path):
     with ExitStack() as stack:
-        client, builders = ready_builders(stack, mock_cluster, tmp_path)
+        client = stack.enter_context(Client(fresh_settings(broker, kafka=SHORT_SESSIONS)))
+        builders = [builder.ready() for builder in pair(stack, "builder", client.settings, tmp_path)]
         before = client.add_plan(make_plan("before"))
         eventually(lambda: client.catalog.status(before) == "active")
         eventually(lambda: client.cluster.lag("builder", Topic.plans) == 0)
