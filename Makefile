@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-kafka lint clean
 
 demo: .venv/.demo
 	@$(BIN)/covertrace demo
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# It downloads Apache Kafka, and runs it on the Java that pip has installed.
+test-kafka: .venv/.dev
+	$(BIN)/pytest --kafka tests/kafka tests/streams
 
 # mypy and import-linter need the four source folders laid out as the one package that they install as.
 lint: .venv/.dev

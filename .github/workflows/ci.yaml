@@ -26,23 +26,6 @@ jobs:
         with: {persist-credentials: false}
       - run: bash .ci/run
 
-  kafka:
-    name: Stream tests on Apache Kafka
-    runs-on: ubuntu-24.04
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v5
-        with: {persist-credentials: false}
-      - uses: actions/setup-python@v6
-        with: {python-version: "3.11", cache: pip, cache-dependency-path: constraints.txt}
-      - run: make .venv/.dev
-      - run: docker compose up --detach --wait kafka
-      - run: .venv/bin/pytest tests/streams tests/infra/test_examples.py
-        env:
-          COVERTRACE_TEST_BOOTSTRAP_SERVERS: 127.0.0.1:9092
-      - if: failure()
-        run: docker compose logs --tail 200
-
   compose:
     name: The sample through the images
     runs-on: ubuntu-24.04

@@ -11,6 +11,7 @@ import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, Row, print_records, say
+from covertrace.models.home import private
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def export(
     try:
         (folder / "plans").mkdir(parents=True, exist_ok=True)
         for path, data in files.items():
-            path.write_bytes(data)
+            private(path).write_bytes(data)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     say(f"Labels written: {len(settled):,}.")

@@ -49,6 +49,7 @@ def run(
         instance_id=instance_id,
         metrics_port=metrics_port,
     )
+    os.umask(0o077)  # What a service writes can hold requests' text.
     if service is Service.console:
         from covertrace.console.server import serve
 

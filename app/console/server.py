@@ -12,7 +12,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
@@ -26,7 +25,6 @@ from covertrace.console.pages.plans import compare, listing, uploading, version
 from covertrace.console.services import Services
 from covertrace.console.settings import load_settings
 from covertrace.console.store.database import OUTAGES, Database
-from covertrace.console.store.tables import state
 from covertrace.schemas.base import InputError
 from covertrace.streams import logs
 from covertrace.streams.client import Client
@@ -73,10 +71,9 @@ async def _alive() -> Response:
 
 
 def _ready(request: Request) -> Response:
-    """Reviewers can work while the broker is away, so only the database counts."""
-    with Visit(request).services.database.read() as connection:
-        connection.execute(select(state))
-    return PlainTextResponse("ok")
+    """Reviewers can work while the broker is away, so only the database counts. It must take a write."""
+    with Visit(request).services.database.write():
+        return PlainTextResponse("ok")
 
 
 async def _problem(request: Request, error: Exception) -> Response:

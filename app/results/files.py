@@ -14,6 +14,7 @@ from typing import BinaryIO, Literal
 from covertrace.intake.files import read_stream
 from covertrace.intake.transcript import Outcome, Transcript
 from covertrace.models.claims.whole_claims import read_together
+from covertrace.models.home import private
 from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
 from covertrace.results.rows import Rows, SheetRow
 from covertrace.schemas.answers import Answer
@@ -75,7 +76,7 @@ def save_results(transcript: Transcript, answers: Iterable[Answer | None], path:
     """The file appears whole or not at all."""
     try:
         with TemporaryDirectory(prefix=".covertrace-", dir=path.parent) as folder:
-            with (draft := Path(folder, path.name)).open("wb") as target:
+            with (draft := private(Path(folder, path.name))).open("wb") as target:
                 write_results(transcript, answers, target, form_of(path))
             draft.replace(path)
     except OSError as error:

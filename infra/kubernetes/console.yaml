@@ -43,6 +43,7 @@ spec:
           args:
             - --http-address=0.0.0.0:4180
             - --upstream=http://127.0.0.1:8080/
+            - --upstream-timeout=150s  # Past the API's longest wait, or a caller would send its lines again.
             - --provider=oidc
             - --request-logging=false  # Query strings hold searches.
             - --pass-basic-auth=false  # Otherwise it drops the Authorization header.

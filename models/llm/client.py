@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ except ModuleNotFoundError:
 
 _OPENAI = "api.openai.com"
 _CONNECT_SECONDS = 10
+_TOKEN_FILE = "COVERTRACE_LLM_AZURE_TOKEN_FILE"
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|too (?:long|large)", re.I)
 _REFUSALS = ("content_filter", "invalid_prompt")
 
@@ -61,14 +63,25 @@ def _connect(**limits: Any) -> openai.OpenAI:
 
 def _azure(endpoint: str, **limits: Any) -> openai.OpenAI:
     """Azure's v1 API, unless a dated version is asked for."""
-    token, key = _key("AZURE_OPENAI_AD_TOKEN"), _key("AZURE_OPENAI_API_KEY")
+    key = _key("AZURE_OPENAI_API_KEY")
+    token = _ad_token if _ad_token() else None
     if not (token or key):
-        raise ValueError("set AZURE_OPENAI_API_KEY or AZURE_OPENAI_AD_TOKEN")
+        raise ValueError(f"set AZURE_OPENAI_API_KEY, AZURE_OPENAI_AD_TOKEN or {_TOKEN_FILE}")
     if os.environ.get("OPENAI_API_VERSION"):
         return openai.AzureOpenAI(
-            azure_endpoint=endpoint, azure_ad_token=token, api_key=None if token else key, **limits
+            azure_endpoint=endpoint, azure_ad_token_provider=token, api_key=None if token else key, **limits
         )
     return openai.OpenAI(base_url=f"{endpoint.rstrip('/')}/openai/v1", api_key=token or key, **limits)
+
+
+def _ad_token() -> str:
+    """A token expires in about an hour, so its file, which something else renews, is read for every call."""
+    if not (path := os.environ.get(_TOKEN_FILE)):
+        return _key("AZURE_OPENAI_AD_TOKEN") or ""
+    try:
+        return Path(path).read_text(encoding="ascii").strip()
+    except (OSError, UnicodeError) as error:
+        raise BuildFailed(f"cannot read a token from {_TOKEN_FILE}, {path} ({type(error).__name__})") from None
 
 
 def _key(variable: str) -> str | None:

@@ -13,11 +13,11 @@ DEFAULT_MODEL = "gpt-6.1-terra"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """Prices are in dollars for a million tokens, and are the paper's, whatever the model."""
+    """Prices are in dollars for a million tokens, and are the default model's list prices."""
 
     model: str = DEFAULT_MODEL
-    input_price: Amount = 2.0
-    output_price: Amount = 8.0
+    input_price: Amount = 1.0
+    output_price: Amount = 5.0
     max_dollars: Amount = 5.0
     gap_dollars: Amount = 1.0
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
@@ -31,7 +31,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def from_environment(cls) -> "Settings":
         """Each field from its variable, such as COVERTRACE_LLM_MODEL."""
-        return with_variables(cls(), PREFIX)
+        settings = with_variables(cls(), PREFIX)
+        if settings.model == DEFAULT_MODEL:
+            return settings
+        return with_variables(cls(input_price=2.0, output_price=8.0), PREFIX)  # The paper's, until its own are set.
 
     @property
     def sampling(self) -> dict[str, object]:

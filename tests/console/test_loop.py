@@ -121,6 +121,7 @@ def test_the_commands(client, settings, tmp_path, monkeypatch):
     assert run("list", "--plan", "other", "--format", "jsonl") == ""
 
     run("export", str(tmp_path / "out"))
+    assert (tmp_path / "out/labels.jsonl").stat().st_mode & 0o077 == 0
     label = msgspec.json.decode((tmp_path / "out/labels.jsonl").read_bytes(), type=Label)
     assert (label.code, label.indication, label.provisions[0].id) == ("27447", "excluded", "cosmetic")
     assert msgspec.json.decode((tmp_path / f"out/plans/{label.plan}.json").read_bytes(), type=Plan) == PLAN

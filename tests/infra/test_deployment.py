@@ -10,6 +10,7 @@ import pytest
 import yaml
 from typer.main import get_command
 
+from covertrace.api.guards import MAX_WAIT
 from covertrace.cli.main import app
 from covertrace.console.settings import ConsoleSettings
 from covertrace.models.retrieval import settings as retriever
@@ -143,6 +144,11 @@ def test_an_agent_scales_on_the_lag_of_its_own_groups(manifests, agent, topics):
     assert watched == [(defaults.topic_prefix + topic,) * 2 for topic in topics]
     assert 1 <= scaled["minReplicaCount"] <= scaled["maxReplicaCount"] <= defaults.partitions
     assert "replicas" not in manifests["Deployment", scaled["scaleTargetRef"]["name"]]["spec"]
+
+
+def test_the_sign_in_proxy_outwaits_the_api(pods):
+    (proxy,) = (each for each in pods["console"]["spec"]["containers"] if each["name"] == "sign-in")
+    assert int(re.search(r"--upstream-timeout=(\d+)s", " ".join(proxy["args"]))[1]) > MAX_WAIT
 
 
 def test_the_workflow_is_sound():

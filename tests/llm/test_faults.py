@@ -124,6 +124,7 @@ def test_unknown_attributes_and_ids_are_rejected_and_asked_again(vocabulary, ser
 
 
 def test_the_cap_stops_a_build_that_can_then_resume(vocabulary, server, monkeypatch):
+    monkeypatch.setenv("COVERTRACE_LLM_OUTPUT_PRICE", "8")
     monkeypatch.setenv("COVERTRACE_LLM_MAX_DOLLARS", "0.07")
     before = totals()
     with pytest.raises(BuildFailed, match="spending cap"):

@@ -53,6 +53,26 @@ def test_azure(vocabulary, server, variables, version, path, header):
     assert server.headers[0][header].endswith("ours")
 
 
+@pytest.mark.parametrize("version", ["2024-10-21", ""])
+def test_an_azure_token_that_is_renewed_is_used(vocabulary, server, variables, tmp_path, version):
+    build_rules(PLAN, vocabulary)
+    token = tmp_path / "token"
+    token.write_text("first\n")
+    variables(AZURE_OPENAI_ENDPOINT=server.url, OPENAI_BASE_URL="", OPENAI_API_VERSION=version)
+    variables(COVERTRACE_LLM_AZURE_TOKEN_FILE=str(token), AZURE_OPENAI_AD_TOKEN="expired")
+    with closing(Client(Settings())) as client:
+        client.complete(server.bodies[0])
+        token.write_text("second\n")
+        client.complete(server.bodies[0])
+    assert [each["Authorization"] for each in server.headers[-2:]] == ["Bearer first", "Bearer second"]
+
+
+def test_only_the_default_model_has_the_default_models_prices(variables):
+    assert Settings.from_environment().dollars(10**6, 10**6) == 6
+    variables(COVERTRACE_LLM_MODEL="other", COVERTRACE_LLM_INPUT_PRICE="3")
+    assert Settings.from_environment().dollars(10**6, 10**6) == 11
+
+
 def test_a_key_that_ends_in_a_line_break_is_sent_without_it(vocabulary, server, variables):
     variables(OPENAI_API_KEY="ours\n")
     build_rules(PLAN, vocabulary)

@@ -15,7 +15,7 @@ from sqlalchemy.exc import TimeoutError as NoFreeConnection
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store.migrations import migrate
 from covertrace.console.store.tables import state
-from covertrace.models.home import home
+from covertrace.models.home import home, private
 from covertrace.schemas.base import InputError
 
 OUTAGES = OperationalError, NoFreeConnection
@@ -26,7 +26,7 @@ class Database:
 
     def __init__(self, settings: ConsoleSettings) -> None:
         self.settings = settings
-        self.engine = _engine(settings.database_url or f"sqlite:///{home('console') / 'console.db'}")
+        self.engine = _engine(settings.database_url or f"sqlite:///{private(home('console') / 'console.db')}")
         self._turn = threading.Lock()
         try:
             migrate(self.engine)
