@@ -57,7 +57,7 @@ def requests_router(backend: Backend) -> APIRouter:
 
     @router.get("/answers/{request_id:path}", response_model=AnswerRow)
     async def fetch_answer(request_id: Id, plan_id: Id | None = None) -> Response:
-        """The latest answer to a request. It is 404 until there is one. Name the plan if others have had the same id."""
+        """The latest answer to a request, or 404 until there is one. Name the plan if others have had the same id."""
         answer = await backend.latest(request_id, plan_id) if request_id.isprintable() else None
         if answer is None:
             raise HTTPException(404, "there is no answer to that request, or none yet")

@@ -1,5 +1,6 @@
 """The stream's commands, as a user runs them."""
 
+import csv
 import json
 import os
 import re
@@ -70,6 +71,23 @@ def test_adding_submitting_drafting_and_rolling_back(run, agents):
     assert [row["active"] for row in run("rules list --format jsonl").rows] == [True, False]
     assert "gold" in run("plan list").stdout
     assert isinstance(run("rules activate zzz").exception, InputError)
+
+
+def test_submit_routes_lines_checks_limits_and_writes_the_users_file(run, agents, tmp_path):
+    limited = PLAN.replace("gives them.", "gives them. They are limited to 12 visits per calendar year.")
+    (tmp_path / "old.md").write_text(limited.format(covers="Acupuncture services", excludes="Hearing aids"))
+    (tmp_path / "codes.csv").write_text(
+        "code,description,plan,units_used\n97810,Acupuncture,,12\n97810,Acupuncture,Silver,\n97810,,tin,\n"
+    )
+    run("plan add old.md --id gold --wait")
+    run("plan add new.md --id silver --wait")
+    assert "1 of 3 lines" in str(run("submit codes.csv --plan gold --sender clinic --output out.csv").exception)
+    rows = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert [(row["covertrace_indication"], row["covertrace_limit_status"]) for row in rows] == [
+        ("covered", "passes"),
+        ("excluded", ""),
+        ("", ""),
+    ]
 
 
 def test_a_wrong_plan_is_rolled_back_and_its_answers_replayed(run, client, agents):
