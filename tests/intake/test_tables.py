@@ -8,7 +8,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covertrace.intake.tables import workbooks
+from covertrace.models.workbooks import sheets
 from covertrace.schemas.base import InputError
 from tests.intake.samples import read, workbook
 
@@ -152,7 +152,7 @@ def test_a_damaged_or_swollen_workbook_is_refused(monkeypatch):
     content = workbook(S=[["code"], ["27447"]])
     with pytest.raises(InputError, match="cannot be opened as a workbook"):
         read(content[:-200])
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 1000)
+    monkeypatch.setattr(sheets, "MAX_UNPACKED", 1000)
     with pytest.raises(InputError, match="unpacks to more"):
         read(content)
 
