@@ -123,6 +123,10 @@ def time_queue(bench: Bench, database: Database, seeds: list[Answer]) -> None:
         "Queue, the busiest plan": f"/?plan={PLAN}",
         "Queue, a plan whose cases come last": "/?plan=new",
         "Queue, a rare plan and indication": "/?plan=plan-19&indication=conditional",
+        "Queue, least sure first": "/?order=confidence",
+        "Queue, least sure first on a rare plan": "/?order=confidence&plan=plan-19",
+        "Queue, under 50% sure": "/?confidence=under50",
+        "Queue, 95% sure on the busiest plan": f"/?confidence=from95&plan={PLAN}",
         "Search, the commonest code": f"/?q={statistics.mode(one.request.code for one in seeds)}",
         "Search, a word": "/?q=surgery",
         "Search, a word on a rare plan": "/?q=hearing&plan=plan-19",
@@ -169,6 +173,7 @@ def time_browser(bench: Bench, cases: Iterator[Answer]) -> None:
         page.wait_for_function(PICTURE_SHOWN, arg=f"Page {following} ")
 
     with browser_page(str(bench.http.base_url), bypass_csp=True) as page:
+        page.context.add_cookies([{"name": "covertrace_reviewer", "value": "Sam", "url": str(bench.http.base_url)}])
         bench.time("Chromium: the queue", lambda: page.goto("/"))
         bench.time("Chromium: a case, with its PDF page", open_case)
         page.goto(f"{case_path(next(cases))}?page={RUNS + 1}")
@@ -179,7 +184,7 @@ def codes_file(count: int) -> bytes:
     return "\n".join(["code", *islice(cycle(CODES), count)]).encode()
 
 
-def time_api(bench: Bench, version: str) -> None:
+def time_api(bench: Bench) -> None:
     def lines(count: int) -> dict[str, object]:
         return {"plan_id": PLAN, "lines": [{"code": code} for code in islice(cycle(CODES), count)]}
 
@@ -198,7 +203,7 @@ def time_api(bench: Bench, version: str) -> None:
     bench.post("`POST /api/v1/files`, lines: 1,000", f"/api/v1/files?plan_id={PLAN}", 3, **file)
     for count in (10_000, 100_000):  # Last, since their answers keep the console busy.
         form = {"file": ("claims.csv", codes_file(count))}
-        bench.post(f"Upload {count:,} claim lines", f"{plan_path(PLAN, version)}/claims", 1, files=form)
+        bench.post(f"Upload {count:,} claim lines", "/batches", 1, data={"plan": PLAN}, files=form)
 
 
 @contextmanager
@@ -244,7 +249,7 @@ def main() -> None:
         time_cases(bench, cases)
         if CHROMIUM and pages > 2 * RUNS:
             time_browser(bench, cases)
-        time_api(bench, version)
+        time_api(bench)
         print(f"\n{database.engine.name}, {options.answers:,} answers, the first stored at {rate:,.0f} a second.")
         print(f"A plan of {pages} pages. Load average {os.getloadavg()[0]:.1f}.")
 

@@ -17,15 +17,19 @@ def postgres():
         yield url
 
 
+@pytest.fixture
+def empty_postgres(postgres):
+    with psycopg.connect(postgres) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return f"{postgres}/postgres"
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/console.db"
-    url = request.getfixturevalue("postgres")
-    with psycopg.connect(url) as connection:
-        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    return f"{url}/postgres"
+    return request.getfixturevalue("empty_postgres")
 
 
 @pytest.fixture
