@@ -49,16 +49,17 @@ def dismiss_dead_letters(client: Client, letters: Sequence[DeadLetter]) -> None:
 
 def replay_answers(client: Client, plan_id: str, version: str) -> int:
     """Submit the plan's requests whose latest answer came from a plan version or rule set that starts so."""
-    latest: dict[str, datetime] = {}
-    affected: dict[str, Request] = {}
+    latest: dict[object, datetime] = {}
+    affected: dict[object, Request] = {}
     with client.tail(Topic.rationales, Topic.escalations) as tail:
         for answer in tail.drain(_mentioning(plan_id)):
-            request_id, made_by = answer.request.request_id, (answer.versions.plan, answer.versions.rule_set)
-            if answer.request.plan_id == plan_id and answer.answered_at >= latest.get(request_id, answer.answered_at):
-                latest[request_id] = answer.answered_at
-                affected.pop(request_id, None)
+            name = answer.request.sender, answer.request.request_id
+            made_by = answer.versions.plan, answer.versions.rule_set
+            if answer.request.plan_id == plan_id and answer.answered_at >= latest.get(name, answer.answered_at):
+                latest[name] = answer.answered_at
+                affected.pop(name, None)
                 if any(each.startswith(version) for each in made_by):
-                    affected[request_id] = answer.request
+                    affected[name] = answer.request
     return client.submit(affected.values())
 
 
@@ -67,7 +68,7 @@ def replay_escalations(client: Client, plan_id: str, *, again: bool = False) -> 
     group = f"replay-{digest(plan_id)}"
     with client.tail(Topic.escalations, start="beginning" if again else "committed", group=group) as tail:
         requests = {
-            each.request.request_id: each.request
+            (each.request.sender, each.request.request_id): each.request
             for each in tail.drain(_mentioning(plan_id))
             if each.request.plan_id == plan_id and each.finding.reason in _FOR_WANT_OF_A_PLAN
         }

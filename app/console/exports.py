@@ -114,6 +114,5 @@ def batch_results(connection: Connection, batch: Row[Any], form: Form) -> bytes:
 
     more = {"review": of_case(lambda case: STATUSES[case.row.status])}
     more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
-    return results_file(
-        batches.file_of(connection, batch.batch_id), batch.plan_id, find, form, plans=batch.plans, more=more
-    )
+    content = batches.file_of(connection, batch.batch_id)
+    return results_file(content, batch.plan_id, find, form, plans=batch.plans, columns=batch.column_choices, more=more)

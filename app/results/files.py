@@ -38,6 +38,7 @@ def results_file(
     form: Form,
     *,
     plans: Collection[str] = (),
+    columns: Iterable[str] = (),
     more: Columns | None = None,
 ) -> bytes:
     """The results of a file that was sent earlier, which is read again as it was then.
@@ -46,7 +47,7 @@ def results_file(
     reason why the request was not sent. `more` adds columns after ours.
     """
     transcript = Transcript()
-    rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, transcript=transcript)
+    rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, columns=columns, transcript=transcript)
     given = [find(row) for row in rows if isinstance(row, Request)]
     reasons = iter(given)
     transcript.outcomes = deque(

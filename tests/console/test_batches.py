@@ -72,6 +72,12 @@ def test_an_id_that_is_taken_is_left_out_unless_the_sender_differs_or_it_is_to_r
     assert "Id reused" in text_of(console.page("/"))
 
 
+def test_lines_go_to_the_plans_that_they_name_and_columns_can_be_chosen(console):
+    content = "Ours,Plan,Description\n27447,silver,Knee surgery\n97810,gold,Acupuncture\n"
+    path = upload(console, content, 2, columns="code=Ours; ")
+    assert results(console, path, "plan_id", "indication") == [("silver", "covered"), ("gold", "excluded")]
+
+
 def test_every_bad_row_is_listed_and_a_draft_plan_is_named(client, agents, tmp_path):
     client.add_plan(PLAN, draft=True)
     eventually(lambda: client.catalog.status(client.catalog.entry("gold", "v1")) == "draft")

@@ -31,6 +31,7 @@ class ClaimsForm(BaseModel):
     file: UploadFile
     plan: str = ""
     sender: str = ""
+    columns: str = ""
     replaces: bool = False
 
 
@@ -57,7 +58,7 @@ def _listing(visit: Visit, start: int, form: object, status_code: int = 200, pro
 
 @router.get("/batches")
 def list_batches(visit: Visiting, start: Start = 0, plan: str = "") -> Response:
-    return _listing(visit, start, {"plan": plan, "sender": "", "replaces": False})
+    return _listing(visit, start, {"plan": plan, "sender": "", "columns": "", "replaces": False})
 
 
 @router.post("/batches")
@@ -83,13 +84,14 @@ def _add(visit: Visit, form: ClaimsForm) -> str:
         content=form.file.file.read(),
         plan_id=form.plan,
         plans=_plan_ids(visit),
+        columns=[choice.strip() for choice in form.columns.split(";") if choice.strip()],
         sender=sender,
         uploaded_by=visit.reviewer,
         replaces=form.replaces,
     )
-    rows = []
+    rows, content = [], BufferedReader(BytesIO(upload.content))
     try:
-        for row in read_stream(BufferedReader(BytesIO(upload.content)), upload.plan_id, plans=upload.plans):
+        for row in read_stream(content, upload.plan_id, plans=upload.plans, columns=upload.columns):
             rows.append(replace(row, sender=sender) if sender and isinstance(row, Request) else row)
             if len(rows) > MAX_ROWS:
                 raise InputError(f"it has more than {MAX_ROWS:,} rows: split it, or use `covertrace submit`")

@@ -32,6 +32,7 @@ class Upload:
     content: bytes
     plan_id: str
     plans: Sequence[str]
+    columns: Sequence[str]
     sender: str | None
     uploaded_by: str
     replaces: bool = False
@@ -50,7 +51,7 @@ def add(database: Database, upload: Upload, rows: Sequence[Request | BadRow | No
     """
     batch_id, remarks = uuid4().hex, [row for row in rows if not isinstance(row, Request)]
     names: dict[str, object] = {"name": storable(upload.name), "plan_id": key(upload.plan_id), "sender": upload.sender}
-    names["plans"] = list(upload.plans)
+    names |= {"plans": list(upload.plans), "column_choices": list(upload.columns)}
     with database.write() as connection:
         made = {"uploaded_by": storable(upload.uploaded_by), "uploaded_at": tables.now(), "sent": 0, "answered": 0}
         connection.execute(insert(batches), {"batch_id": batch_id, **names, **made})

@@ -136,8 +136,8 @@ corrections = Table(
 # Requests to be sent again, with the facts that reviewers have given.
 resends = Table("resends", metadata, Column("case_id", Key, primary_key=True), Column("request", LargeBinary))
 
-# An uploaded file of claims. `lines` counts its good lines, and is null until all of them are stored. `plans`
-# are those that its lines could name, which it takes to read it again in the same way.
+# An uploaded file of claims. `lines` counts its good lines, and is null until all of them are stored. `plans`,
+# which its lines could name, and `column_choices` are what it takes to read it again in the same way.
 batches = Table(
     "batches",
     metadata,
@@ -145,6 +145,7 @@ batches = Table(
     Column("name", Text),
     Column("plan_id", Key),
     Column("plans", JSON),
+    Column("column_choices", JSON),
     Column("sender", Text),
     Column("uploaded_by", Text),
     Column("uploaded_at", BigInteger, index=True),

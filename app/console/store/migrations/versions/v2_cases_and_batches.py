@@ -90,6 +90,7 @@ def _create_tables() -> None:
         Column("name", Text),
         Column("plan_id", Key),
         Column("plans", JSON),
+        Column("column_choices", JSON),
         Column("sender", Text),
         Column("uploaded_by", Text),
         Column("uploaded_at", BigInteger, index=True),
