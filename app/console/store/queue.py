@@ -84,7 +84,7 @@ class Queue:
             self.conditions.append(cases.c.plan_id == key(filters.plan))
         if filters.confidence:
             self.conditions.append(cases.c.confidence.between(*BANDS[filters.confidence]))
-            self.narrow = "cases_by_confidence"
+            self.narrow = "cases_by_plan" if filters.plan else "cases_by_confidence"
         if filters.indication:
             self.conditions.append(cases.c.indication == filters.indication)
             self.narrow = "cases_by_indication"
