@@ -7,12 +7,19 @@ from collections import defaultdict
 
 import pypdfium2
 import pytest
+from pypdfium2 import raw
 
 from tests.documents.looking import element, of_file
 
 
 def words(text):
     return set(re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKC", text).lower()))
+
+
+def has_fields(page):
+    """A form's words are in no text layer."""
+    notes = (raw.FPDFPage_GetAnnot(page.raw, at) for at in range(raw.FPDFPage_GetAnnotCount(page.raw)))
+    return any(raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_WIDGET for note in notes)
 
 
 def texts(each):
@@ -52,7 +59,7 @@ def test_every_line_is_on_the_page_that_its_box_names(shared, layouts):
     for name, layout in layouts.items():
         document = pypdfium2.PdfDocument(shared / "plans" / f"{name}.pdf")
         pages = [letters(page.get_textpage().get_text_range()) for page in document]
-        altered = {each.page for each in layout.diagnostics}
+        altered = {each.page for each in layout.diagnostics} | {number for number, page in enumerate(document, 1) if has_fields(page)}
         for text in (text for each in layout.elements for text in texts(each)):
             lines = [(box.page, text.value[box.start : box.end]) for box in text.boxes]
             assert letters("".join(line for _, line in lines)) == letters(text.value)
