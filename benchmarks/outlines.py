@@ -2,7 +2,8 @@
 
     python benchmarks/outlines.py PLAN.pdf...
 
-The reader uses contents pages, so each plan is also read with its contents, bookmarks and tags ignored.
+Only the first contents page is compared. The reader uses contents pages, so each plan is also read with its
+contents, bookmarks and tags ignored.
 """
 
 import sys
@@ -19,7 +20,7 @@ from covertrace.models.documents.structure.contents import take_contents
 
 
 def name(title: str) -> str:
-    return key_of(bare(title))[:25]
+    return key_of(bare(title))[:50]
 
 
 def placements(contents: list[Bookmark], layout: Layout) -> Iterator[bool]:
@@ -43,7 +44,7 @@ def main() -> None:
         data = path.read_bytes()
         source = read_pdf(data, None, None)
         take_contents(source)
-        contents = max(source.outlines[1:], key=len, default=[])
+        contents = next(iter(source.outlines[1:]), [])
         if found := list(placements(contents, read_layout(path.name, data))):
             with patch.object(outline, "tie", lambda parts, _: stated.tie(parts, [])):
                 alone = list(placements(contents, read_layout(path.name, data)))

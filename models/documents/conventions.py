@@ -12,6 +12,7 @@ DIVISION = re.compile(
     r"(\d{1,4}(?:\.\d{1,3}){0,4}(?:\s?\([a-z]\))?|[IVXL]+\b|[A-Z]\b(?! [a-z]| Drug| Presc)|(?i:one|two|three|four"
     r"|five|six|seven|eight|nine|ten)\b)[\s.:–—-]*"
 )
+SUBENTRY = ("•", "—", "–")  # What opens an entry of a contents page that stands under the one before.
 DOTS = re.compile(r"\.(?: ?\.){3,}|…{2,}")
 FINISHED = re.compile(r"[.:;!?][)”\"’]*$")
 DANGLING = re.compile(

@@ -202,3 +202,13 @@ def test_a_date_is_no_title(pdf):
         of_file(pdf([heading("January 1 - December 31", 24), heading("Alder Health Plan"), FILLER])).title
         == "Alder Health Plan"
     )
+
+
+def test_items_that_finish_an_items_sentence_stand_under_it_at_any_indent():
+    layout = of_text("- Wigs, unless you:\n- have cancer\n- are a child\n- Massage")
+    assert [each.parent for each in layout.elements] == [None, 0, 0, None]
+
+
+def test_a_chapter_keeps_its_larger_sections(pdf):
+    layout = of_file(pdf([heading("Chapter 4 Benefits", 12), FILLER, heading("Section 1 Chart", 16), "We cover wigs."]))
+    assert element(layout, "wigs").heading == ("Chapter 4 Benefits", "Section 1 Chart")

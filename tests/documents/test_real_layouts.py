@@ -59,7 +59,9 @@ def test_every_line_is_on_the_page_that_its_box_names(shared, layouts):
     for name, layout in layouts.items():
         document = pypdfium2.PdfDocument(shared / "plans" / f"{name}.pdf")
         pages = [letters(page.get_textpage().get_text_range()) for page in document]
-        altered = {each.page for each in layout.diagnostics} | {number for number, page in enumerate(document, 1) if has_fields(page)}
+        altered = {each.page for each in layout.diagnostics} | {
+            number for number, page in enumerate(document, 1) if has_fields(page)
+        }
         for text in (text for each in layout.elements for text in texts(each)):
             lines = [(box.page, text.value[box.start : box.end]) for box in text.boxes]
             assert letters("".join(line for _, line in lines)) == letters(text.value)

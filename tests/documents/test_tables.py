@@ -162,3 +162,9 @@ def test_a_sideways_header_stays_in_its_column(pdf):
 def test_a_table_of_numbers_is_no_contents_page():
     rows = "".join(f"| Therapy of kind {name} | {20 + at} |\n" for at, name in enumerate("ABCDEF"))
     assert len(values(of_text(f"| Service | Visit limit |\n|-|-|\n{rows}"), "row")) == 6
+
+
+@pytest.mark.parametrize("row", [("Dental services", "Not covered"), ("*Acupuncture", "*Not covered")])
+def test_a_row_that_reads_like_a_header_is_a_row(pdf, row):
+    layout = of_file(pdf([grid([HEADER, row, ("Surgery", "$5")])]))
+    assert [cells(each) for each in layout.elements[1:]] == [[("cost", "Not covered")], [("cost", "$5")]]

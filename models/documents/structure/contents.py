@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import Block, Bookmark, Row, Source, blocks_of
-from covertrace.models.documents.conventions import DIVISION, DOTS, bare, key_of
+from covertrace.models.documents.conventions import CONTINUED, DIVISION, DOTS, SUBENTRY, bare, key_of
 
 LONGEST_GAP = 30  # The most lines that may stand between two with page numbers.
 LONGEST_UNTITLED = 200
@@ -39,6 +39,7 @@ def take_contents(source: Source) -> None:
     while start < len(lines):
         listed = _listing(lines, start, unnumbered)
         entries = [line for line in listed if blocks_of([line.part]) and not _is_prose(line)]
+        entries = entries[:1] + [line for line in entries[1:] if not CONTINUED.search(line.title)]
         kept += [line.part for line in listed if _is_prose(line)] if listed else [lines[start].part]
         if entries and not entries[0].key.endswith("index"):
             pages = [by_label.get(line.number) if counts[line.number] == 1 else None for line in entries]
@@ -82,18 +83,18 @@ def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line
     is_titled = _is_title(lines[start])
     if not is_titled and not (lines[start].number and titles[lines[start].key] and lines[start].key):
         return []
-    end, seen = start, set()
+    end, seen, is_index = start, set(), lines[start].key.endswith("index")
     for index in range(start + is_titled, len(lines) if is_titled else min(start + LONGEST_UNTITLED, len(lines))):
         line = lines[index]
         is_gap = index - end > (LONGEST_GAP if is_titled else 4) or line.part.page > lines[end].part.page + 1
-        is_body = not line.number and line.key in seen and not lines[start].key.endswith("index")
+        is_body = line.key in seen and not (line.number or is_index or CONTINUED.search(line.title))
         if is_gap or is_body or (_is_prose(line) and not (is_titled and index <= start + 2)):
             break
         if line.number or (is_titled and titles[line.key] > 1 and end == index - 1 and not lines[end].number):
             end = index
             seen |= {line.key} if len(line.key) > 3 else set()
     listed = lines[start : end + 1]
-    if is_titled and lines[start].key.endswith("index") and lines[start].key != "index":
+    if is_titled and is_index and lines[start].key != "index":
         return listed if sum(bool(DOTS.search(line.part.value)) for line in listed) > 4 else []  # Or "Body mass index".
     return listed if (len(listed) > 2 if is_titled else _lists_headings(listed, titles)) else []
 
@@ -112,6 +113,7 @@ def _depths(entries: list[_Line]) -> list[int]:
     above: list[tuple[float, tuple[float, bool, bool]]] = []
     for line, left in zip(entries, _lefts(entries), strict=True):
         block = blocks_of([line.part])[0]
+        left += 8 * line.title.startswith(SUBENTRY)
         weight = (block.size, block.bold > 0, uses_capitals and line.title.isupper())
         while above and (above[-1][0] > left + 4 or (above[-1][0] > left - 4 and above[-1][1] <= weight)):
             above.pop()

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct, field
 
-from covertrace.models.documents.blocks import Block
+from covertrace.models.documents.blocks import Block, unmarked
 
 Markers = list[tuple[str, int]]
 
@@ -122,7 +122,13 @@ def _style_in(levels: list[_Level], marker: str) -> tuple[str, int]:
 
 def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int, ahead: Markers) -> int:
     """How many of the open levels enclose a list item."""
+    is_led = levels and ordinal <= 1 and levels[-1].item.block.value.endswith(":")
+    if is_led and (ordinal or not levels[-1].style or _is_fragment(block)):
+        return len(levels)
     peers = [depth for depth, level in enumerate(levels) if level.style == style]
+    if len(peers) > 1 and _is_fragment(levels[peers[-1]].item.block) and not _is_fragment(block):
+        is_level = abs(levels[peers[-1]].item.block.indent - levels[peers[-2]].item.block.indent) < 3
+        peers = peers[:-1] if is_level and not ordinal else peers
     if ordinal:
         following = [depth for depth in peers if 0 < ordinal - levels[depth].ordinal <= 2]
         if following or (peers and ordinal > 1):
@@ -138,6 +144,11 @@ def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int,
     while depth and levels[depth - 1].style and _is_outside(block, ordinal, levels[depth - 1]):
         depth -= 1
     return depth
+
+
+def _is_fragment(item: Block) -> bool:
+    """Whether an item goes on with its lead's sentence. That nests it even where its indent does not."""
+    return unmarked(item.value)[:1].islower()
 
 
 def _is_outside(block: Block, ordinal: int, level: _Level) -> bool:

@@ -168,9 +168,8 @@ class _Tree:
         ended = [each for each in self._open.chain() if each.start in ends or each.start >= since]
         if ended and ended[-1].parent:
             self._open = ended[-1].parent
-        else:
-            opens_page = block.centered and block.tops_page and block.page > self._open.last_page
-            self._close(at, rank + 0.2 * opens_page)
+        opens_page = block.centered and block.tops_page and block.page > self._open.last_page
+        self._close(at, rank + 0.2 * opens_page)
         self._open = Section(title, rank, at, self._open, block.page)
 
 

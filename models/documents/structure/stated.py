@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import Block, Bookmark, number_of
-from covertrace.models.documents.conventions import DIVISION, NOTE, bare, key_of
+from covertrace.models.documents.conventions import DIVISION, NOTE, SUBENTRY, bare, key_of
 from covertrace.models.documents.structure.headings import MOST_WORDS, rank_of
 from covertrace.models.documents.structure.lists import CLAUSE, marker_style
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part
@@ -49,6 +49,7 @@ def tie(parts: list[Part], outlines: list[list[Bookmark]]) -> Ties:
         in_text = {at for at, _ in found if at is not None and (blocks[at].rank or 0) > TABLE_RANK}
         _tie_outline([(at if at in in_text else None, depth) for at, depth in found], blocks, ties)
     _tie_numbers(blocks, ties)
+    _keep_sections_in_chapters(blocks, ties)
     return ties
 
 
@@ -66,7 +67,8 @@ def _found(
             near = [at for at in later if abs(blocks[at].page - entry.page) <= 1]
             near.sort(key=lambda at: (not blocks[at].rank, blocks[at].page != entry.page))
         last = near[0] if near else last
-        yield (near[0] if near else None), entry.depth
+        is_subentry = bool(near) and blocks[last].is_bulleted and not entry.title.startswith(SUBENTRY)
+        yield (near[0] if near else None), entry.depth + is_subentry
 
 
 def _may_head(block: Block) -> bool:
@@ -84,8 +86,9 @@ def _tie_outline(found: list[tuple[int | None, int]], blocks: dict[int, Block], 
     listed = [at for at, _ in found if at is not None]
     ties.stated.update(listed)
     above: list[tuple[int | None, int]] = []
+    passed: list[int] = []  # What an entry that was not found would have ended.
     for at, depth in found:
-        ended = [each for each, its in above if its >= depth and each is not None]
+        ended = passed + [each for each, its in above if its >= depth and each is not None]
         above = [(each, its) for each, its in above if its < depth]
         parents = [each for each, _ in above if each is not None]
         if at is not None and at not in ties.ends and (parents or not (is_flat or at in known)):
@@ -96,6 +99,7 @@ def _tie_outline(found: list[tuple[int | None, int]], blocks: dict[int, Block], 
         elif at is not None and is_flat and blocks[at].tops_page and blocks[at].value.isupper():
             ties.ends.setdefault(at, ended)
         above.append((at, depth))
+        passed = ended if at is None else []
 
 
 def _number(block: Block) -> tuple[str, Number]:
@@ -139,6 +143,20 @@ def _tie_numbers(blocks: dict[int, Block], ties: Ties) -> None:
         if is_next:
             ties.hold(before, at - 1)
         series[name] = [*parents, (at, number)]
+
+
+def _keep_sections_in_chapters(blocks: dict[int, Block], ties: Ties) -> None:
+    """A chapter or article lasts while its sections count on, even if they are in larger type."""
+    chapter, last = None, 0
+    for at, block in blocks.items():
+        name, number = _number(block) if block.rank else ("", ())
+        if name in ("chapter", "article"):
+            chapter, last = at, 0
+        elif name == "section" and chapter is not None and number[0] >= last:
+            ties.hold(chapter, at)
+            last = number[0]
+        elif name == "section":
+            chapter = None
 
 
 def _is_interrupted(blocks: dict[int, Block], first: int, second: int, ties: Ties) -> bool:

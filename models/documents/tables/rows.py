@@ -82,18 +82,24 @@ class _Tables:
         is_far = len(between) > LONGEST_INTERRUPTION or part.page > self._table.page + 1 or any(b.rank for b in between)
         if is_far:
             self._table, self._last = _Table(), None
-        columns = read_header(
-            part,
-            opens_table=bool(between)
-            or in_header
-            or not self.read
-            or (part.page > self._table.page > 0 and not self._table.columns),
-        )
+        is_first = not self._table.columns and part.page > self._table.page
+        columns = read_header(part, opens_table=bool(between) or in_header or is_first)
+        if columns and self._is_answer(part, columns):
+            columns = None
         if columns:
             self._add_header(part, columns, in_header)
         else:
             self._add_row(part)
         self._table.page, self._between, self._in_header = part.page, [], bool(columns)
+
+    def _is_answer(self, row: Row, columns: list[Column]) -> bool:
+        """Whether a row of a table only looks like a header, as "Dental services | Not covered" does."""
+        answers = any(column.role in ("covered", "not_covered") for column in columns[1:])
+        if row.header or len(row.cells) != len(self._table.columns) or not answers:
+            return False
+        is_set_apart = self._between and all(block.all_bold for cell in row.cells for block in cell.blocks)
+        is_repeat = key_of(self._table.columns[0].header.value) == key_of(row.cells[0].value)
+        return not (is_set_apart or is_repeat)
 
     def _add_header(self, row: Row, columns: list[Column], is_second: bool) -> None:
         cells = [cell for cell in row.cells if cell.blocks and not cell.spanned]

@@ -105,6 +105,8 @@ def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -
     if not (left and right and pairs):
         return []
     start, edge, end = min(run.left for run in left), min(run.left for run in right), max(run.right for run in right)
+    if len(stretch) == 2 and edge - left[0].right < 2 * left[0].size:
+        return []  # A wide space in a line of prose.
     top, bottom = min(run.base for run in stretch), max(run.base for run in stretch)
     floors = [rule.at for rule in across if rule.start < start + 12 and rule.end > edge + 20 and top < rule.at < bottom]
     is_third = _is_first_of_three(left, right)

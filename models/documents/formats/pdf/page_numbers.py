@@ -42,7 +42,7 @@ def _is_level(run: Run, other: Run) -> bool:
 
 def _candidates(sheet: Sheet) -> Iterator[tuple[Count, str, Run]]:
     foot = by_line(run for run in sheet.runs if run.base > (1 - MARGIN) * sheet.height)[-3:]
-    head = by_line(run for run in sheet.runs if run.base < MARGIN * sheet.height)[:2]
+    head = by_line(run for run in sheet.runs if run.base < MARGIN * sheet.height)[:3]
     for place in _PLACES:
         for run in (run for line in (*reversed(foot), *head) for run in line):
             is_outer = place in _PLACES[:2] or not 0.075 < run.base / sheet.height < 0.925
