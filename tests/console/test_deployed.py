@@ -8,7 +8,7 @@ import httpx2
 
 from covertrace.console.pages.common import plan_path
 from covertrace.local import processes
-from covertrace.local.broker import free_port
+from covertrace.local.ports import free_port
 from covertrace.streams.agents import assembly
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic

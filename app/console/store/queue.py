@@ -18,6 +18,7 @@ PAGE = 50
 MANY = 1_000
 SORTABLE = 10_000
 MAX_SUBJECTS = 2_000
+BY_CASE_ID = "sqlite_autoindex_cases_1"  # SQLite's name for the primary key's index.
 
 Condition = ColumnElement[bool]
 Place = tuple[int, str]
@@ -74,7 +75,6 @@ class Queue:
     def __init__(self, connection: Connection, filters: Filters) -> None:
         self.connection, self.filters, self.status = connection, filters, filters.status
         self.conditions: list[Condition] = []
-        self.narrow: str | None
         self.narrow = self.ordered = "cases_by_plan" if filters.plan else "cases_in_order"
         self.rank: ColumnElement[int] = cases.c.position
         if filters.order == "confidence":
@@ -91,7 +91,7 @@ class Queue:
         if filters.batch:
             in_batch = select(batch_lines.c.case_id).where(batch_lines.c.batch_id == key(filters.batch))
             self.conditions.append(cases.c.case_id.in_(in_batch))
-            self.narrow = None
+            self.narrow = BY_CASE_ID
         if filters.search.strip():
             condition, self.narrow = _search(connection, filters.search.strip(), self.ordered)
             self.conditions.append(condition)
@@ -133,14 +133,14 @@ class Queue:
         return query.order_by(position, cases.c.case_id)
 
 
-def _using(index: str | None, column: ColumnElement[Any]) -> Select[Any]:
-    return select(column).with_hint(cases, f"INDEXED BY {index}", "sqlite") if index else select(column)
+def _using(index: str, column: ColumnElement[Any]) -> Select[Any]:
+    return select(column).with_hint(cases, f"INDEXED BY {index}", "sqlite")
 
 
-def _search(connection: Connection, text: str, ordered: str) -> tuple[Condition, str | None]:
+def _search(connection: Connection, text: str, ordered: str) -> tuple[Condition, str]:
     """The first of these that any case has, and its index: the request id, the words, or a claim line's start."""
     if by_id := cases_named(connection, tables.request_key(text)):
-        return cases.c.case_id.in_(by_id), None
+        return cases.c.case_id.in_(by_id), BY_CASE_ID
     start = key(text.lower())
     words = [subjects.c.content.contains(word, autoescape=True) for word in search_words(start.replace("_", " "))]
     having = select(subjects.c.id).where(*words)
