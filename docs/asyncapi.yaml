@@ -143,6 +143,12 @@ channels:
     messages: {Correction: {$ref: "#/components/messages/Correction"}}
     bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
     x-key: [plan_id, plan_version, code]
+  sign-offs:
+    address: covertrace.sign-offs
+    description: Rows of a benefit grid that were confirmed or corrected.
+    messages: {SignOff: {$ref: "#/components/messages/SignOff"}}
+    bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
+    x-key: [review_id]
   reviews:
     address: covertrace.reviews
     description: What reviewers made of answers.
@@ -214,6 +220,10 @@ components:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0
         schema: {$ref: ../schemas/avro/Correction.avsc}
+    SignOff:
+      payload:
+        schemaFormat: application/vnd.apache.avro+json;version=1.9.0
+        schema: {$ref: ../schemas/avro/SignOff.avsc}
     Review:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0

@@ -61,6 +61,13 @@ class Limit(Record, frozen=True, kw_only=True):
     quotation: int
 
 
+class Signature(Record, frozen=True, kw_only=True):
+    """Who checked something against the plan, and when."""
+
+    by: str
+    at: datetime
+
+
 class Finding(Record, frozen=True, kw_only=True):
     """The reasoning about one code under one rule set. The first citation is the deciding one.
 
@@ -72,6 +79,7 @@ class Finding(Record, frozen=True, kw_only=True):
     precedence that decided. `question_facts` holds, for each question, the name in a request's `facts` that answers it.
     `out_of_network` is given where the request names no network and the indication there would differ.
     `limit_status` compares a request that gives `units_used` with `limit_amounts`.
+    `signed_off` is given where a person saw this very answer in the benefit grid, and confirmed its row.
     """
 
     indication: Indication
@@ -95,6 +103,7 @@ class Finding(Record, frozen=True, kw_only=True):
     out_of_network: Indication | None = None
     limit_amounts: tuple[Limit, ...] = ()
     limit_status: LimitStatus | None = None
+    signed_off: Signature | None = None
 
     @property
     def prior_auth_in_words(self) -> str:

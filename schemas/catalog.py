@@ -26,11 +26,19 @@ class Blob(Record, frozen=True, kw_only=True):
     offset: int
 
 
+class Reading(Record, frozen=True, kw_only=True):
+    """How a plan's own file was read: the range of `pages`, and the text of the `overrides`."""
+
+    pages: str | None = None
+    overrides: str = ""
+
+
 class PlanVersion(Record, frozen=True, kw_only=True):
     """The manifest of one version of a plan. `content` is its encoded Plan, and `sources` are its files.
 
     A draft gets rules, but answers nothing until one of its rule sets is activated. `rebuild` asks the builder
-    to write its rules afresh.
+    to write its rules afresh. Its dates may be changed later, and these, not the Plan's, count. `chosen_at` is when a
+    person last went back to it from versions that start later. A `withdrawn` version answers nothing.
     """
 
     plan_id: str
@@ -46,12 +54,16 @@ class PlanVersion(Record, frozen=True, kw_only=True):
     effective_to: date | None = None
     draft: bool = False
     rebuild: bool = False
+    reading: Reading | None = None
+    chosen_at: datetime | None = None
+    withdrawn: bool = False
 
 
 class RuleSetVersion(Record, frozen=True, kw_only=True):
     """The manifest of one rule set. `content` is its encoded RuleSet, and `cause` says why it was built.
 
     `review_ids` names the reviews whose corrections led to it, so that none is applied twice. In 0.1.0 it was null.
+    One that holds people's work has a `sketch` of its plan's words, by which plans from the same template find it.
     """
 
     plan_id: str
@@ -64,6 +76,7 @@ class RuleSetVersion(Record, frozen=True, kw_only=True):
     built_at: datetime
     content: Blob
     review_ids: tuple[str, ...] | None = None
+    sketch: tuple[str, ...] = ()
 
 
 class Activation(Record, frozen=True, kw_only=True):

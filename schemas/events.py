@@ -6,7 +6,7 @@ from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, Ru
 from covertrace.schemas.dead_letters import DeadLetter
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
-from covertrace.schemas.reviews import Correction, Review
+from covertrace.schemas.reviews import Correction, Review, SignOff
 from covertrace.schemas.rules import RuleSet
 
 EVENTS: tuple[type[Record], ...] = (
@@ -26,5 +26,6 @@ EVENTS: tuple[type[Record], ...] = (
     Chunk,
     Review,
     Correction,
+    SignOff,
     DeadLetter,
 )

@@ -3,10 +3,12 @@
 from datetime import datetime
 from typing import Literal
 
-from covertrace.schemas.answers import Citation, Indication, Reason
+from covertrace.schemas.answers import Citation, Indication, Reason, Signature
 from covertrace.schemas.base import Record
+from covertrace.schemas.requests import Network
 
 Action = Literal["agree", "correct", "pass_on", "answer", "withdraw"]
+Authorization = Literal["required", "not_required", "not_stated"]
 
 
 class Reply(Record, frozen=True, kw_only=True):
@@ -67,3 +69,70 @@ class Correction(Record, frozen=True, kw_only=True):
     provision_id: str | None
     review_id: str
     withdrawn: bool = False
+
+
+class Reach(Record, frozen=True, kw_only=True):
+    """The requests that a reviewed rule is for: one `code`, or a `service` of the grid, or some `kinds` within that.
+
+    Ages, a network and a fact narrow it further. `fact` is a name in a request's `facts`.
+    """
+
+    service: str = ""
+    kinds: tuple[str, ...] = ()
+    code: str = ""
+    min_age: int | None = None
+    max_age: int | None = None
+    network: Network | None = None
+    fact: str = ""
+    fact_holds: bool = True
+
+
+class Quote(Record, frozen=True, kw_only=True):
+    """Words of a provision or of one of its notes. With no `text`, the whole provision."""
+
+    provision_id: str
+    text: str = ""
+
+
+class ReviewedRule(Record, frozen=True, kw_only=True):
+    """What a person says of the answers within a reach. A part that is null stays as the plan's rules give it.
+
+    A yes to the `question` of a conditional indication means covered, and a no, excluded. A rule has `lapsed` when it
+    came from another plan version whose words for it differ: it is shown, and changes no answer.
+    """
+
+    reach: Reach
+    indication: Indication | None = None
+    quote: Quote | None = None
+    question: str = ""
+    authorization: Authorization | None = None
+    authorization_quote: Quote | None = None
+    limits: tuple[Quote, ...] | None = None
+    signature: Signature | None = None
+    lapsed: bool = False
+
+
+class SignedRow(Record, frozen=True, kw_only=True):
+    """A row of the grid that a person confirmed in the plan `plan_id`. `seen` has a digest of each answer in it."""
+
+    service: str
+    seen: tuple[str, ...]
+    signature: Signature
+    plan_id: str
+
+
+class Reviewed(Record, frozen=True, kw_only=True):
+    """People's work on a plan version: one rule for each reach, oldest first, and one signed row for each service."""
+
+    rules: tuple[ReviewedRule, ...] = ()
+    rows: tuple[SignedRow, ...] = ()
+
+
+class SignOff(Record, frozen=True, kw_only=True):
+    """Work on the grid, as the rule builder gets it. The rules and rows of the `cleared` services go first."""
+
+    plan_id: str
+    plan_version: str
+    review_id: str
+    work: Reviewed
+    cleared: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from typing import Literal
 
 from covertrace.schemas.base import Record
 from covertrace.schemas.plans import Scope
+from covertrace.schemas.reviews import Reviewed
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
@@ -102,3 +103,4 @@ class RuleSet(Record, frozen=True, kw_only=True):
     vocabulary_version: str
     builder: str
     rules: tuple[Rule, ...]
+    reviewed: Reviewed | None = None

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -12,10 +12,11 @@ from typing import Self
 from confluent_kafka import Message
 from msgspec.structs import replace
 
+from covertrace.models.documents.versions import check_dates
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
-from covertrace.schemas.catalog import Activation, PlanVersion, RuleSetVersion
+from covertrace.schemas.catalog import Activation, PlanVersion, Reading, RuleSetVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
 from covertrace.streams.catalog import blobs
@@ -50,13 +51,19 @@ class Client(Connection):
             self._catalog = self._catalog or Catalog(self)
             return self._catalog
 
-    def add_plan(self, plan: Plan, sources: Sequence[Path] = (), *, draft: bool = False) -> PlanVersion:
-        """Publish a plan version and the files that it was read from. Publishing it again retries a failed build."""
+    def add_plan(
+        self, plan: Plan, sources: Sequence[Path] = (), *, draft: bool = False, reading: Reading | None = None
+    ) -> PlanVersion:
+        """Publish a plan version and the files that it was read from.
+
+        Publishing it again changes nothing once it has been activated; before that, it retries a failed build.
+        """
         check_id("a plan's id", plan.plan_id)
         self.catalog.catch_up()
         known = self.catalog.entry(plan.plan_id, plan.version)
-        if known and draft and self.catalog.activation(plan.plan_id, plan.version):
+        if known and (known.withdrawn or self.catalog.activation(plan.plan_id, plan.version)):
             return known
+        self.catalog.check_spelling(plan.plan_id)
         entry = PlanVersion(
             plan_id=plan.plan_id,
             version=plan.version,
@@ -69,6 +76,7 @@ class Client(Connection):
             effective_from=plan.effective_from,
             effective_to=plan.effective_to,
             draft=draft,
+            reading=reading,
             added_at=datetime.now(UTC),
         )
         self.publish(entry)
@@ -79,12 +87,30 @@ class Client(Connection):
         """Ask the builder to write a plan version's rules afresh, from the stored plan."""
         self.publish(replace(entry, rebuild=True))
 
+    def set_dates(self, entry: PlanVersion, first: date | None, last: date | None) -> None:
+        """Change the days on which a plan version is in force. It keeps its rules and sign-offs."""
+        check_dates(first, last)
+        self._amend(replace(entry, effective_from=first, effective_to=last))
+
+    def withdraw(self, entry: PlanVersion) -> None:
+        """Stop a plan version from answering. It is kept, for its answers' sake, and activating it brings it back."""
+        self._amend(replace(entry, withdrawn=True))
+
     def activate(self, plan_id: str, rule_set_version: str) -> RuleSetVersion:
-        """Make a rule set answer, and put its plan version before any other whose dates overlap it."""
+        """Make a rule set answer, and put its plan version before any other that starts on the same day.
+
+        If it is already its version's active one, the aim can only be to go back to that version, which then also
+        takes the days of those that started later.
+        """
         self.catalog.catch_up()
         found = [each for each in self.catalog.rule_sets(plan_id) if each.version.startswith(rule_set_version)]
         if len(found) != 1:
             raise InputError(f"the plan {plan_id!r} has {len(found) or 'no'} rule sets that start {rule_set_version!r}")
+        entry = self.catalog.known(plan_id, found[0].plan_version)
+        if entry.withdrawn:
+            self._amend(replace(entry, withdrawn=False))
+        elif self.catalog.active(plan_id, entry.version) == found[0]:
+            self._amend(replace(entry, chosen_at=datetime.now(UTC)))
         self.point_to(found[0], promoted_at=datetime.now(UTC))
         return found[0]
 
@@ -143,6 +169,10 @@ class Client(Connection):
     def close(self) -> None:
         if self._catalog:
             self._catalog.close()
+
+    def _amend(self, entry: PlanVersion) -> None:
+        self.publish(replace(entry, rebuild=False))
+        self.catalog.catch_up()
 
     def _submit(self, requests: Iterable[Request], topic: Topic | None = None) -> list[Request]:
         stamped = [replace(checked(request), submitted_at=datetime.now(UTC)) for request in requests]

@@ -9,7 +9,7 @@ from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, RuleSetVersion
 from covertrace.schemas.dead_letters import DeadLetter
 from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
-from covertrace.schemas.reviews import Correction, Review
+from covertrace.schemas.reviews import Correction, Review, SignOff
 
 
 class Topic(StrEnum):
@@ -33,6 +33,7 @@ class Topic(StrEnum):
     rankings = "rankings"
     gaps = "gaps"
     corrections = "corrections"
+    sign_offs = "sign-offs"
     reviews = "reviews"
     builder_table = "builder-table"
 
@@ -73,6 +74,7 @@ LAYOUTS = {
     Topic.rankings: Layout(Ranked, ("plan_version", "kind"), compacted=True),
     Topic.gaps: Layout(Gap, ("plan_id", "plan_version", "code"), compacted=True),
     Topic.corrections: Layout(Correction, ("plan_id", "plan_version", "code"), compacted=True),
+    Topic.sign_offs: Layout(SignOff, ("review_id",), compacted=True),
     Topic.reviews: Layout(Review, ("review_id",), compacted=True),
     Topic.builder_table: Layout(RuleSetVersion, ("plan_id", "plan_version", "builder", "vocabulary_version"), True),
 }

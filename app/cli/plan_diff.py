@@ -14,7 +14,7 @@ from covertrace.cli.plan_source import PublishedOption, from_file, published
 from covertrace.cli.rule_options import Builder, BuilderOption
 
 if TYPE_CHECKING:
-    from covertrace.models.rules.diff import PlanDiff
+    from covertrace.models.rules.inspect.diff import PlanDiff
     from covertrace.schemas.answers import Finding
     from covertrace.schemas.plans import Provision
 
@@ -43,7 +43,7 @@ def diff(
 ) -> None:
     """Show which provisions changed between two versions, and which codes change their answer."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.rules.diff import compare
+    from covertrace.models.rules.inspect.diff import compare
 
     (before, old_rules), (after, new_rules) = (
         published(plan_id, name, servers, prefix)

@@ -81,7 +81,7 @@ def show(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
 def check(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
     """Name conflicts, dead rules and provisions with no rule. Fails if the rule set is broken."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.rules.check import FAULTS, check
+    from covertrace.models.rules.inspect.check import FAULTS, check
 
     found = check(plan, rule_set, load_vocabulary())
     print_records(map(msgspec.to_builtins, found), form, _DIAGNOSTICS)
@@ -95,7 +95,7 @@ def check(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
 def export(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
     """Write the rules as a Python module that needs only experta, to standard output."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.rules.export import export
+    from covertrace.models.rules.inspect.export import export
 
     if form is not Format.table:
         raise InputError("`rules export` writes Python; `rules show` prints JSON lines and CSV")

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Protocol, TypeVar
 
+from covertrace.schemas.base import InputError
+
 
 class Dated(Protocol):
     @property
@@ -25,3 +27,9 @@ def version_on(plans: Iterable[V], service_date: date | None) -> V | None:
     ordered = sorted(plans, key=lambda plan: plan.effective_from or date.min)
     in_force = [plan for plan in ordered if (plan.effective_from or date.min) <= day <= (plan.effective_to or date.max)]
     return in_force[-1] if in_force else None
+
+
+def check_dates(first: date | None, last: date | None) -> None:
+    """Refuse dates between which no day lies."""
+    if first and last and last < first:
+        raise InputError(f"the plan would end on {last}, before it starts on {first}")

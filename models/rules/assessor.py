@@ -14,6 +14,8 @@ from covertrace.models.rules.engine import load_engine
 from covertrace.models.rules.match import Match
 from covertrace.models.rules.precedence import Verdict, decide
 from covertrace.models.rules.questions import questions
+from covertrace.models.rules.review.applying import Reviewer
+from covertrace.models.rules.review.corrections import reviewed_in
 from covertrace.models.rules.subject import Subject
 from covertrace.models.rules.terms import Terms, is_tentative
 from covertrace.schemas.answers import Citation, Finding, Reason
@@ -33,6 +35,8 @@ def facts_key(request: Request) -> Hashable:
         request.diagnoses,
         request.age,
         request.place_of_service,
+        request.network,
+        tuple(request.facts.items()),
     )
 
 
@@ -53,6 +57,7 @@ class Assessor:
         self._citer = Citer(plan, vocabulary)
         self._cross_check = CrossCheck(rule_set.rules, self._citer.provisions)
         self._terms = Terms(rule_set.rules, plan.provisions)
+        self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
         self._tested = lru_cache(remembered)(self._test)
         self._findings = lru_cache(remembered)(self._find)
 
@@ -61,6 +66,9 @@ class Assessor:
 
         Requests that no rule tells apart share one finding.
         """
+        return self._reviewed(request, self._by_the_plan(request, ranking))
+
+    def _by_the_plan(self, request: Request, ranking: Ranking) -> Finding:
         facts = self._vocabulary.facts(request)
         profile = self._vocabulary.profile(request.code, request.description)
         asked = _Asked(request.code, request.description, of_the_service(facts, profile, self._vocabulary))

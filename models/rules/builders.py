@@ -5,19 +5,21 @@ from collections.abc import Iterable
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Plan
+from covertrace.schemas.reviews import Reviewed
 from covertrace.schemas.rules import Rule, RuleSet
 
 
-def seal(plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: str) -> RuleSet:
+def seal(plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: str, reviewed: Reviewed | None = None) -> RuleSet:
     """A rule set whose version is a digest of everything in it."""
     written = tuple(rules)
     return RuleSet(
         plan_id=plan.plan_id,
         plan_version=plan.version,
-        version=digest(plan.version, vocabulary_version, builder, written),
+        version=digest(plan.version, vocabulary_version, builder, written, *filter(None, [reviewed])),
         vocabulary_version=vocabulary_version,
         builder=builder,
         rules=written,
+        reviewed=reviewed,
     )
 
 

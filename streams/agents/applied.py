@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from covertrace.schemas.base import digest
 from covertrace.schemas.catalog import RuleSetVersion
-from covertrace.schemas.reviews import Correction
+from covertrace.schemas.reviews import Correction, SignOff
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
 
@@ -15,12 +15,12 @@ class AppliedCorrections:
     def __init__(self, client: Client) -> None:
         self._client, self._catalog = client, client.catalog
 
-    def includes(self, correction: Correction) -> bool:
+    def includes(self, correction: Correction | SignOff) -> bool:
         version = correction.plan_id, correction.plan_version
         self.adopt(*version)
         return any(correction.review_id in (each.review_ids or ()) for each in self._catalog.rule_sets(*version))
 
-    def add(self, correction: Correction, led_to: RuleSetVersion) -> None:
+    def add(self, correction: Correction | SignOff, led_to: RuleSetVersion) -> None:
         self._client.publish(replace(led_to, review_ids=(*(led_to.review_ids or ()), correction.review_id)))
         self._catalog.catch_up()
 

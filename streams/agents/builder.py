@@ -7,19 +7,23 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import get_args
 
+from msgspec.structs import replace
+
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.builders import build_rules, is_stale
-from covertrace.models.rules.corrections import with_correction, with_corrections_of
+from covertrace.models.rules.review.carrying import carried, sketch
+from covertrace.models.rules.review.corrections import with_correction, with_corrections_of, with_reviewed, with_sign_off
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, RuleSetVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap
-from covertrace.schemas.reviews import Correction
+from covertrace.schemas.reviews import Correction, SignOff
 from covertrace.schemas.rules import RuleSet
 from covertrace.streams import metrics
 from covertrace.streams.agents.applied import AppliedCorrections
 from covertrace.streams.catalog import blobs
+from covertrace.streams.catalog.templates import donor_for
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 
@@ -75,6 +79,18 @@ class Builder:
                 self._client.point_to(built, before.promoted_at)
                 self._applied.add(correction, built)
 
+    def on_sign_off(self, sign_off: SignOff) -> None:
+        """It takes effect at once, as a correction does. A draft can be signed off, and stays a draft."""
+        entry = self._entry(sign_off.plan_id, sign_off.plan_version)
+        with self._activating:
+            if self._applied.includes(sign_off):
+                return
+            self.renew(entry)
+            if built := self._build(entry, "correction", lambda plan: self._signed_off(plan, sign_off)):
+                if before := self._catalog.activation(entry.plan_id, entry.version):
+                    self._client.point_to(built, before.promoted_at)
+                self._applied.add(sign_off, replace(built, built_at=datetime.now(UTC)))  # So that it is the latest.
+
     def unchecked(self) -> list[PlanVersion]:
         """The plan versions whose active rules `renew` has yet to look at. Those that answer today come first."""
         found = [entry for entry in self._catalog.plans() if self._unchecked(entry)]
@@ -122,7 +138,12 @@ class Builder:
     def _propose(self, entry: PlanVersion, gaps: list[tuple[str, Sequence[str]]]) -> None:
         from covertrace.models.llm.gaps import propose
 
-        self._build(entry, "gaps", lambda plan: propose(plan, self._rules(entry), self._vocabulary, gaps))
+        def proposed(plan: Plan) -> RuleSet | None:
+            active = self._rules(entry)
+            rules = propose(plan, active, self._vocabulary, gaps)
+            return rules and with_corrections_of(active, rules, plan)
+
+        self._build(entry, "gaps", proposed)
 
     def _entry(self, plan_id: str, plan_version: str) -> PlanVersion:
         self._catalog.catch_up()
@@ -173,12 +194,20 @@ class Builder:
                 self._client.point_to(built, before.promoted_at)
 
     def _written(self, plan: Plan, kind: str) -> RuleSet:
-        """New rules keep the corrections of the active ones, and so none that was rolled back."""
-        active = self._catalog.active(plan.plan_id, plan.version)
+        """New rules keep the work in the present ones, and so none that was rolled back. First rules inherit some."""
         rules = build_rules(plan, self._vocabulary, kind)
-        if active is None:
-            return rules
-        return with_corrections_of(self._catalog.rule_set(plan.plan_id, active.version), rules, plan)
+        if present := self._catalog.present(plan.plan_id, plan.version):
+            return with_corrections_of(self._catalog.rule_set(plan.plan_id, present.version), rules, plan)
+        if donor := donor_for(self._catalog, plan):
+            old = self._catalog.plan(donor.plan_id, donor.plan_version)
+            old_rules = self._catalog.rule_set(donor.plan_id, donor.version)
+            return with_reviewed(rules, plan, carried(old, old_rules, plan, rules, self._vocabulary))
+        return rules
+
+    def _signed_off(self, plan: Plan, sign_off: SignOff) -> RuleSet:
+        if (present := self._catalog.present(plan.plan_id, plan.version)) is None:
+            raise InputError("the plan version has no rule set to sign off")
+        return with_sign_off(self._catalog.rule_set(plan.plan_id, present.version), plan, sign_off, self._vocabulary)
 
     def _rules(self, entry: PlanVersion) -> RuleSet:
         active = self._catalog.active(entry.plan_id, entry.version)
@@ -219,6 +248,7 @@ class Builder:
             built_at=datetime.now(UTC),
             content=blobs.store(self._client, codec.encode(rules)),
             review_ids=(),
+            sketch=sketch(self._catalog.plan(rules.plan_id, rules.plan_version)) if rules.reviewed else (),
         )
         self._client.publish(built)
         return built

@@ -15,7 +15,7 @@ from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion, RuleSetVersion
 from covertrace.schemas.requests import Gap
-from covertrace.schemas.reviews import Correction
+from covertrace.schemas.reviews import Correction, SignOff
 from covertrace.streams import metrics
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.agents.faust_connection import connection_options
@@ -77,10 +77,11 @@ def _group_failure(app: Any) -> BaseException | None:
 
 
 class BuilderApp:
-    """Consumes plans and corrections, and with the LLM builder gaps too."""
+    """Consumes plans, corrections and sign-offs, and with the LLM builder gaps too."""
 
     def __init__(self, client: Client, builder: Builder, stop: threading.Event) -> None:
-        self.topics = [Topic.plans, Topic.corrections, *([Topic.gaps] if client.settings.builder == "llm" else [])]
+        self.topics = [Topic.plans, Topic.corrections, Topic.sign_offs]
+        self.topics += [Topic.gaps] if client.settings.builder == "llm" else []
         self.joined = False
         self._client, self._builder, self._stop = client, builder, stop
         self._failure: BaseException | None = None
@@ -139,6 +140,7 @@ class BuilderApp:
         self._table = app.Table("built", key_type=bytes, value_type=bytes, partitions=1, changelog_topic=changelog)
         self._agent(app, Topic.plans, self._plan)
         self._agent(app, Topic.corrections, self._correction)
+        self._agent(app, Topic.sign_offs, self._sign_off)
         if Topic.gaps in self.topics:
             app.agent(app.topic(names[Topic.gaps]), name="gaps")(self._gaps)
         return app
@@ -171,6 +173,9 @@ class BuilderApp:
     async def _correction(self, value: bytes) -> None:
         correction = await self._blocking(self._client.wire.decode, value, Correction)
         await self._blocking(self._builder.on_correction, correction)
+
+    async def _sign_off(self, value: bytes) -> None:
+        await self._blocking(self._builder.on_sign_off, await self._blocking(self._client.wire.decode, value, SignOff))
 
     async def _renew(self, app: Any) -> None:
         """Rebuild stale rules. That falls to the builder which reads the plans, and not to a standby."""

@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Literal
 
 from covertrace.models.documents.versions import version_on
+from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, Build, PlanVersion, RuleSetVersion
+from covertrace.streams.catalog.timeline import Period, periods
 
-Status = Literal["waiting", "building", "failed", "draft", "active", "superseded"]
+Status = Literal["waiting", "building", "failed", "draft", "active", "superseded", "ended", "withdrawn"]
 Entry = PlanVersion | RuleSetVersion | Activation | Build
 
 
@@ -45,9 +47,18 @@ class Index:
 
     def hint_at(self, unknown_id: str) -> str:
         """A sentence to add, if a plan's id differs from this one only in capitals or surrounding spaces."""
-        wanted = unknown_id.strip().casefold()
-        near = next((plan_id for plan_id in list(self._plans) if plan_id.strip().casefold() == wanted), None)
+        near = self._spelt_like(unknown_id)
         return f" Ids must match exactly: was {near!r} meant?" if near else ""
+
+    def check_spelling(self, plan_id: str) -> None:
+        """Refuse a new id that differs only in that way from one in use, which would part one plan into two."""
+        if plan_id not in self._plans and (near := self._spelt_like(plan_id)):
+            raise InputError(f"there is already a plan {near!r}: use that id, or one that differs in more than capitals")
+
+    def _spelt_like(self, plan_id: str) -> str | None:
+        wanted = plan_id.strip().casefold()
+        alike = (each for each in list(self._plans) if each.strip().casefold() == wanted)
+        return next((each for each in alike if not all(entry.withdrawn for entry in self.plans(each))), None)
 
     def entry(self, plan_id: str, plan_version: str) -> PlanVersion | None:
         return self._plans.get(plan_id, {}).get(plan_version)
@@ -68,6 +79,10 @@ class Index:
         except KeyError:
             return None
 
+    def present(self, plan_id: str, plan_version: str) -> RuleSetVersion | None:
+        """A plan version's active rule set, or else its latest."""
+        return self.active(plan_id, plan_version) or next(reversed(self.rule_sets(plan_id, plan_version)), None)
+
     def build(self, plan_id: str, plan_version: str) -> Build | None:
         """The report of the latest build since the plan version was last published."""
         build, entry = self._builds.get((plan_id, plan_version)), self.entry(plan_id, plan_version)
@@ -86,10 +101,14 @@ class Index:
 
     def status(self, entry: PlanVersion) -> Status:
         """Where a plan version stands, in a word."""
+        entry = self.entry(entry.plan_id, entry.version) or entry
+        if entry.withdrawn:
+            return "withdrawn"
         if self.active(entry.plan_id, entry.version):
-            days = {entry.effective_from, entry.effective_to}
-            chosen = [self.choose(entry.plan_id, day) for day in days]
-            return "active" if any(each and each.version == entry.version for each in chosen) else "superseded"
+            ends = [each.last or date.max for each in self.timeline(entry.plan_id) if each.entry == entry]
+            if ends and ends[-1] >= date.today():
+                return "active"
+            return "ended" if ends and ends[-1] == entry.effective_to else "superseded"
         build = self.build(entry.plan_id, entry.version)
         if build is None:
             return "waiting"
@@ -101,12 +120,25 @@ class Index:
         """The version that answers for a day of service, or will once its rules are built."""
         return self._choices(plan_id, service_date or date.today())
 
+    def timeline(self, plan_id: str) -> list[Period]:
+        """Which version answers on which days, earliest first."""
+        return periods(self.plans(plan_id), lambda day: self.choose(plan_id, day))
+
     def _choose(self, plan_id: str, day: date) -> PlanVersion | None:
         with self._lock:
-            serving = sorted(filter(self._serves, self.plans(plan_id)), key=self._precedence)
-        return version_on(serving, day)
+            serving = [entry for entry in self.plans(plan_id) if self._serves(entry) and version_on([entry], day)]
+            kept = [entry for entry in serving if not any(self._goes_back(other, entry) for other in serving)]
+            return version_on(sorted(kept, key=self._precedence), day)
+
+    def _goes_back(self, entry: PlanVersion, other: PlanVersion) -> bool:
+        """Whether a person has chosen one version in place of another. One that was yet to start keeps its days."""
+        if entry.chosen_at is None or (other.effective_from or date.min) > entry.chosen_at.astimezone().date():
+            return False
+        return self._precedence(other) < entry.chosen_at
 
     def _serves(self, entry: PlanVersion) -> bool:
+        if entry.withdrawn:
+            return False
         if self.activation(entry.plan_id, entry.version):
             return True
         build = self.build(entry.plan_id, entry.version)
@@ -114,4 +146,4 @@ class Index:
 
     def _precedence(self, entry: PlanVersion) -> datetime:
         activation = self.activation(entry.plan_id, entry.version)
-        return max(entry.added_at, (activation and activation.promoted_at) or entry.added_at)
+        return max(filter(None, (entry.added_at, entry.chosen_at, activation and activation.promoted_at)))

@@ -11,7 +11,7 @@ from covertrace.models.llm.packing import by_shared_parts
 from covertrace.models.llm.questions import FORMS
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import build_rules
-from covertrace.models.rules.check import FAULTS, check
+from covertrace.models.rules.inspect.check import FAULTS, check
 from covertrace.schemas.requests import Ranking, Request
 from tests.llm.mock import LOOKS, NEEDLES, SURGERY, TEXTS, make_plan
 

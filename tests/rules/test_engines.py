@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.engine import load_engine
-from covertrace.models.rules.export import export
+from covertrace.models.rules.inspect.export import export
 from covertrace.models.rules.precedence import decide
 from covertrace.models.rules.subject import Subject
 from covertrace.schemas.requests import Ranking, Request

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from covertrace.models.rules.check import check
-from covertrace.models.rules.corrections import with_correction
+from covertrace.models.rules.inspect.check import check
+from covertrace.models.rules.review.corrections import with_correction
 from covertrace.models.rules.describe import describe
-from covertrace.models.rules.diff import compare
+from covertrace.models.rules.inspect.diff import compare
 from covertrace.schemas.base import InputError
 from covertrace.schemas.reviews import Correction
 from covertrace.schemas.rules import Condition

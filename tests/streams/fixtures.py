@@ -13,6 +13,7 @@ from covertrace.local.broker import LocalBroker
 from covertrace.local.kafka import KafkaNode
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.schemas.catalog import PlanVersion
+from covertrace.schemas.reviews import Correction, SignOff
 from covertrace.streams.agents import assembly as assemble
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.agents.process import AgentThreads
@@ -107,12 +108,13 @@ def scorer_with(retriever):
 
 def builder_without_faust(own, stop):
     builder = Builder(own, load_vocabulary())
+    handlers = {PlanVersion: builder.on_plan, Correction: builder.on_correction, SignOff: builder.on_sign_off}
 
     def run():
-        with own.tail(Topic.plans, Topic.corrections) as tail:
+        with own.tail(Topic.plans, Topic.corrections, Topic.sign_offs) as tail:
             while not stop.is_set():
                 for event in tail.read(0.05):
-                    (builder.on_plan if isinstance(event, PlanVersion) else builder.on_correction)(event)
+                    handlers[type(event)](event)
                 for entry in builder.unchecked():
                     builder.renew(entry)
 

@@ -12,7 +12,7 @@ from covertrace.console.store import batches
 from covertrace.console.store.database import Database
 from covertrace.console.store.history import answer_in, each_review, review_in, with_answers
 from covertrace.console.store.tables import case_id, cases, corrections, key, resends, reviews
-from covertrace.models.rules.corrections import with_correction
+from covertrace.models.rules.review.corrections import with_correction
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Correction, Review

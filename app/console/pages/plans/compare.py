@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from covertrace.console.pages.common import Start, Visiting
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.services import Services
-from covertrace.models.rules.diff import PlanDiff, compare
+from covertrace.models.rules.inspect.diff import PlanDiff, compare
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.plans import Provision
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.engine import CompiledEngine
-from covertrace.models.rules.survey import survey
+from covertrace.models.rules.inspect.survey import Ranks, Survey, surveyed_codes
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Diagnostic, Plan
 from covertrace.schemas.rules import RuleSet
@@ -15,14 +15,14 @@ FAULTS = frozenset({"QUOTE_NOT_IN_PLAN", "UNKNOWN_ATTRIBUTE"})
 """The diagnostics that mean a rule set is broken. The others are places for a person to look."""
 
 
-def check(plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary) -> list[Diagnostic]:
+def check(plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, retriever: Ranks) -> list[Diagnostic]:
     """Broken references; failing those, conflicts, disagreements between builders, dead rules and unread provisions."""
     if faults := list(_faults(plan, rule_set, vocabulary)):
         return faults
-    findings = survey(plan, rule_set, vocabulary)
+    findings = Survey(plan, rule_set, vocabulary, retriever).findings(surveyed_codes(vocabulary, rule_set))
     return [
         *_conflicts(findings, vocabulary),
-        *_disagreements(plan, rule_set, findings, vocabulary),
+        *_disagreements(plan, rule_set, findings, vocabulary, retriever),
         *_dead(plan, rule_set, vocabulary),
         *_unread(plan, rule_set),
     ]
@@ -54,11 +54,11 @@ def _conflicts(findings: Mapping[str, Finding], vocabulary: Vocabulary) -> Itera
 
 
 def _disagreements(
-    plan: Plan, rule_set: RuleSet, findings: Mapping[str, Finding], vocabulary: Vocabulary
+    plan: Plan, rule_set: RuleSet, findings: Mapping[str, Finding], vocabulary: Vocabulary, retriever: Ranks
 ) -> Iterator[Diagnostic]:
     if rule_set.builder == "local":
         return
-    local = survey(plan, build_rules(plan, vocabulary), vocabulary, rule_set)
+    local = Survey(plan, build_rules(plan, vocabulary), vocabulary, retriever).findings(list(findings))
     for code, finding in findings.items():
         if {finding.indication, local[code].indication} == {"covered", "excluded"}:
             page = finding.citations[0].page

@@ -1,0 +1,1 @@
+"""Managing plans, for the command line and the console alike: reading, publishing, and the grid as a sheet."""

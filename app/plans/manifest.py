@@ -1,0 +1,61 @@
+"""A CSV file that lists many plans to add."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from covertrace.intake.dates import parse_date
+from covertrace.models.text_files import decode_text
+from covertrace.plans.jobs import Job
+from covertrace.schemas.base import InputError
+
+COLUMNS = "id", "file", "option", "pages", "effective_from", "effective_to", "riders", "overrides"
+LARGEST = 10 << 20
+
+
+class Listed(NamedTuple):
+    """One line of a manifest: its job, or what is wrong with it."""
+
+    line: int
+    job: Job | InputError
+
+
+def read_manifest(path: Path) -> Iterator[Listed]:
+    """Paths are taken from the manifest's own folder, and `|` parts one rider from the next."""
+    try:
+        if path.stat().st_size > LARGEST:
+            raise InputError(f"{path} is larger than {LARGEST >> 20} MB")
+        text = decode_text(path.read_bytes())
+        separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        rows = [(reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]
+    except (OSError, csv.Error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+    names = ["_".join(name.lower().replace("-", " ").split()) for name in rows[0][1]] if rows else []
+    if not {"id", "file"} <= set(names) <= {*COLUMNS, ""}:
+        raise InputError(f"{path} must have the columns id and file, and may have {', '.join(COLUMNS[2:])}")
+    for line, row in rows[1:]:
+        try:
+            if any(cell.strip() for cell in row[len(names) :]):
+                raise InputError("it has more cells than there are columns")
+            cells = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(str.strip, row), strict=False))
+            yield Listed(line, _job(cells, path.parent))
+        except InputError as error:
+            yield Listed(line, error)
+
+
+def _job(cells: Mapping[str, str], folder: Path) -> Job:
+    if not (cells["id"] and cells["file"]):
+        raise InputError("it needs an id and a file")
+    riders = filter(None, map(str.strip, cells["riders"].split("|")))
+    return Job(
+        plan_id=cells["id"],
+        files=tuple(str(folder / name) for name in (cells["file"], *riders)),
+        pages=cells["pages"] or None,
+        option=cells["option"] or None,
+        overrides=str(folder / cells["overrides"]) if cells["overrides"] else None,
+        effective_from=parse_date(cells["effective_from"]) if cells["effective_from"] else None,
+        effective_to=parse_date(cells["effective_to"]) if cells["effective_to"] else None,
+    )

@@ -1,0 +1,65 @@
+"""What a plan's own rules say across the whole code space, through the same retriever and assessor as any request."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.assessor import Assessor
+from covertrace.models.rules.review.corrections import with_reviewed
+from covertrace.schemas.answers import Finding
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Ranking, Request
+from covertrace.schemas.reviews import Reviewed
+from covertrace.schemas.rules import RuleSet
+
+OnProgress = Callable[[int, int], None]
+"""Told how many codes have been ranked, and of how many."""
+
+_REMEMBERED = 1 << 15
+
+
+class Ranks(Protocol):
+    def rank(self, plan: Plan, queries: Sequence[tuple[str, str | None]]) -> Iterable[Ranking]: ...
+
+
+class Survey:
+    """Answers bare codes under a rule set, leaving out people's corrections."""
+
+    def __init__(self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, retriever: Ranks) -> None:
+        self.plan, self.rule_set, self.vocabulary = plan, with_reviewed(rule_set, plan, Reviewed()), vocabulary
+        self._assessor = Assessor(plan, self.rule_set, vocabulary, remembered=_REMEMBERED)
+        self._retriever = retriever
+        self._rankings: dict[str, Ranking] = {}
+
+    def prepare(self, codes: Iterable[str], on_progress: OnProgress | None = None) -> None:
+        """Rank many codes at once, which is the slow part."""
+        missing = [code for code in dict.fromkeys(codes) if code not in self._rankings]
+        rankings = self._retriever.rank(self.plan, [(code, None) for code in missing])
+        for done, (code, ranking) in enumerate(zip(missing, rankings, strict=True), 1):
+            self._rankings[code] = ranking
+            if on_progress:
+                on_progress(done, len(missing))
+
+    def request(self, code: str) -> Request:
+        """A request that gives nothing but a code."""
+        return Request(request_id=code, plan_id=self.plan.plan_id, code=code)
+
+    def assess(self, request: Request) -> Finding:
+        if request.code not in self._rankings:
+            self.prepare([request.code])
+        return self._assessor.assess(request, self._rankings[request.code])
+
+    def findings(self, codes: Sequence[str]) -> dict[str, Finding]:
+        """A finding for each code."""
+        self.prepare(codes)
+        return {code: self.assess(self.request(code)) for code in codes}
+
+
+def surveyed_codes(vocabulary: Vocabulary, *rule_sets: RuleSet) -> list[str]:
+    """One code of each kind that the vocabulary tells apart, and the first of each range that the rules name."""
+    return sorted({*vocabulary.sample_codes(), *listed_codes(*rule_sets)})
+
+
+def listed_codes(*rule_sets: RuleSet) -> Iterator[str]:
+    for rule_set in rule_sets:
+        yield from (condition.codes.first for rule in rule_set.rules for condition in rule.when if condition.codes)

@@ -1,0 +1,209 @@
+"""The last step of an answer: people's corrections are laid over it, and it says whether it was signed off."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covertrace.models.attributes.vocabulary import Profile, Vocabulary
+from covertrace.models.rules.review.corrections import OPEN_QUESTION, ages, rule_id, rule_name
+from covertrace.models.rules.review.quotes import located
+from covertrace.models.rules.review.services import kind_of, service_of, services
+from covertrace.models.rules.review.signatures import seal_of
+from covertrace.schemas.answers import Citation, Finding, Indication
+from covertrace.schemas.plans import Plan
+from covertrace.schemas.requests import Network, Request
+from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
+
+POLICY = "reviewer"
+QUESTION_FACT = "reviewer_condition"
+"""The name in a request's `facts` that answers a reviewer's own question."""
+
+_REMEMBERED = 4096
+
+
+class _Place(NamedTuple):
+    """Where a code stands in the grid, and the rules that can reach it, the narrowest last."""
+
+    service: str
+    kind: str
+    rules: tuple[ReviewedRule, ...]
+
+
+class _Case(NamedTuple):
+    """What a request makes of a place's rules. `questions` has those that it leaves open for each, with their facts."""
+
+    place: _Place
+    holds: tuple[bool, ...]
+    questions: tuple[tuple[tuple[str, str], ...], ...]
+    network: Network | None
+    condition_met: bool | None
+
+
+class _Same:
+    """A finding as a cache's key. An assessor gives one object for all the requests that it cannot tell apart."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+    def __hash__(self) -> int:
+        return id(self.finding)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.finding is self.finding
+
+
+class Reviewer:
+    """Applies the work on one plan version. Requests that it cannot tell apart share one finding."""
+
+    def __init__(self, plan: Plan, work: Reviewed, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._provisions = {each.id: each for each in plan.provisions} if work.rules else {}
+        self._rules: dict[str, list[ReviewedRule]] = defaultdict(list)
+        for rule in work.rules:
+            if not rule.lapsed:
+                self._rules[rule.reach.code or rule.reach.service].append(rule)
+        self._signed = {row.service: (frozenset(row.seen), row.signature) for row in work.rows}
+        self._places = lru_cache(_REMEMBERED)(self._place)
+        self._findings = lru_cache(_REMEMBERED)(self._review)
+
+    def __call__(self, request: Request, finding: Finding) -> Finding:
+        """The finding as reviewed. A description that names another service is still escalated."""
+        if not (self._rules or self._signed) or finding.reason == "description_mismatch":
+            return finding
+        place = self._places(request.code, request.description)
+        if finding.reason == "unknown_code":
+            place = place._replace(rules=tuple(rule for rule in place.rules if rule.reach.code))
+        tests = [self._test(rule.reach, request) for rule in place.rules]
+        holds, questions = tuple(each is not None for each in tests), tuple(each or () for each in tests)
+        return self._findings(_Same(finding), _Case(place, holds, questions, request.network, _met(request)))
+
+    def _place(self, code: str, description: str | None) -> _Place:
+        profile = self._vocabulary.profile(code, description)
+        service, kind = service_of(profile, self._vocabulary).id, kind_of(profile)
+        reaching = [*self._rules.get(service, ()), *self._rules.get(code, ())]
+        rules = (rule for rule in reaching if not rule.reach.kinds or kind in rule.reach.kinds)
+        return _Place(service, kind, tuple(sorted(rules, key=_narrowness)))
+
+    def _test(self, reach: Reach, request: Request) -> tuple[tuple[str, str], ...] | None:
+        """None if the request's age or facts put it outside a reach; otherwise the questions that would tell."""
+        questions = []
+        if years := ages(reach):
+            if request.age is None:
+                questions.append((f"Is the member {years}?", "age"))
+            elif request.age < (reach.min_age or 0) or (reach.max_age is not None and request.age > reach.max_age):
+                return None
+        if reach.fact:
+            value = self._fact(reach.fact, request, self._vocabulary.profile(request.code, request.description))
+            if value is None:
+                known = self._vocabulary.attributes.get(f"is_{reach.fact}")
+                questions.append((known.question if known else f"Does this apply: {reach.fact}?", reach.fact))
+            elif value != reach.fact_holds:
+                return None
+        return tuple(questions)
+
+    def _fact(self, name: str, request: Request, profile: Profile) -> bool | None:
+        if name in request.facts:
+            return request.facts[name]
+        return f"is_{name}" in profile.true or self._vocabulary.facts(request).get(f"is_{name}")
+
+    def _review(self, given: _Same, case: _Case) -> Finding:
+        finding = self._corrected(given.finding, case, case.network or "in_network")
+        if case.network is None and case.place.rules:
+            outside = replace(given.finding, indication=given.finding.out_of_network or given.finding.indication)
+            there = self._corrected(outside, case, "out_of_network").indication
+            finding = replace(finding, out_of_network=None if there == finding.indication else there)
+        seen, signature = self._signed.get(case.place.service, ((), None))
+        is_signed = signature and seal_of(case.place.kind, case.network, finding) in seen
+        return replace(finding, signed_off=signature) if is_signed else finding
+
+    def _corrected(self, finding: Finding, case: _Case, network: Network) -> Finding:
+        """A rule for either network does not lift the plan's own bar on care outside it."""
+        is_barred = case.network is None and network == "out_of_network" and finding.out_of_network == "excluded"
+        for rule, holds, questions in zip(case.place.rules, case.holds, case.questions, strict=True):
+            if not holds or rule.reach.network not in (None, network) or (is_barred and not rule.reach.network):
+                continue
+            if not questions:
+                finding = self._with_terms(self._with_indication(finding, rule, case.condition_met), rule)
+            elif rule.indication and (rule.indication != finding.indication or rule.indication == "conditional"):
+                finding = self._in_doubt(finding, rule, questions)
+        return finding
+
+    def _with_indication(self, finding: Finding, rule: ReviewedRule, condition_met: bool | None) -> Finding:
+        if rule.indication is None:
+            return finding
+        indication: Indication = rule.indication
+        if indication == "conditional" and condition_met is not None:
+            indication = "covered" if condition_met else "excluded"
+        subject = rule.reach.code or services()[rule.reach.service].name.lower()
+        if indication == "escalated":
+            summary = f"A reviewer found that a person must look at {subject} under this plan."
+            return Finding(
+                indication=indication,
+                summary=summary,
+                reason="reviewer_escalated",
+                attributes=finding.attributes,
+                citations=finding.citations,
+                policy=POLICY,
+            )
+        decided = Finding(
+            indication=indication,
+            summary=f"A reviewer linked {subject} to this provision.",
+            rule=rule_name(rule),
+            rule_id=rule_id(rule),
+            attributes=finding.attributes,
+            citations=self._cited([rule.quote]),
+            questions=(rule.question or OPEN_QUESTION,) if indication == "conditional" else (),
+            question_facts=(QUESTION_FACT,) if indication == "conditional" else (),
+            confidence=1.0,
+            policy=POLICY,
+        )
+        return decided if indication == "excluded" else replace(decided, **{n: getattr(finding, n) for n in _TERMS})
+
+    def _with_terms(self, finding: Finding, rule: ReviewedRule) -> Finding:
+        if rule.limits is not None:
+            finding = replace(finding, limits=self._cited(rule.limits))
+        if rule.authorization is None:
+            return finding
+        return replace(
+            finding,
+            prior_auth=None if rule.authorization == "not_stated" else rule.authorization == "required",
+            prior_auth_tentative=False,
+            prior_auth_citation=next(iter(self._cited([rule.authorization_quote])), None),
+        )
+
+    def _in_doubt(self, finding: Finding, rule: ReviewedRule, questions: Sequence[tuple[str, str]]) -> Finding:
+        """The request does not say whether it is within the rule's reach, and the answer turns on that."""
+        earlier = zip(finding.questions, finding.question_facts, strict=False)
+        asked = dict([*questions, *earlier])
+        others = () if finding.indication == "escalated" else finding.citations
+        cited = tuple(dict.fromkeys((*self._cited([rule.quote]), *others))) or finding.citations
+        return replace(
+            finding,
+            indication="conditional",
+            reason=None,
+            summary="A reviewer found that the answer turns on a fact that the request does not give.",
+            rule=rule_name(rule),
+            rule_id=rule_id(rule),
+            citations=cited,
+            questions=tuple(asked),
+            question_facts=tuple(asked.values()),
+            policy=POLICY,
+        )
+
+    def _cited(self, quotes: Sequence[Quote | None]) -> tuple[Citation, ...]:
+        return tuple(filter(None, (located(quote, self._provisions) for quote in quotes if quote)))
+
+
+_TERMS = ("prior_auth", "prior_auth_tentative", "prior_auth_citation", "limits", "criteria", "cost")
+
+
+def _met(request: Request) -> bool | None:
+    return request.facts.get(QUESTION_FACT)
+
+
+def _narrowness(rule: ReviewedRule) -> tuple[bool, bool, bool]:
+    reach = rule.reach
+    return bool(reach.network or reach.fact or ages(reach)), bool(reach.code), bool(reach.kinds)
