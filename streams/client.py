@@ -60,9 +60,8 @@ class Client(Connection):
         """
         check_id("a plan's id", plan.plan_id)
         self.catalog.catch_up()
-        known = self.catalog.entry(plan.plan_id, plan.version)
-        if known and (known.withdrawn or self.catalog.activation(plan.plan_id, plan.version)):
-            return known
+        if self.catalog.is_settled(plan.plan_id, plan.version):
+            return self.catalog.known(plan.plan_id, plan.version)
         self.catalog.check_spelling(plan.plan_id)
         entry = PlanVersion(
             plan_id=plan.plan_id,

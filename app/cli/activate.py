@@ -8,7 +8,7 @@ import typer
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
 from covertrace.cli.plan_source import versions_of
-from covertrace.cli.plans import SHORT_VERSION
+from covertrace.cli.plans import SHORT_VERSION, say_timeline
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def list_rule_sets(
     """List the published rule sets, drafts included, oldest first."""
     with connect(servers, prefix) as client:
         rows = [
-            {name: value for name, value in msgspec.to_builtins(each).items() if name != "content"}
+            {name: value for name, value in msgspec.to_builtins(each).items() if name not in ("content", "sketch")}
             | {"active": _answers(client.catalog, each)}
             for each in _rule_sets(client.catalog, plan)
         ]
@@ -70,8 +70,7 @@ def activate(
             raise InputError(f"{len(plans)} plans have a rule set that starts {version!r}; name one with --plan")
         chosen = client.activate(plans.pop(), version)
         say(f"Rule set {chosen.version} is active for version {chosen.plan_version} of {chosen.plan_id}.")
-        if client.catalog.status(client.catalog.known(chosen.plan_id, chosen.plan_version)) == "superseded":
-            say("A version that starts later is in force on the same days, and answers for them.")
+        say_timeline(client.catalog, chosen.plan_id)
 
 
 def _answers(catalog: "Catalog", rules: "RuleSetVersion") -> bool:

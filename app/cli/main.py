@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from covertrace.cli import assess, codes, console, llm, plan_diff, plan_show, plans, rebuild, rules, stream, train
+from covertrace.cli import (
+    assess,
+    codes,
+    console,
+    llm,
+    plan_diff,
+    plan_grid,
+    plan_life,
+    plan_show,
+    plans,
+    rebuild,
+    rules,
+    stream,
+    train,
+)
 from covertrace.cli.output import say
 from covertrace.schemas.base import InputError
 
@@ -18,9 +32,8 @@ app = typer.Typer(
 for commands in (assess, stream, train, console):
     app.add_typer(commands.app)
 
-plans.app.add_typer(plan_show.app)
-plans.app.add_typer(plan_diff.app)
-plans.app.add_typer(rebuild.app)
+for commands in (plan_show, plan_grid, plan_diff, plan_life, rebuild):
+    plans.app.add_typer(commands.app)
 app.add_typer(plans.app, name="plan", help="Publish, list, read and compare plans.", no_args_is_help=True)
 app.add_typer(rules.app, name="rules", help="Show, check, export and activate rules.", no_args_is_help=True)
 app.add_typer(codes.app, name="codes", help="Explain and import procedure codes.", no_args_is_help=True)

@@ -1,8 +1,8 @@
 """The options of every command that takes a plan file, and reading that file with progress and warnings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -34,15 +34,12 @@ def load_plan(
     option: str | None = None,
     riders: Sequence[Path] | None = None,
     overrides: Path | None = None,
-    effective_from: date | None = None,
-    effective_to: date | None = None,
     warn: bool = True,
 ) -> Plan:
     """Read a plan behind a progress bar and, unless told not to, say what was doubtful."""
     from covertrace.models.documents.reader import read_plan
 
-    with progress() as bars:
-        bar = bars.add_task(f"Reading {path.name}", total=None)
+    with reading(path) as on_page:
         plan = read_plan(
             path,
             plan_id=plan_id,
@@ -50,13 +47,19 @@ def load_plan(
             option=option,
             riders=riders or (),
             overrides=overrides,
-            effective_from=effective_from,
-            effective_to=effective_to,
-            on_page=lambda done, total: bars.update(bar, completed=done, total=total),
+            on_page=on_page,
         )
     if warn:
         say_diagnostics(plan)
     return plan
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Callable[[int, int], None]]:
+    """A progress bar for a file's pages."""
+    with progress() as bars:
+        bar = bars.add_task(f"Reading {path.name}", total=None)
+        yield lambda done, total: bars.update(bar, completed=done, total=total)
 
 
 def say_diagnostics(plan: Plan) -> None:

@@ -1,12 +1,16 @@
 """A plan and its rules, from a file or from the stream."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from covertrace.cli.broker_options import connect
-from covertrace.cli.plan_options import load_plan
+from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
+from covertrace.cli.output import Format, FormatOption
+from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.cli.rule_options import Builder, BuilderOption
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +22,41 @@ if TYPE_CHECKING:
 PublishedOption = Annotated[
     str | None, typer.Option("--id", metavar="ID", help="A published plan, in place of a file.")
 ]
+FileArgument = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The plan document.")]
+VersionOption = Annotated[str | None, typer.Option(help="With --id: a rule set's version, or its start.")]
+
+
+def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
+    """Make a report into a command of its name, with the options that choose a plan and its rules.
+
+    The report takes the plan, the rule set and the format. Any further parameters become options too.
+    """
+
+    def command(
+        file: FileArgument = None,
+        plan_id: PublishedOption = None,
+        version: VersionOption = None,
+        pages: PagesOption = None,
+        option: OptionOption = None,
+        rider: RiderOption = None,
+        overrides: OverridesOption = None,
+        builder: BuilderOption = Builder.local,
+        form: FormatOption = Format.table,
+        servers: ServersOption = None,
+        prefix: PrefixOption = None,
+        **more: Any,
+    ) -> None:
+        if plan_id and not file:
+            report(*published(plan_id, version, servers, prefix), form, **more)
+        elif file and not plan_id:
+            report(*from_file(file, builder, pages, option, rider, overrides), form, **more)
+        else:
+            raise InputError("name either a plan file or, with --id, a published plan")
+
+    shared, own = (list(inspect.signature(each).parameters.values()) for each in (command, report))
+    command.__signature__ = inspect.Signature([*shared[:-1], *own[3:]])  # type: ignore[attr-defined]
+    command.__annotations__ |= {each.name: each.annotation for each in own[3:]}
+    app.command(report.__name__, help=report.__doc__)(command)
 
 
 def from_file(
@@ -39,6 +78,19 @@ def versions_of(catalog: "Catalog", plan_id: str | None) -> list["PlanVersion"]:
     return entries
 
 
+def version_named(catalog: "Catalog", plan_id: str, start: str | None) -> "PlanVersion":
+    """A plan's version, by its start. With none, the one that answers today, or else the latest."""
+    entries = versions_of(catalog, plan_id)
+    if start is None:
+        return catalog.choose(plan_id, None) or entries[-1]
+    found = [entry for entry in entries if entry.version.startswith(start)]
+    if len(found) != 1:
+        raise InputError(
+            f"{plan_id} has {len(found) or 'no'} versions that start {start!r}; see `covertrace plan list`"
+        )
+    return found[0]
+
+
 def published(plan_id: str, version: str | None, servers: str | None, prefix: str | None) -> tuple["Plan", "RuleSet"]:
     """A rule set, by the start of its version or of its plan's. With neither, the one that answers today."""
     with connect(servers, prefix) as client:
@@ -48,10 +100,8 @@ def published(plan_id: str, version: str | None, servers: str | None, prefix: st
             found = [each for each in catalog.rule_sets(plan_id) if each.version.startswith(version)]
             entries = [entry for entry in entries if entry.version.startswith(version)]
         else:
-            found, entries = [], [catalog.choose(plan_id, None) or entries[-1]]
-        for entry in entries:
-            active = catalog.active(plan_id, entry.version)
-            found += [active] if active else catalog.rule_sets(plan_id, entry.version)[-1:]
+            found, entries = [], [version_named(catalog, plan_id, None)]
+        found += filter(None, (catalog.present(plan_id, entry.version) for entry in entries))
         if len(found) != 1:
             which = f"whose version starts {version!r}" if version else "yet"
             raise InputError(f"{plan_id} has {len(found) or 'no'} rule sets {which}; see `covertrace rules list`")

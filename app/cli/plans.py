@@ -11,10 +11,19 @@ import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, Row, print_records, progress, say
-from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.cli.plan_options import (
+    OptionOption,
+    OverridesOption,
+    PagesOption,
+    RiderOption,
+    reading,
+    say_diagnostics,
+)
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
+    from covertrace.plans.jobs import Job
+    from covertrace.plans.publishing import Start
     from covertrace.schemas.catalog import PlanVersion
     from covertrace.streams.catalog.catalog import Catalog
     from covertrace.streams.client import Client
@@ -22,6 +31,14 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _DAY = ["%Y-%m-%d"]
+FromOption = Annotated[
+    datetime | None, typer.Option("--effective-from", formats=_DAY, help="Its first day of service.")
+]
+DraftOption = Annotated[bool, typer.Option("--draft", help="Build its rules, but do not activate them.")]
+ActivateOption = Annotated[bool, typer.Option("--activate", help="Activate it even if it changes many rows.")]
+WaitOption = Annotated[bool, typer.Option("--wait", help="Wait for its rules, and fail if their build does.")]
+TimeoutOption = Annotated[float, typer.Option(min=0, help="With --wait, give up after so many seconds.")]
+
 SHORT_VERSION = 8  # Enough to tell versions apart, and every command takes a version's start.
 _TABLE: Columns = {
     "Plan id": lambda row: row["plan_id"],
@@ -46,13 +63,15 @@ _SHEET: Columns = {
 
 @app.command()
 def add(
-    file: Annotated[Path, typer.Argument(help="The plan document.")],
-    plan_id: Annotated[str, typer.Option("--id", help="The id by which requests name the plan.")],
-    effective_from: Annotated[datetime | None, typer.Option(formats=_DAY, help="Its first day of service.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The plan document.")] = None,
+    plan_id: Annotated[str | None, typer.Option("--id", help="The id by which requests name the plan.")] = None,
+    manifest: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV file that lists many plans.")] = None,
+    effective_from: FromOption = None,
     effective_to: Annotated[datetime | None, typer.Option(formats=_DAY, help="Its last day of service.")] = None,
-    draft: Annotated[bool, typer.Option("--draft", help="Build its rules, but do not activate them.")] = False,
-    wait: Annotated[bool, typer.Option("--wait", help="Wait for its rules, and fail if their build does.")] = False,
-    timeout: Annotated[float, typer.Option(min=0, help="With --wait, give up after so many seconds.")] = 900,
+    draft: DraftOption = False,
+    activate: ActivateOption = False,
+    wait: WaitOption = False,
+    timeout: TimeoutOption = 900,
     pages: PagesOption = None,
     option: OptionOption = None,
     riders: RiderOption = None,
@@ -61,27 +80,96 @@ def add(
     prefix: PrefixOption = None,
 ) -> None:
     """Publish a version of a plan, with its files. The builder then writes its rules."""
-    plan = load_plan(
-        file,
+    from covertrace.plans.jobs import Job
+
+    start = start_of(draft, activate)
+    if manifest and not any((file, plan_id, effective_from, effective_to, pages, option, riders, overrides)):
+        with connect(servers, prefix) as client:
+            return _add_listed(client, manifest, start, timeout if wait else None)
+    if manifest or file is None or plan_id is None:
+        raise InputError("give either a plan's file and --id, or a --manifest that says how to read each plan")
+    job = Job(
         plan_id=plan_id,
+        files=tuple(map(str, (file, *(riders or ())))),
         pages=pages,
         option=option,
-        riders=riders,
-        overrides=overrides,
+        overrides=overrides and str(overrides),
         effective_from=effective_from and effective_from.date(),
         effective_to=effective_to and effective_to.date(),
     )
     with connect(servers, prefix) as client:
-        serving = [each for each in client.catalog.plans(plan_id) if client.catalog.status(each) == "active"]
-        entry = client.add_plan(plan, [file, *(riders or ())], draft=draft)
-        kind = "draft" if entry.draft else "version"
-        say(f"Published {kind} {entry.version} of {plan_id}: {entry.provisions} provisions.")
-        for old in serving:
-            if client.catalog.status(old) == "superseded" and (rules := client.catalog.active(plan_id, old.version)):
-                back = f"covertrace rules activate {rules.version}"
-                say(f"It supersedes {old.version}, of {old.provisions} provisions. To go back: {back}")
-        if wait:
-            await_build(client, entry, timeout)
+        entry = publish(client, job, start)
+        return await_build(client, entry, timeout) if wait else None
+
+
+def _add_listed(client: "Client", manifest: Path, start: "Start", timeout: float | None) -> None:
+    """A bad line is named, and holds up no other."""
+    from covertrace.plans.manifest import read_manifest
+    from covertrace.streams.errors import Unavailable
+
+    listed, failed = list(read_manifest(manifest)), 0
+    for line, job in listed:
+        try:
+            if isinstance(job, InputError):
+                raise job
+            entry = publish(client, job, start)
+            if timeout is not None:
+                await_build(client, entry, timeout)
+        except Unavailable:
+            raise
+        except InputError as error:
+            failed += 1
+            say(f"{manifest.name}, line {line}: {error}")
+    if failed:
+        raise InputError(f"{failed} of the {len(listed)} plans in {manifest.name} failed; the others were added")
+
+
+def start_of(draft: bool, activate: bool) -> "Start":
+    if draft and activate:
+        raise InputError("give either --draft or --activate")
+    return "draft" if draft else "active" if activate else "checked"
+
+
+def publish(client: "Client", job: "Job", start: "Start") -> "PlanVersion":
+    """Read a plan and publish it, and say what follows from that."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.retrieval.retriever import Retriever
+    from covertrace.plans.publishing import Publisher
+
+    catalog, vocabulary = client.catalog, load_vocabulary()
+    catalog.check_spelling(job.plan_id)
+    with reading(Path(job.files[0])) as on_page:
+        plan = job.read(on_page)
+    say_diagnostics(plan)
+    if plan.options and not plan.option:
+        say(f"It has the options {', '.join(plan.options)}. Add each under an id of its own, with --option.")
+    entry, is_repeat, held, rival = Publisher(client, vocabulary, lambda: Retriever(vocabulary)).publish(
+        job, plan, start
+    )
+    if is_repeat:
+        say(
+            f"This is already version {entry.version} of {job.plan_id}, which is {catalog.status(entry)}. Nothing changed."
+        )
+        return entry
+    kind = "draft" if entry.draft else "version"
+    say(f"Published {kind} {entry.version} of {job.plan_id}: {entry.provisions} provisions.")
+    if rival and held:
+        versions = f"{rival.version[:SHORT_VERSION]} {entry.version[:SHORT_VERSION]}"
+        say(f"It is a draft because {held}. To see how: covertrace plan diff --id {job.plan_id} {versions}")
+    elif rival and catalog.status(rival) == "superseded" and (rules := catalog.active(job.plan_id, rival.version)):
+        back = f"covertrace rules activate {rules.version}"
+        say(f"It supersedes {rival.version}, of {rival.provisions} provisions. To go back: {back}")
+    if rival and not entry.draft:
+        say_timeline(catalog, job.plan_id)
+    return entry
+
+
+def say_timeline(catalog: "Catalog", plan_id: str) -> None:
+    """Say which version answers on which days."""
+    from covertrace.plans.publishing import days_of
+
+    periods = [f"{each.entry.version[:SHORT_VERSION]} {days_of(each)}" for each in catalog.timeline(plan_id)]
+    say(f"{plan_id} is answered by version {'; '.join(periods)}." if periods else f"No version of {plan_id} answers.")
 
 
 @app.command("list")
@@ -107,7 +195,9 @@ def await_build(
     if build.state == "failed":
         raise InputError(f"the rules of {entry.plan_id} could not be built: {' '.join(build.message.split())}")
     active, newest = catalog.active(*version), catalog.rule_sets(*version)[-1:]
-    if active:
+    if active and (status := catalog.status(entry)) != "active":
+        say(f"Rule set {active.version} has {active.rules} rules, but its version is {status}.")
+    elif active:
         say(f"Rule set {active.version} is active: {active.rules} rules.")
     if newest and newest[0] != active:
         say(f"Rule set {newest[0].version} is a draft. To use it: covertrace rules activate {newest[0].version}")
@@ -115,7 +205,11 @@ def await_build(
 
 def _row(catalog: "Catalog", entry: "PlanVersion") -> Row:
     active = catalog.active(entry.plan_id, entry.version)
-    fields = {name: value for name, value in msgspec.to_builtins(entry).items() if name not in ("content", "sources")}
+    fields = {
+        name: value
+        for name, value in msgspec.to_builtins(entry).items()
+        if name not in ("content", "sources", "reading")
+    }
     return fields | {
         "status": catalog.status(entry),
         "rule_set": active and active.version,

@@ -2,20 +2,16 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from textwrap import shorten
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import msgspec
 import typer
 
 from covertrace.cli import activate
-from covertrace.cli.broker_options import PrefixOption, ServersOption
-from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
-from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption
-from covertrace.cli.plan_source import PublishedOption, from_file, published
-from covertrace.cli.rule_options import Builder, BuilderOption
+from covertrace.cli.output import Columns, Format, print_records, say
+from covertrace.cli.plan_source import plan_command
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -24,9 +20,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 app.add_typer(activate.app)
-
-FileArgument = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The plan document.")]
-VersionOption = Annotated[str | None, typer.Option(help="With --id: a rule set's version, or its start.")]
 
 _RULES: Columns = {
     "Page": lambda row: str(row["page"] or ""),
@@ -41,29 +34,7 @@ _DIAGNOSTICS: Columns = {
 }
 
 
-def _command(report: Callable[["Plan", "RuleSet", Format], None]) -> None:
-    """Make a report into a command of its name, with the options that choose a plan and its rules."""
-
-    @app.command(report.__name__, help=report.__doc__)
-    def command(
-        file: FileArgument = None,
-        plan_id: PublishedOption = None,
-        version: VersionOption = None,
-        pages: PagesOption = None,
-        option: OptionOption = None,
-        rider: RiderOption = None,
-        overrides: OverridesOption = None,
-        builder: BuilderOption = Builder.local,
-        form: FormatOption = Format.table,
-        servers: ServersOption = None,
-        prefix: PrefixOption = None,
-    ) -> None:
-        if plan_id and not file:
-            report(*published(plan_id, version, servers, prefix), form)
-        elif file and not plan_id:
-            report(*from_file(file, builder, pages, option, rider, overrides), form)
-        else:
-            raise InputError("name either a plan file or, with --id, a published plan")
+_command = partial(plan_command, app)
 
 
 @_command
@@ -71,7 +42,9 @@ def show(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
     """Print each rule in plain words, beside the plan's."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
     from covertrace.models.rules.describe import readings
+    from covertrace.models.rules.review.corrections import listed_rules
 
+    rule_set = listed_rules(rule_set, plan)
     pairs = zip(rule_set.rules, readings(plan, rule_set, load_vocabulary()), strict=True)
     print_records((msgspec.to_builtins(rule) | reading for rule, reading in pairs), form, _RULES)
     say(f"{len(rule_set.rules)} rules in rule set {rule_set.version}, by the {rule_set.builder} builder.")
@@ -81,9 +54,11 @@ def show(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
 def check(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
     """Name conflicts, dead rules and provisions with no rule. Fails if the rule set is broken."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.retrieval.retriever import Retriever
     from covertrace.models.rules.inspect.check import FAULTS, check
 
-    found = check(plan, rule_set, load_vocabulary())
+    vocabulary = load_vocabulary()
+    found = check(plan, rule_set, vocabulary, Retriever(vocabulary))
     print_records(map(msgspec.to_builtins, found), form, _DIAGNOSTICS)
     counts = Counter(diagnostic.code for diagnostic in found)
     say(", ".join(f"{count} {code}" for code, count in counts.items()) or "Nothing to report.")

@@ -49,6 +49,7 @@ def create_app(services: Services) -> FastAPI:
         services.background.start()
         yield
         services.uploads.close()
+        services.grids.close()
         await asyncio.to_thread(services.background.stop)
 
     app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)

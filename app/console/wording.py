@@ -12,6 +12,7 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
 
 MAX_SEARCH_WORDS = 8
+_KEYBOARD = str.maketrans("‘’ʼ“”‐‑–—\xa0İ", "'''\"\"---- i")
 STATUSES = {
     Status.open: "To review",
     Status.second: "Second look",
@@ -88,6 +89,16 @@ def for_a_letter(plan: Plan, cited: Citation) -> str:
 
 def search_words(query: str) -> list[str]:
     return query.lower().split()[:MAX_SEARCH_WORDS]
+
+
+def folded(text: str) -> str:
+    """Text as it is searched: with no capitals, and with the quotes and dashes of a keyboard. Offsets still hold."""
+    return text.translate(_KEYBOARD).lower()
+
+
+def holds_words(query: str, *texts: str) -> bool:
+    text = folded(" ".join(texts))
+    return all(word in text for word in search_words(folded(query)))
 
 
 def when(time: datetime) -> Markup:

@@ -3,10 +3,11 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from covertrace.intake.dates import parse_date
+from covertrace.intake.dates import service_date, shows_day_first
 from covertrace.models.text_files import decode_text
 from covertrace.plans.jobs import Job
 from covertrace.schemas.base import InputError
@@ -36,17 +37,18 @@ def read_manifest(path: Path) -> Iterator[Listed]:
     names = ["_".join(name.lower().replace("-", " ").split()) for name in rows[0][1]] if rows else []
     if not {"id", "file"} <= set(names) <= {*COLUMNS, ""}:
         raise InputError(f"{path} must have the columns id and file, and may have {', '.join(COLUMNS[2:])}")
+    day_first = bool(shows_day_first(cell for _, row in rows for cell in row))
     for line, row in rows[1:]:
         try:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise InputError("it has more cells than there are columns")
             cells = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(str.strip, row), strict=False))
-            yield Listed(line, _job(cells, path.parent))
+            yield Listed(line, _job(cells, path.parent, day_first))
         except InputError as error:
             yield Listed(line, error)
 
 
-def _job(cells: Mapping[str, str], folder: Path) -> Job:
+def _job(cells: Mapping[str, str], folder: Path, day_first: bool) -> Job:
     if not (cells["id"] and cells["file"]):
         raise InputError("it needs an id and a file")
     riders = filter(None, map(str.strip, cells["riders"].split("|")))
@@ -56,6 +58,13 @@ def _job(cells: Mapping[str, str], folder: Path) -> Job:
         pages=cells["pages"] or None,
         option=cells["option"] or None,
         overrides=str(folder / cells["overrides"]) if cells["overrides"] else None,
-        effective_from=parse_date(cells["effective_from"]) if cells["effective_from"] else None,
-        effective_to=parse_date(cells["effective_to"]) if cells["effective_to"] else None,
+        effective_from=_day(cells["effective_from"], day_first),
+        effective_to=_day(cells["effective_to"], day_first),
     )
+
+
+def _day(text: str, day_first: bool) -> date | None:
+    try:
+        return service_date(text, day_first) if text else None
+    except InputError as error:
+        raise InputError(f"{text!r:.40} {error}") from None

@@ -96,7 +96,9 @@ def taken_over(
     added = tuple(
         rule
         for rule in offered.rules
-        if rule.reach not in reached and rule not in work.rules and service_reached(rule.reach, vocabulary) not in closed
+        if rule.reach not in reached
+        and rule not in work.rules
+        and service_reached(rule.reach, vocabulary) not in closed
     )
     if not (rows or added):
         return None

@@ -32,7 +32,7 @@ def grid_record(row: Row, vocabulary: Vocabulary) -> Record:
     return {**about, **own, "narrower": [about | each for each in others]}
 
 
-def with_narrower(records: Iterable[Record]) -> Iterator[Record]:
+def _with_narrower(records: Iterable[Record]) -> Iterator[Record]:
     """Each row, followed by its narrower kinds."""
     for record in records:
         yield record
@@ -100,7 +100,9 @@ def change_records(changes: Iterable[RowChange], vocabulary: Vocabulary) -> Iter
             parts = differences(move)
             if parts.pop("indication", None) or (move.old.prior_auth or False) != (move.new.prior_auth or False):
                 parts.pop("authorization", None)
-                was, now = (one.indication + ", with prior authorization" * bool(one.prior_auth) for one in (move.old, move.new))
+                was, now = (
+                    one.indication + ", with prior authorization" * bool(one.prior_auth) for one in (move.old, move.new)
+                )
                 parts = {"answer": (was, now), **parts}
             about = {
                 "what": f"{move.samples[0].code} {move.samples[0].label}",
@@ -120,13 +122,27 @@ def _provision_record(change: str, provision: Provision, old: str, new: str) -> 
     return {"change": change, "what": what, "page": provision.page, "old": old, "new": new, "codes": []}
 
 
-def workbook(sheets: Mapping[str, tuple[Columns, Iterable[Record]]]) -> bytes:
+def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary) -> bytes:
+    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary) for row in rows))})
+
+
+def changes_workbook(rows: Iterable[RowChange], provisions: ProvisionChanges, vocabulary: Vocabulary) -> bytes:
+    columns = {"Service": lambda row: row["service"], **CHANGES}
+    return _workbook(
+        {"Rows": (columns, change_records(rows, vocabulary)), "Provisions": (CHANGES, provision_records(provisions))}
+    )
+
+
+def _workbook(sheets: Mapping[str, tuple[Columns, Iterable[Record]]]) -> bytes:
     """An XLSX file in which text is never a formula or a link. Narrower kinds fold away under their row."""
     from xlsxwriter import Workbook
 
     content = BytesIO()
     with Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}) as book:
-        heading, wrapped = book.add_format({"bold": True, "bottom": 1}), book.add_format({"valign": "top", "text_wrap": True})
+        heading, wrapped = (
+            book.add_format({"bold": True, "bottom": 1}),
+            book.add_format({"valign": "top", "text_wrap": True}),
+        )
         for name, (columns, given) in sheets.items():
             sheet, records = book.add_worksheet(name), list(given)
             sheet.outline_settings(symbols_below=False)

@@ -9,7 +9,9 @@ from covertrace.schemas.reviews import Reviewed
 from covertrace.schemas.rules import Rule, RuleSet
 
 
-def seal(plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: str, reviewed: Reviewed | None = None) -> RuleSet:
+def seal(
+    plan: Plan, rules: Iterable[Rule], vocabulary_version: str, builder: str, reviewed: Reviewed | None = None
+) -> RuleSet:
     """A rule set whose version is a digest of everything in it."""
     written = tuple(rules)
     return RuleSet(

@@ -12,7 +12,12 @@ from msgspec.structs import replace
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.builders import build_rules, is_stale
 from covertrace.models.rules.review.carrying import carried, sketch
-from covertrace.models.rules.review.corrections import with_correction, with_corrections_of, with_reviewed, with_sign_off
+from covertrace.models.rules.review.corrections import (
+    with_correction,
+    with_corrections_of,
+    with_reviewed,
+    with_sign_off,
+)
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, RuleSetVersion

@@ -53,7 +53,9 @@ class Index:
     def check_spelling(self, plan_id: str) -> None:
         """Refuse a new id that differs only in that way from one in use, which would part one plan into two."""
         if plan_id not in self._plans and (near := self._spelt_like(plan_id)):
-            raise InputError(f"there is already a plan {near!r}: use that id, or one that differs in more than capitals")
+            raise InputError(
+                f"there is already a plan {near!r}: use that id, or one that differs in more than capitals"
+            )
 
     def _spelt_like(self, plan_id: str) -> str | None:
         wanted = plan_id.strip().casefold()
@@ -78,6 +80,11 @@ class Index:
             return self._rule_sets[plan_id][self._activations[plan_id, plan_version].rule_set_version]
         except KeyError:
             return None
+
+    def is_settled(self, plan_id: str, plan_version: str) -> bool:
+        """Whether a plan version has been activated or withdrawn, so that adding it again must change nothing."""
+        entry = self.entry(plan_id, plan_version)
+        return bool(entry and (entry.withdrawn or self.activation(plan_id, plan_version)))
 
     def present(self, plan_id: str, plan_version: str) -> RuleSetVersion | None:
         """A plan version's active rule set, or else its latest."""

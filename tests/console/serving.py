@@ -16,10 +16,6 @@ from tests.streams.fakes import OverlapRetriever
 from tests.streams.fixtures import eventually
 
 
-def rank(plan, request):
-    return next(OverlapRetriever().rank(plan, [(request.code, request.description)]))
-
-
 class Console:
     """`http` is a client that sends what a browser sends from the console's own pages."""
 
@@ -46,7 +42,7 @@ def serving(client, database_url, **settings):
     database = Database(ConsoleSettings(database_url=database_url, **settings))
     with closing(database), socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        services = Services(database, client, rank)
+        services = Services(database, client, OverlapRetriever())
         server = uvicorn.Server(uvicorn.Config(create_app(services), log_config=None, proxy_headers=False))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -260,11 +260,12 @@ def test_two_versions_are_compared_and_a_draft_is_activated(console):
     client.catalog.catch_up()
     path = plan_path("silver", "v2")
 
-    page = console.page(f"{path}/compare")
+    eventually(lambda: console.page(f"{path}/compare").select("#changes"))
+    page = console.page(f"{path}/compare", tab="provisions")
     assert (page.select_one("del").text, page.select_one("ins").text) == ("hospital.", "clinic.")
-    assert any(re.search("Acupuncture Excluded Escalated", text_of(row)) for row in page.select("tbody tr"))
-
-    assert not console.page(f"{path}/compare", start=100).select("del")
+    (row,) = console.page(f"{path}/compare", find="97811").select(".change")
+    assert re.search("Acupuncture.*97810.*Excluded → Escalated", text_of(row))
+    assert not console.page(f"{path}/compare", tab="provisions", start=100).select("del")
 
     assert client.catalog.choose("silver", None).version == "v1"
     console.http.post(

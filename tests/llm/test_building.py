@@ -14,6 +14,7 @@ from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.inspect.check import FAULTS, check
 from covertrace.schemas.requests import Ranking, Request
 from tests.llm.mock import LOOKS, NEEDLES, SURGERY, TEXTS, make_plan
+from tests.streams.fakes import OverlapRetriever
 
 PLAN = make_plan()
 
@@ -33,7 +34,7 @@ def test_rulings_decide_and_quote_the_plan(vocabulary):
     ]
     assert found[0].limits[0].text == "You may have two such stays a year."
     assert finding(rules, vocabulary, "44950").reason == "plan_silent"
-    assert not FAULTS & {one.code for one in check(PLAN, rules, vocabulary)}
+    assert not FAULTS & {one.code for one in check(PLAN, rules, vocabulary, OverlapRetriever())}
 
 
 def test_a_key_alone_calls_nothing(vocabulary, server, monkeypatch):

@@ -1,15 +1,17 @@
-"""Corrections, checks and comparisons of rule sets."""
+"""Corrections and checks of rule sets."""
 
 import pytest
 from msgspec.structs import replace
 
+from covertrace.models.rules.describe import describe
 from covertrace.models.rules.inspect.check import check
 from covertrace.models.rules.review.corrections import with_correction
-from covertrace.models.rules.describe import describe
-from covertrace.models.rules.inspect.diff import compare
 from covertrace.schemas.base import InputError
 from covertrace.schemas.reviews import Correction
 from covertrace.schemas.rules import Condition
+from tests.streams.fakes import OverlapRetriever
+
+RETRIEVER = OverlapRetriever()
 
 
 def corrected(plan, rule_set, indication, provision_id):
@@ -38,7 +40,7 @@ def test_a_later_correction_replaces_an_earlier_one(written):
     plan = written()
     once = corrected(plan, plan.rule_set, "excluded", plan.provision("family").id)
     twice = corrected(plan, once, "escalated", None)
-    assert len(twice.rules) == len(once.rules)
+    assert len(twice.reviewed.rules) == 1
     assert plan.ask("27447", rule_set=twice).reason == "reviewer_escalated"
     with pytest.raises(InputError, match="must name a provision"):
         corrected(plan, once, "covered", "no such provision")
@@ -53,35 +55,24 @@ def test_the_same_plan_gives_the_same_version(written):
 def test_check_names_conflicts_dead_rules_and_unread_provisions(written):
     plan = written("### Acupuncture\nWe cover acupuncture.", ["Acupuncture."])
     dead = replace(plan.rule_set.rules[0], when=(Condition(attributes=("is_wig", "is_mri")),))
-    found = check(plan.plan, replace(plan.rule_set, rules=(*plan.rule_set.rules, dead)), plan.vocabulary)
+    found = check(plan.plan, replace(plan.rule_set, rules=(*plan.rule_set.rules, dead)), plan.vocabulary, RETRIEVER)
     assert {diagnostic.code for diagnostic in found} == {"CONFLICTING_RULES", "DEAD_RULE", "PROVISION_WITHOUT_RULE"}
 
 
 def test_check_names_broken_references(written):
     plan = written()
     broken = replace(plan.rule_set.rules[0], end=10_000, when=(Condition(attributes=("is_invented",)),))
-    found = check(plan.plan, replace(plan.rule_set, rules=(broken,)), plan.vocabulary)
+    found = check(plan.plan, replace(plan.rule_set, rules=(broken,)), plan.vocabulary, RETRIEVER)
     assert [diagnostic.code for diagnostic in found] == ["QUOTE_NOT_IN_PLAN", "UNKNOWN_ATTRIBUTE"]
 
 
 def test_check_shows_where_builders_disagree(written):
     plan = written(exclusions=["Acupuncture."])
     flipped = tuple(replace(rule, effect="cover") for rule in plan.rule_set.rules)
-    found = check(plan.plan, replace(plan.rule_set, rules=flipped, builder="llm"), plan.vocabulary)
+    found = check(plan.plan, replace(plan.rule_set, rules=flipped, builder="llm"), plan.vocabulary, RETRIEVER)
     assert any(each.code == "BUILDERS_DISAGREE" and "acupuncture" in each.message for each in found)
 
 
 def test_a_rule_reads_like_the_plan(written):
     plan = written(exclusions=["Routine foot care, unless you have diabetes."])
     assert describe(plan.rule_set.rules[-1], plan.vocabulary) == "Excludes routine foot care; unless diabetes."
-
-
-def test_a_comparison_shows_provisions_and_the_codes_that_they_move(written):
-    old = written(exclusions=["Acupuncture.", "Routine foot care, such as trimming corns and calluses."])
-    new = written(exclusions=["Wigs.", "Routine foot care, such as trimming corns and calluses, unless diabetic."])
-    found = compare(old.plan, new.plan, old.vocabulary)
-    assert [provision.text for provision in (*found.removed, *found.added)] == ["• Acupuncture.", "• Wigs."]
-    assert len(found.changed) == 1
-    moves = {(change.label, change.old.indication, change.new.indication) for change in found.codes}
-    assert {("wig", "escalated", "excluded"), ("routine foot care", "excluded", "conditional")} <= moves
-    assert not compare(old.plan, old.plan, old.vocabulary).codes

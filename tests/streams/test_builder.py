@@ -79,7 +79,7 @@ def test_a_rebuild_is_a_draft_that_keeps_the_corrections(client, builder, llm_bu
     rebuilt = llm_builder.on_plan(entry)
     client.catalog.catch_up()
     assert client.catalog.active("gold", entry.version) == active != rebuilt
-    assert "review" in {rule.origin for rule in client.catalog.rule_set("gold", rebuilt.version).rules}
+    assert client.catalog.rule_set("gold", rebuilt.version).reviewed.rules
 
 
 def test_a_correction_that_comes_again_does_not_undo_a_rollback(client, builder):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args
 from urllib.parse import quote, urlencode
 
 import jinja2
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
@@ -18,6 +18,7 @@ from covertrace.console.pages import charts
 from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
 from covertrace.console.store import tables
+from covertrace.plans.sheets import codes_of
 from covertrace.schemas.answers import Indication
 from covertrace.schemas.base import digest
 
@@ -65,6 +66,7 @@ templates.globals.update(
     key_boxes=viewer.key_boxes,
     for_a_letter=wording.for_a_letter,
     line_of=line_of,
+    codes_of=codes_of,
 )
 templates.filters.update(
     words=wording.words,
@@ -131,3 +133,8 @@ Visiting = Annotated[Visit, Depends(_visit)]
 
 def go_to(location: str) -> RedirectResponse:
     return RedirectResponse(location, 303)
+
+
+def workbook_file(content: bytes, name: str) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name, safe='')}.xlsx"}
+    return Response(content, 200, headers, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 
-from covertrace.console.wording import search_words
+from covertrace.console.wording import folded, search_words
 from covertrace.models.attributes.vocabulary import Profile
 from covertrace.models.rules.citations import cite
 from covertrace.schemas.answers import Citation, Finding
@@ -23,9 +24,9 @@ def cite_by_id(plan: Plan, provision_id: str) -> Citation:
 
 def search(provisions: Iterable[Provision], query: str) -> list[Provision]:
     """Those that hold every word: benefits and exclusions first, then the sooner the words come the better."""
-    words, found = search_words(query), []
+    words, found = search_words(folded(query)), []
     for one in provisions:
-        text = " ".join((*one.heading[-1:], one.text, *one.heading[:-1])).lower()
+        text = folded(" ".join((*one.heading[-1:], one.text, *one.heading[:-1])))
         places = [text.find(word) for word in words]
         if -1 not in places:
             found.append(((one.kind not in ("benefit", "exclusion"), sum(places)) if words else (), one))
@@ -47,9 +48,11 @@ def suggestions(plan: Plan, rule_set: RuleSet, finding: Finding, profile: Profil
 
 def excerpt(text: str, query: str) -> list[str]:
     """The part of a text around the first word searched for, in pieces of which every second one is a match."""
-    pattern = re.compile(f"({'|'.join(map(re.escape, search_words(query))) or '(?!)'})", re.IGNORECASE)
-    first = pattern.search(text)
+    pattern = re.compile(f"({'|'.join(map(re.escape, search_words(folded(query)))) or '(?!)'})")
+    first = pattern.search(folded(text))
     start = text.rfind(" ", 0, first.start() - EXCERPT // 4) + 1 if first and first.start() > EXCERPT // 2 else 0
     end = start + EXCERPT
     part = text[start:] if end >= len(text) else text[start:end].rsplit(" ", 1)[0] + " …"
-    return pattern.split(("… " if start else "") + part)
+    part = ("… " if start else "") + part
+    ends = accumulate(map(len, pattern.split(folded(part))), initial=0)
+    return [part[left:right] for left, right in pairwise(ends)]

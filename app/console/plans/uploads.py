@@ -15,10 +15,11 @@ import msgspec
 from starlette.datastructures import UploadFile
 
 from covertrace.console.plans import plan_reader
-from covertrace.console.plans.plan_reader import Job, Report
+from covertrace.console.plans.plan_reader import Report
+from covertrace.plans.jobs import Job
+from covertrace.plans.publishing import Published, Publisher, Start
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Plan
-from covertrace.streams.client import Client
 
 MAX_WAITING = 8
 REMEMBERED = 100
@@ -29,14 +30,14 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Upload:
-    """It ends with a `version` or an `error`."""
+    """It ends `published` or with an `error`."""
 
     job: Job
-    draft: bool
+    start: Start
     folder: TemporaryDirectory[str]
     id: str = field(default_factory=lambda: uuid4().hex)
     progress: Report = field(default_factory=Report)
-    version: str | None = None
+    published: Published | None = None
     error: str | None = None
 
 
@@ -56,15 +57,15 @@ def save(file: UploadFile, folder: Path) -> Path:
 
 
 class Uploads:
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
         self.known: dict[str, Upload] = {}
         self._worker = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self, upload: Upload) -> None:
         uploads = list(self.known.values())
-        if sum(not (other.version or other.error) for other in uploads) >= MAX_WAITING:
+        if sum(not (other.published or other.error) for other in uploads) >= MAX_WAITING:
             raise InputError(f"{MAX_WAITING} plans are waiting to be read. Try again when one is done.")
         for old in uploads[:-REMEMBERED]:
             self.known.pop(old.id, None)
@@ -81,14 +82,13 @@ class Uploads:
         try:
             with upload.folder:
                 if plan := self._read(upload):
-                    self.client.add_plan(plan, [Path(file) for file in upload.job.files], draft=upload.draft)
-                    upload.version = plan.version
+                    upload.published = self._publisher.publish(upload.job, plan, upload.start)
         except InputError as refusal:
             error = str(refusal)
         except Exception:
             log.exception("an upload failed")
         finally:
-            upload.error = None if upload.version else error
+            upload.error = None if upload.published else error
 
     def _read(self, upload: Upload) -> Plan | None:
         command = [sys.executable, "-P", "-m", plan_reader.__name__]

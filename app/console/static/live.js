@@ -1,7 +1,7 @@
 // Pages are whole HTML. This fetches one and swaps in some of its parts, by id:
 //   data-swap="ids"  on a link or form, does so in place of going there
 //   data-typing      on a form, as it is filled in; data-remember keeps its address in the location bar
-//   data-live        on a part, every data-polls milliseconds
+//   data-live        on a part, every data-polls milliseconds; one that comes with data-reloads loads the whole page
 "use strict";
 
 const served = new WeakMap(); // Each live part as the server last sent it.
@@ -51,6 +51,7 @@ async function swap(address, ids, { polling = false } = {}) {
   if (!response.ok || response.redirected) return location.assign(response.url);
   for (const id of ids) {
     const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
+    if (polling && fresh && "reloads" in fresh.dataset) return location.reload();
     if (old && fresh && !(polling && served.get(old) === fresh.outerHTML)) replacePart(old, fresh);
   }
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from covertrace.models.attributes.codes import shape
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.describe import readings
+from covertrace.models.rules.review.corrections import listed_rules
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Condition, RuleSet
 
@@ -51,6 +52,7 @@ if __name__ == "__main__":
 
 def export(plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary) -> str:
     """The module's source. Whatever comes from the plan or the rules is written as a literal."""
+    rule_set = listed_rules(rule_set, plan)
     records = [f"    {reading!r}," for reading in readings(plan, rule_set, vocabulary)]
     return "\n".join([_HEAD, *_methods(rule_set), "", "RULES = [", *records, "]", _FOOT])
 

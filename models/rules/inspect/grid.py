@@ -186,7 +186,8 @@ class Grid:
     def _sample(self, code: str, reviewer: Reviewer, *, alone: bool) -> Sample:
         profile, bare = self._vocabulary.profile(code), self.survey.request(code)
         finding, outside = (
-            reviewer(request, self.survey.assess(request)) for request in (bare, replace(bare, network="out_of_network"))
+            reviewer(request, self.survey.assess(request))
+            for request in (bare, replace(bare, network="out_of_network"))
         )
         return Sample(
             code=code, kind=kind_of(profile), label=profile.label, alone=alone, finding=finding, outside=outside

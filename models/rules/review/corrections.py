@@ -47,7 +47,9 @@ def with_correction(rule_set: RuleSet, plan: Plan, correction: Correction) -> Ru
     if bool(held) != correction.withdrawn:
         return rule_set
     if held:
-        return with_reviewed(rule_set, plan, replace(work, rules=tuple(each for each in work.rules if each not in held)))
+        return with_reviewed(
+            rule_set, plan, replace(work, rules=tuple(each for each in work.rules if each not in held))
+        )
     return with_reviewed(rule_set, plan, joined(work, Reviewed(rules=(rule,))))
 
 

@@ -10,13 +10,12 @@ from pydantic import BaseModel
 
 from covertrace.console.pages.common import Visiting, go_to, plan_path
 from covertrace.console.pages.plans.listing import plans_page
-from covertrace.console.plans.plan_reader import Job
 from covertrace.console.plans.uploads import Upload, save
+from covertrace.plans.jobs import Job
 from covertrace.schemas.base import InputError
 from covertrace.streams.validation import check_id
 
 router = APIRouter()
-MAX_RIDERS = 20
 
 
 class PlanForm(BaseModel):
@@ -35,7 +34,7 @@ def upload_plan(visit: Visiting, form: Annotated[PlanForm, Form(media_type="mult
     visit.require_editor()
     folder = TemporaryDirectory(prefix="covertrace-upload-")
     try:
-        upload = Upload(_job(form, Path(folder.name)), form.draft, folder)
+        upload = Upload(_job(form, Path(folder.name)), "draft" if form.draft else "checked", folder)
         visit.services.uploads.start(upload)
     except InputError as error:
         folder.cleanup()
@@ -46,11 +45,9 @@ def upload_plan(visit: Visiting, form: Annotated[PlanForm, Form(media_type="mult
 def _job(form: PlanForm, folder: Path) -> Job:
     check_id("a plan's id", form.plan_id.strip())
     riders = [rider for rider in form.riders if rider.filename]
-    if len(riders) > MAX_RIDERS:
-        raise InputError(f"A plan can have {MAX_RIDERS} riders.")
     return Job(
         plan_id=form.plan_id.strip(),
-        files=[str(save(file, folder)) for file in (form.file, *riders)],
+        files=tuple(str(save(file, folder)) for file in (form.file, *riders)),
         pages=form.pages.strip() or None,
         option=form.option.strip() or None,
         effective_from=form.effective_from,
@@ -63,6 +60,6 @@ def upload_page(visit: Visiting, upload_id: str) -> Response:
     upload = visit.services.uploads.known.get(upload_id)
     if upload is None:
         raise HTTPException(404, "This console knows of no such upload. If it finished, the plan is under Plans.")
-    if upload.version:
-        return go_to(plan_path(upload.job.plan_id, upload.version))
+    if upload.published:
+        return go_to(plan_path(upload.job.plan_id, upload.published.entry.version))
     return visit.page("plans/upload.html", upload=upload, name=Path(upload.job.files[0]).name)

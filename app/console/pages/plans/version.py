@@ -44,7 +44,9 @@ class Asked(BaseModel):
 def plan_page(visit: Visiting, entry: NamedVersion, asked: Annotated[Asked, Query()]) -> Response:
     services, catalog = visit.services, visit.services.client.catalog
     plan, built = catalog.plan(entry.plan_id, entry.version), catalog.rule_sets(entry.plan_id, entry.version)
-    chosen = next((one for one in built if one.version == asked.rules), None) or services.shown_rule_set(entry)
+    chosen = next((one for one in built if one.version == asked.rules), None) or catalog.present(
+        entry.plan_id, entry.version
+    )
     tab = _tab(services, entry, plan, catalog.rule_set(entry.plan_id, chosen.version) if chosen else None, asked)
     cited = provisions.cite_by_id(plan, asked.provision) if asked.provision else None
     if tab.get("finding"):
@@ -98,7 +100,8 @@ def _request(entry: PlanVersion, code: str, description: str) -> Request:
 
 def _trial(services: Services, plan: Plan, rule_set: RuleSet, request: Request) -> dict[str, Any]:
     """Answer one code here, with any rule set and without making a case."""
-    finding = Assessor(plan, rule_set, services.vocabulary).assess(request, services.rank(plan, request))
+    (ranking,) = services.retriever.rank(plan, [(request.code, request.description)])
+    finding = Assessor(plan, rule_set, services.vocabulary).assess(request, ranking)
     return {"finding": finding, "sentence": services.rule_sentence(plan.plan_id, rule_set.version, finding)}
 
 
