@@ -20,6 +20,7 @@ from covertrace.cli.plans import (
     WaitOption,
     await_build,
     publish,
+    read_job,
     say_timeline,
     start_of,
 )
@@ -68,7 +69,7 @@ def rider(
         if base.reading is None and not activate:
             draft = True
             say("Release 0.1.0 did not keep this version's --pages and --overrides, so check the draft against it.")
-        entry = publish(client, job, start_of(draft, activate))
+        entry = publish(client, job, read_job(job), start_of(draft, activate))
         if wait:
             await_build(client, entry, timeout)
 

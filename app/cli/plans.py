@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from covertrace.plans.jobs import Job
     from covertrace.plans.publishing import Start
     from covertrace.schemas.catalog import PlanVersion
+    from covertrace.schemas.plans import Plan
     from covertrace.streams.catalog.catalog import Catalog
     from covertrace.streams.client import Client
 
@@ -97,8 +98,9 @@ def add(
         effective_from=effective_from and effective_from.date(),
         effective_to=effective_to and effective_to.date(),
     )
+    plan = read_job(job)
     with connect(servers, prefix) as client:
-        entry = publish(client, job, start)
+        entry = publish(client, job, plan, start)
         return await_build(client, entry, timeout) if wait else None
 
 
@@ -112,7 +114,7 @@ def _add_listed(client: "Client", manifest: Path, start: "Start", timeout: float
         try:
             if isinstance(job, InputError):
                 raise job
-            entry = publish(client, job, start)
+            entry = publish(client, job, read_job(job), start)
             if timeout is not None:
                 await_build(client, entry, timeout)
         except Unavailable:
@@ -130,26 +132,28 @@ def start_of(draft: bool, activate: bool) -> "Start":
     return "draft" if draft else "active" if activate else "checked"
 
 
-def publish(client: "Client", job: "Job", start: "Start") -> "PlanVersion":
-    """Read a plan and publish it, and say what follows from that."""
-    from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.retrieval.retriever import Retriever
-    from covertrace.plans.publishing import Publisher
-
-    catalog, vocabulary = client.catalog, load_vocabulary()
-    catalog.check_spelling(job.plan_id)
+def read_job(job: "Job") -> "Plan":
+    """Read a plan behind a progress bar, and say what was doubtful."""
     with reading(Path(job.files[0])) as on_page:
         plan = job.read(on_page)
     say_diagnostics(plan)
     if plan.options and not plan.option:
         say(f"It has the options {', '.join(plan.options)}. Add each under an id of its own, with --option.")
+    return plan
+
+
+def publish(client: "Client", job: "Job", plan: "Plan", start: "Start") -> "PlanVersion":
+    """Publish what a job has read, and say what follows from that."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.retrieval.retriever import Retriever
+    from covertrace.plans.publishing import Publisher
+
+    catalog, vocabulary = client.catalog, load_vocabulary()
     entry, is_repeat, held, rival = Publisher(client, vocabulary, lambda: Retriever(vocabulary)).publish(
         job, plan, start
     )
     if is_repeat:
-        say(
-            f"This is already version {entry.version} of {job.plan_id}, which is {catalog.status(entry)}. Nothing changed."
-        )
+        say(f"This is already version {entry.version} of {job.plan_id} ({catalog.status(entry)}). Nothing changed.")
         return entry
     kind = "draft" if entry.draft else "version"
     say(f"Published {kind} {entry.version} of {job.plan_id}: {entry.provisions} provisions.")

@@ -55,7 +55,7 @@ class Publisher:
 
     def _doubt(self, rival: PlanVersion, plan: Plan) -> str:
         if rival.option != plan.option:
-            return f"it is for {_option(plan.option)}, and the version that it would replace is for {_option(rival.option)}"
+            return f"it is for {_option(plan.option)}, and would replace one for {_option(rival.option)}"
         old, new = map(self._brief_grid, (self._client.catalog.plan(rival.plan_id, rival.version), plan))
         count = len(changed_rows(old, Reviewed(), new, Reviewed()))
         return f"it would change {count} rows of the grid" if count > MANY_ROWS else ""

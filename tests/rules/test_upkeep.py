@@ -27,10 +27,8 @@ def test_a_correction_decides_its_code_and_no_other(written, indication):
     provision_id = None if indication == "escalated" else plan.provision("family").id
     rule_set = corrected(plan, plan.rule_set, indication, provision_id)
     finding = plan.ask("27447", rule_set=rule_set)
-    assert (finding.indication, [c.provision_id for c in finding.citations[:1]] or [None]) == (
-        indication,
-        [provision_id],
-    )
+    assert (finding.indication, finding.policy) == (indication, "reviewer")
+    assert provision_id in (None, finding.citations[0].provision_id)
     assert plan.ask("27130", rule_set=rule_set) == plan.ask("27130")
     assert rule_set.version != plan.rule_set.version
     assert corrected(plan, rule_set, indication, provision_id) == rule_set

@@ -26,6 +26,8 @@ def reviewed_in(rule_set: RuleSet) -> Reviewed:
 
 def with_reviewed(rule_set: RuleSet, plan: Plan, work: Reviewed) -> RuleSet:
     """The plan's own rules from a rule set, with this work in place of any that it held."""
+    if work == reviewed_in(rule_set) == Reviewed():
+        return rule_set
     own = (rule for rule in rule_set.rules if rule.origin != "review")
     return seal(plan, own, rule_set.vocabulary_version, rule_set.builder, work if work.rules or work.rows else None)
 
