@@ -17,6 +17,7 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Correction, Review
 from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
 
 BATCH = 500
 ATTEMPTS = 5
@@ -105,7 +106,10 @@ class Outbox:
     def rules_holding(self, correction: Correction) -> str | None:
         """The active rule set, if it holds a correction. It does not until it is built, nor after a rollback."""
         active = self.client.catalog.active(correction.plan_id, correction.plan_version)
-        return active.version if active and self._holds(active.version, correction) else None
+        try:
+            return active.version if active and self._holds(active.version, correction) else None
+        except Unavailable:  # Pages ask too, and must open while the broker is away.
+            return None
 
     def _rule_set_holds(self, version: str, correction: Correction) -> bool:
         rule_set = self.client.catalog.rule_set(correction.plan_id, version)
