@@ -3,6 +3,7 @@
 python -m benchmarks.commands --plan LARGE.pdf --codes CODES.csv
 """
 
+import argparse
 import csv
 import json
 import os
@@ -20,7 +21,6 @@ from urllib.request import urlopen
 
 from msgspec.structs import replace
 
-from benchmarks.stream_rig import parser, print_table
 from covertrace.cli.stream import SAMPLE
 from covertrace.local import processes
 from covertrace.local.ports import free_port
@@ -164,7 +164,10 @@ def large(sweep, options, version):
 
 
 def main():
-    options = parser(__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plan", type=Path, default=SAMPLE / "plan.pdf")
+    parser.add_argument("--codes", type=Path, default=SAMPLE / "codes.csv")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         sweep = Sweep(Path(folder))
         local(sweep, options)
@@ -177,7 +180,8 @@ def main():
         sweep.stop("`up`, stopping again")
         sweep.run("`demo`", "demo")
         sweep.run("`demo`, the large plan and its codes", "demo", "--plan", options.plan, "--codes", options.codes)
-    print_table(["Command", "Seconds", "CPU seconds"], sweep.rows)
+    for row in (["Command", "Seconds", "CPU seconds"], ["---"] * 3, *sweep.rows):
+        print("| " + " | ".join(map(str, row)) + " |")
 
 
 if __name__ == "__main__":

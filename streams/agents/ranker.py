@@ -42,6 +42,9 @@ class Need(IntEnum):
     warming = 2
 
 
+_MADE = {need: metrics.rankings.labels(need.name) for need in Need}
+
+
 class Ranker:
     """Threads take turns at the model, so an urgent request waits for one turn at most."""
 
@@ -65,7 +68,7 @@ class Ranker:
             except InputError as error:
                 raise RuntimeError("the model cannot be loaded") from error
             made = self._ranked(plan, {kind: few[kind] for kind in few if not self._rankings.has(plan.version, kind)})
-            metrics.rankings.labels(need.name).inc(len(made))
+            _MADE[need].inc(len(made))
             return [self._rankings.add(plan.version, kind, ranking) for kind, ranking in made.items()]
 
     def _ranked(self, plan: Plan, queries: dict[str, Query]) -> dict[str, Ranking]:
