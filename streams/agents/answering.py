@@ -1,6 +1,7 @@
 """From a request's passages to its encoded answer. Each ranking is decoded once, and each finding encoded once."""
 
 import logging
+import threading
 import time
 from dataclasses import dataclass
 from functools import lru_cache
@@ -75,9 +76,10 @@ class _Kind:
 
 
 class _Loaded(NamedTuple):
-    """A rule set that is in memory. A stale one has no assessor."""
+    """A rule set that is in memory. A stale one has no assessor. The lanes take turns at one that has."""
 
     assessor: Assessor | None
+    turn: threading.Lock
 
 
 class Answering:
@@ -93,7 +95,8 @@ class Answering:
         loaded = self.load(kind.rules) if may_load else self._loaded.get((request.plan_id, kind.rules.version))
         if loaded is None or loaded.assessor is None:
             return None
-        finding = _assess(loaded.assessor, request, kind.ranking)
+        with loaded.turn:
+            finding = _assess(loaded.assessor, request, kind.ranking)
         for ending in kind.endings:
             if ending.finding == finding:
                 metrics.cache_hits.inc()
@@ -115,8 +118,9 @@ class Answering:
             rule_set = self._catalog.rule_set(rules.plan_id, rules.version)
             if is_stale(rule_set, self._vocabulary):
                 log.warning("stale rules will not answer", extra={"plan_id": rules.plan_id, "rule_set": rules.version})
-                return _Loaded(None)
-            return _Loaded(Assessor(self._catalog.plan(rules.plan_id, rules.plan_version), rule_set, self._vocabulary))
+                return _Loaded(None, threading.Lock())
+            plan = self._catalog.plan(rules.plan_id, rules.plan_version)
+            return _Loaded(Assessor(plan, rule_set, self._vocabulary), threading.Lock())
 
         return self._loaded.load((rules.plan_id, rules.version), make)
 
