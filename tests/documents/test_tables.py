@@ -168,3 +168,25 @@ def test_a_table_of_numbers_is_no_contents_page():
 def test_a_row_that_reads_like_a_header_is_a_row(pdf, row):
     layout = of_file(pdf([grid([HEADER, row, ("Surgery", "$5")])]))
     assert [cells(each) for each in layout.elements[1:]] == [[("cost", "Not covered")], [("cost", "$5")]]
+
+
+def test_rows_after_a_list_of_exclusions_do_not_stand_under_it(pdf):
+    lead = ("*The following are not covered under this benefit:\n• Wigs",)
+    aside = [
+        at(72, 420, "Dental exclusions:", bold=True, size=16),
+        *(at(72, 400 - 14 * n, f"• Kind {n}") for n in range(3)),
+    ]
+    first = grid([HEADER, ("Braces", "$5"), lead, ("Dialysis", "$9")], top=650)
+    layout = of_file(pdf([heading("Benefits"), first, *aside, grid([HEADER, ("Hospice", "$0")], top=300)]))
+    assert [element(layout, name).heading for name in ("Dialysis", "Hospice")] == [("Benefits",), ("Benefits",)]
+
+
+def test_cells_that_lack_the_rules_between_them_still_keep_to_their_rows(pdf):
+    def table(canvas):
+        canvas.grid([72, 300], [700, 680, 660, 640])
+        canvas.grid([72, 300, 540], [700, 640])
+        for row, (name, cost) in enumerate((("Wigs", "Not covered"), ("Scans", "$5"), ("Aids", "$9"))):
+            at(76, 686 - 20 * row, name)(canvas)
+            at(304, 686 - 20 * row, cost)(canvas)
+
+    assert cells(element(of_file(pdf([table])), "Scans")) == [("cost", "$5")]

@@ -119,6 +119,7 @@ class _Tree:
         self._in_lists = inside_lists(blocks)
         self._run_ins = Counter(run_in_title(block, False) for block in blocks if block.bold and not block.rank)
         self._lone_row: Section | None = None
+        self._table: tuple[str, Section] | None = None  # The last header, and its section, while its table may go on.
 
     def is_repeat(self, block: Block) -> bool:
         name = key_of(bare(block.value))
@@ -133,7 +134,7 @@ class _Tree:
         if self._open is self._lone_row and self._open.parent:
             self._open = self._open.parent
         if isinstance(part, TableHeader):
-            self._close(at, TABLE_RANK if part.is_fresh else RUN_IN_RANK)
+            self._place_header(at, part)
             return Passage(part, self._open)
         block = part.blocks[0] if isinstance(part, TableRow) else part
         if block.rank:
@@ -141,9 +142,23 @@ class _Tree:
             self._lone_row = self._open if isinstance(part, TableRow) and part.stands_alone else None
         elif isinstance(part, Block):
             self._place_text(at, part)
+        else:
+            self._close(at, RUN_IN_RANK)
         for section in self._open.chain():
             section.last_page = block.page
         return Passage(part, self._open, self._open.start == at)
+
+    def _place_header(self, at: int, header: TableHeader) -> None:
+        """A table that goes on after a list under a heading such as "Exclusions:" is no part of that."""
+        name = key_of(header.text.value)
+        is_aside = any(
+            each.rank > TABLE_RANK and self._table and self._table[1].start < each.start < at - 2
+            for each in self._open.chain()
+        )
+        if self._table and self._table[0] == name and is_aside:
+            self._open = self._table[1]
+        self._close(at, TABLE_RANK if header.is_fresh else RUN_IN_RANK)
+        self._table = name, self._open
 
     def _place_text(self, at: int, block: Block) -> None:
         """A numbered clause, or a paragraph with a title of its own, starts a section. Other text ends a table's."""
@@ -164,6 +179,7 @@ class _Tree:
             self._open = self._open.parent
 
     def _start(self, at: int, title: str, rank: float, block: Block) -> None:
+        self._table = self._table if block.value.endswith(":") or rank <= TABLE_RANK else None
         ends, since = self._ties.ends.get(at, ()), self._ties.ends_all_since.get(at, at)
         ended = [each for each in self._open.chain() if each.start in ends or each.start >= since]
         if ended and ended[-1].parent:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Cell, Row
-from covertrace.models.documents.conventions import CONTINUED, DANGLING, FINISHED, NOTE, key_of
+from covertrace.models.documents.blocks import Block, Cell, Row, is_all_bold
+from covertrace.models.documents.conventions import CONTINUED, DANGLING, FINISHED, NOTE, SENTENCE, key_of
 from covertrace.models.documents.tables.columns import COST, NAMING, Column
 from covertrace.models.documents.text import Text
 
@@ -15,12 +15,12 @@ _AS_BEFORE = re.compile(r"(?:see|continued from) (?:the )?(?:previous|prior|prec
 
 
 def is_title(block: Block) -> bool:
-    """Whether a block is set as the title of a row or a group of rows."""
-    name = block.value
-    is_bold = block.all_bold or (block.bold > 3 and name[block.bold :].lstrip().startswith("("))
-    if not is_bold or block.is_bulleted or block.text.words > 30 or NOTE.fullmatch(name):
+    """Whether a block is set as the title of a row or a group of rows. A remark in brackets may follow."""
+    name = block.value.partition(" (")[0]
+    if not is_all_bold(name, block.bold) or block.is_bulleted or NOTE.fullmatch(name) or name[0].islower():
         return False
-    return not (name.endswith(".") or name[0].islower())
+    is_lead = name.endswith(":") and (len(name.split()) > 6 or SENTENCE.search(name))
+    return not (is_lead or name.endswith(".") or len(name.split()) > 30 or block.text.words > 50)
 
 
 def rejoin(last: Row, row: Row, columns: list[Column], repeats: list[Text]) -> bool:

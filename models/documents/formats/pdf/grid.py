@@ -1,6 +1,7 @@
 """Ruled tables: which cell each run of words stands in."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from itertools import pairwise
 
 from msgspec import Struct
@@ -43,7 +44,26 @@ def find_bands(sheet: Sheet) -> list[Band]:
             bands.append(Band(top=top, bottom=bottom, cells=cells))
     tops = [band.top for band in bands]
     sheet.runs = [run for run in sheet.runs if not _place(run, bands, tops)]
+    _part_level_cells(bands)
     return [band for band in bands if any(cell.runs for cell in band.cells)]
+
+
+def _part_level_cells(bands: list[Band]) -> None:
+    """A cell that seems to span rows is one for each, if in each it starts afresh on the line of the row's name."""
+    spans: defaultdict[int, list[tuple[Band, int]]] = defaultdict(list)
+    for band in bands:
+        for index, cell in enumerate(band.cells[1:], 1):
+            spans[id(cell)].append((band, index))
+    for places in (places for places in spans.values() if len(places) > 2):
+        cell = places[0][0].cells[places[0][1]]
+        owns = [[run for run in cell.runs if band.top <= run.base - 0.3 * run.size < band.bottom] for band, _ in places]
+        if all(_starts_level(own, band.cells[0].runs) for own, (band, _) in zip(owns, places, strict=True)):
+            for own, (band, index) in zip(owns, places, strict=True):
+                band.cells[index] = Area(runs=own, left=cell.left, right=cell.right)
+
+
+def _starts_level(runs: list[Run], names: list[Run]) -> bool:
+    return bool(runs and names) and abs(runs[0].base - names[0].base) < 1.5 and not runs[0].text[0].islower()
 
 
 def _is_inner(wall: Rule, sheet: Sheet) -> bool:
