@@ -54,6 +54,8 @@ def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
     if is_lists or (all(column.role in ("name", "other") for column in columns) and not is_headed):
         yield from _plain_row(row)
         return
+    if _CODE.fullmatch(row.cells[0].value):
+        columns = [replace(columns[0], role="code"), *columns[1:]]
     cells = [each for cell, column in zip(row.cells, columns, strict=True) for each in _cells(cell, column)]
     if holding("code"):
         own = [cell for cell in holding("code", "name", "description") if not cell.spanned]
