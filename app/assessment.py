@@ -16,7 +16,7 @@ from covertrace.models.attributes.codes import parse_code
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.claims.whole_claims import read_together
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import build_rules

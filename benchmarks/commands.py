@@ -24,7 +24,7 @@ from msgspec.structs import replace
 from covertrace.cli.stream import SAMPLE
 from covertrace.local import processes
 from covertrace.local.ports import free_port
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.streams.client import Client
 from covertrace.streams.metrics import AGENTS
 from covertrace.streams.settings import Settings

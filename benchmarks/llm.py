@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.llm.estimate import estimate_build
 from covertrace.models.llm.settings import Settings
 

@@ -24,14 +24,14 @@ from sentence_transformers import CrossEncoder
 from tokenizers import Tokenizer
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.retrieval.encoder.packed import pack
+from covertrace.models.retrieval.encoder.pairs import Pair, Scorer
+from covertrace.models.retrieval.encoder.scorers import choose_device, load_scorer
+from covertrace.models.retrieval.encoder.torch_scorer import TorchScorer
 from covertrace.models.retrieval.features import KINDS
 from covertrace.models.retrieval.model import TOKENIZER, WEIGHTS, Model
-from covertrace.models.retrieval.packed import pack
-from covertrace.models.retrieval.pairs import Pair, Scorer
 from covertrace.models.retrieval.retriever import Retriever
-from covertrace.models.retrieval.scorers import choose_device, load_scorer
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.torch_scorer import TorchScorer
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.builders import build_rules
 from covertrace.schemas.plans import Plan
@@ -129,7 +129,7 @@ def load_plan(path: Path | None) -> Plan:
     if path and path.suffix == ".json":
         return msgspec.json.decode(path.read_bytes(), type=Plan)
     from benchmarks.retriever_offline import PLAN  # A plan already read needs none of the reader's libraries.
-    from covertrace.models.documents.reader import read_plan
+    from covertrace.models.clauses.reader import read_plan
 
     return read_plan(path or PLAN)
 

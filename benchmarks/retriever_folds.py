@@ -14,15 +14,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.retrieval.evaluation.plot import plot
-from covertrace.models.retrieval.evaluation.systems import TRAINED, UNTRAINED, evaluate, pooled, table
 from covertrace.models.retrieval.labelled.files import read_labels
 from covertrace.models.retrieval.labelled.plans import LabelledPlan, labelled_plans
 from covertrace.models.retrieval.model import MANIFEST, Model
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.training.recipe import Recipe
-from covertrace.models.retrieval.training.run import train
+from covertrace.models.training.encoder.recipe import Recipe
+from covertrace.models.training.encoder.run import train
+from covertrace.models.training.evaluation.plot import plot
+from covertrace.models.training.evaluation.systems import TRAINED, UNTRAINED, evaluate, pooled, table
 
 # Plans of one issuer, or on one model wording, stay together.
 FOLDS = [("aetna", "sbc-healthfirst"), ("fehb", "itpeu"), ("bcbsma", "sbc-bcbsma", "kaiser", "uhc")]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from covertrace.models.retrieval.labelled.plans import LabelledPlan, tie
-from covertrace.models.retrieval.labels import Governing, Label
+from covertrace.models.training.labels.format import Governing, Label
 from covertrace.schemas.base import digest
 from covertrace.schemas.plans import Plan, Provision
 

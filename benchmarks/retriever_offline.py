@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from benchmarks.keys import PLANS
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.retrieval.model import ADAPTER, CONFIG, MANIFEST, TOKENIZER, WEIGHTS, Model
 
 PLAN = PLANS / "fehb-bcbs-standard-basic-2026.pdf"

@@ -14,16 +14,16 @@ from msgspec.structs import replace
 
 from benchmarks.retriever_folds import FOLDS, side
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.retrieval.evaluation.figures import figures
-from covertrace.models.retrieval.evaluation.systems import TRAINED, WITH_RULES, evaluate, pooled
+from covertrace.models.retrieval.encoder.scorers import choose_device
+from covertrace.models.retrieval.encoder.torch_scorer import TorchScorer
 from covertrace.models.retrieval.features import KINDS
 from covertrace.models.retrieval.labelled.files import read_labels
 from covertrace.models.retrieval.labelled.plans import LabelledPlan, labelled_plans
 from covertrace.models.retrieval.model import Model
 from covertrace.models.retrieval.retriever import Retriever
-from covertrace.models.retrieval.scorers import choose_device
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.torch_scorer import TorchScorer
+from covertrace.models.training.evaluation.figures import figures
+from covertrace.models.training.evaluation.systems import TRAINED, WITH_RULES, evaluate, pooled
 
 WORDS_A_PLAN = 150_000
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from covertrace.schemas import codec
 from covertrace.schemas.base import Record, digest_of_bytes
 from covertrace.schemas.plans import Box, Kind
+from covertrace.schemas.requests import Indication as Indication
 from covertrace.schemas.requests import Request
 
-Indication = Literal["covered", "excluded", "conditional", "escalated"]
 Reason = Literal[
     "plan_silent",
     "rules_conflict",
@@ -23,6 +23,8 @@ Reason = Literal[
     "no_plan_version",
     "rules_not_ready",
     "reviewer_escalated",
+    "unclear_clause",
+    "unread_text",
 ]
 LimitStatus = Literal["within", "may_pass", "passes"]
 

@@ -8,6 +8,22 @@ from covertrace.schemas.base import Record
 Kind = Literal["benefit", "exclusion", "prior_auth", "definition", "other"]
 Scope = Literal["plan", "pharmacy", "dental", "child_dental", "vision", "child_vision", "hospice", "other_plan"]
 NoteRole = Literal["cost", "condition", "footnote", "column", "sentence"]
+Network = Literal["in_network", "out_of_network"]
+ClauseForm = Literal["heading", "sentence", "item", "row", "cell"]
+Stance = Literal[
+    "grants",
+    "excludes",
+    "excepts",
+    "sets_criteria",
+    "limits",
+    "needs_authorization",
+    "gives_cost",
+    "points_elsewhere",
+    "defines",
+    "other",
+    "unknown",
+]
+Relation = Literal["about", "partly", "spares", "only_for"]
 
 
 class Box(Record, frozen=True, kw_only=True):
@@ -28,13 +44,45 @@ class Box(Record, frozen=True, kw_only=True):
 class Note(Record, frozen=True, kw_only=True):
     """Words that the layout ties to a provision: a cost or condition cell, a footnote, a marked column's header.
 
-    An item that was cut from a list inside a sentence has that whole `sentence` as a note.
+    A cell has the `header`, `network` and plan `option` of its column.
     """
 
     role: NoteRole
     text: str
     page: int
     boxes: tuple[Box, ...] = ()
+    header: str = ""
+    network: Network | None = None
+    option: str = ""
+
+
+class Topic(Record, frozen=True, kw_only=True, gc=False):
+    """An attribute that a clause speaks of, with the chance that it does.
+
+    The clause is `about` its ordinary cases, or `partly` about it (special cases, or only inside another benefit), or
+    `spares` it in an exception, or holds `only_for` it.
+    """
+
+    attribute: str
+    relation: Relation
+    chance: float
+
+
+class Clause(Record, frozen=True, kw_only=True):
+    """A heading, sentence, list item, row or cell, as the clause model read it.
+
+    It is the characters `start` to `end` of its provision's text, or of that provision's note number `note`. `stance`
+    is the main thing that it does. `chances` has the chance of each trait that is not negligible: what else it does,
+    and its network and part of the plan.
+    """
+
+    start: int
+    end: int
+    form: ClauseForm
+    stance: Stance
+    note: int | None = None
+    chances: dict[str, float] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    topics: tuple[Topic, ...] = ()
 
 
 class Provision(Record, frozen=True, kw_only=True):
@@ -44,6 +92,7 @@ class Provision(Record, frozen=True, kw_only=True):
     none means all. `document` indexes the plan's documents. Pages count from 1 within that document.
 
     A short chart row's text runs on into its header and cost cells. `own_start` and `own_end` bound its own words.
+    `clauses` leaves out those that say nothing of coverage. `amends` marks a rider bound into the plan's own file.
     """
 
     id: str
@@ -62,6 +111,8 @@ class Provision(Record, frozen=True, kw_only=True):
     own_start: int = 0
     own_end: int | None = None
     printed_page: str = ""
+    clauses: tuple[Clause, ...] = ()
+    amends: bool = False
 
     @property
     def own_text(self) -> str:
@@ -86,7 +137,11 @@ class Diagnostic(Record, frozen=True, kw_only=True):
 
 
 class Plan(Record, frozen=True, kw_only=True):
-    """One version of a plan. It never changes: `version` is a digest of its content."""
+    """One version of a plan. It never changes: `version` is a digest of its content.
+
+    `read_by` is the version of the clause model and vocabulary that typed its clauses. `unread` holds the words that
+    could not be placed in any provision.
+    """
 
     plan_id: str
     version: str
@@ -98,3 +153,5 @@ class Plan(Record, frozen=True, kw_only=True):
     effective_from: date | None = None
     effective_to: date | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    read_by: str = ""
+    unread: tuple[Note, ...] = ()

@@ -4,8 +4,9 @@ from datetime import date, datetime
 from typing import Literal
 
 from covertrace.schemas.base import Record
+from covertrace.schemas.plans import Network as Network
 
-Network = Literal["in_network", "out_of_network"]
+Indication = Literal["covered", "excluded", "conditional", "escalated"]
 Urgency = Literal["standard", "urgent"]
 
 
@@ -38,9 +39,9 @@ class Request(Record, frozen=True, kw_only=True):
 
 
 class Passage(Record, frozen=True, kw_only=True):
-    """A provision with its raw logit and its softmax share among those scored. Neither is a chance of coverage.
+    """Clause number `clause` of a provision, with the ranker's logit and the chance that it is a right one to quote.
 
-    `start` and `end` bound the characters of the provision's text that scored best.
+    `start` and `end` bound its quotation in the provision's text, or in that of its note number `note`.
     """
 
     provision_id: str
@@ -48,18 +49,33 @@ class Passage(Record, frozen=True, kw_only=True):
     probability: float
     start: int = 0
     end: int = 0
+    clause: int | None = None
+    note: int | None = None
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """An indication, the place in `nearest` of the passage to quote for it, and the chance that both are right."""
+
+    indication: Indication
+    passage: int | None
+    confidence: float
 
 
 class Ranking(Record, frozen=True, kw_only=True):
-    """What the retriever found for one code in one plan version.
+    """What the retriever found for one kind of service in one plan version. Each list is best first.
 
     `kept` holds the passages above the threshold, within the caps. When none is, the ranking is the placeholder that
-    keeps the stream complete. `nearest` holds the best passages whatever their share. Both are best first.
+    keeps the stream complete. `nearest` holds the best passages whatever their chance. `outcomes` holds one for each
+    indication that a passage could support. `authorization`, `limits` and `criteria` hold the clauses that state those.
     """
 
     model_version: str
     kept: tuple[Passage, ...] = ()
     nearest: tuple[Passage, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    authorization: tuple[Passage, ...] = ()
+    limits: tuple[Passage, ...] = ()
+    criteria: tuple[Passage, ...] = ()
 
 
 class Ranked(Record, frozen=True, kw_only=True):

@@ -3,25 +3,12 @@
 from typing import Literal
 
 from covertrace.schemas.base import Record
-from covertrace.schemas.plans import Scope
 from covertrace.schemas.reviews import Reviewed
+from covertrace.schemas.plans import Network, Scope
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]
-Trait = Literal[
-    "outlying",
-    "distant",
-    "summary",
-    "comment",
-    "granting",
-    "professional",
-    "facility",
-    "listed",
-    "inpatient",
-    "outpatient",
-    "exception",
-    "local",
-]
+Setting = Literal["inpatient", "outpatient"]
 Origin = Literal["local", "llm", "review"]
 
 
@@ -68,11 +55,11 @@ class Proviso(Record, frozen=True, kw_only=True):
 class Rule(Record, frozen=True, kw_only=True):
     """What one statement of a plan does to the codes that meet any condition in `when`.
 
-    It applies if one of `only_if` holds (or there are none) and none of `unless` does. `within` holds the attributes
-    of the benefit that a local rule stands in. `yields` marks "except as provided". The quotation is the characters
-    `start` to `end` of the provision's text, or of its note number `note`. A rule about prior authorization or a limit
-    with no conditions goes with whatever its provision covers. A rule that escalates cites nothing. `options` and
-    `document` are the provision's; its `traits` help choose which of several benefits to cite.
+    It applies if one of `only_if` holds (or there are none) and none of `unless` does, in its `network` and `setting`
+    where it has one. `within` holds the attributes of the benefit that it is confined to. `yields` marks "except as
+    provided", and `tentative` "may be required". It was written from clause number `clause` of its provision. The
+    quotation is the characters `start` to `end` of the provision's text, or of its note number `note`. A rule that
+    escalates may cite nothing. `options`, `document` and `amends` are the provision's.
     """
 
     id: str
@@ -88,14 +75,21 @@ class Rule(Record, frozen=True, kw_only=True):
     scope: Scope = "plan"
     within: tuple[str, ...] = ()
     yields: bool = False
-    traits: tuple[Trait, ...] = ()
     options: tuple[str, ...] = ()
     document: int = 0
     origin: Origin = "local"
+    clause: int | None = None
+    network: Network | None = None
+    setting: Setting | None = None
+    tentative: bool = False
+    amends: bool = False
 
 
 class RuleSet(Record, frozen=True, kw_only=True):
-    """The rules of one plan version. It never changes: `version` is a digest of its content."""
+    """The rules of one plan version. It never changes: `version` is a digest of its content.
+
+    `read_by` is the version of the clause model whose clauses they were written from.
+    """
 
     plan_id: str
     plan_version: str
@@ -104,3 +98,4 @@ class RuleSet(Record, frozen=True, kw_only=True):
     builder: str
     rules: tuple[Rule, ...]
     reviewed: Reviewed | None = None
+    read_by: str = ""

@@ -37,7 +37,7 @@ def load_plan(
     warn: bool = True,
 ) -> Plan:
     """Read a plan behind a progress bar and, unless told not to, say what was doubtful."""
-    from covertrace.models.documents.reader import read_plan
+    from covertrace.models.clauses.reader import read_plan
 
     with reading(path) as on_page:
         plan = read_plan(

@@ -41,7 +41,7 @@ _command = partial(plan_command, app)
 def show(plan: "Plan", rule_set: "RuleSet", form: Format) -> None:
     """Print each rule in plain words, beside the plan's."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.rules.describe import readings
+    from covertrace.models.rules.explain.describe import readings
     from covertrace.models.rules.review.corrections import listed_rules
 
     rule_set = listed_rules(rule_set, plan)

@@ -1,5 +1,6 @@
 """Training and evaluating the retriever."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
@@ -13,13 +14,14 @@ from covertrace.cli.output import Format, FormatOption, Row, names, print_record
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
-    from covertrace.models.retrieval.labelled.plans import LabelledPlan
+    from covertrace.models.training.labels.files import LabelledPlan
 
 app = typer.Typer()
 
 
 class RecipeName(StrEnum):
     light = "light"
+    full = "full"
     paper = "paper"
 
 
@@ -39,33 +41,38 @@ def train(
         Path, typer.Option(metavar="FOLDER", help="The model folder to write. A stopped run resumes from it.")
     ],
     codes: CodesOption = None,
-    recipe: Annotated[RecipeName, typer.Option(help="A small adapter, or the paper's Longformer.")] = RecipeName.light,
+    recipe: Annotated[
+        RecipeName, typer.Option(help="Go on from our model, train all afresh, or the paper's Longformer.")
+    ] = RecipeName.light,
     base: Annotated[str | None, typer.Option(help="A hub name or folder to start from. [default: our model]")] = None,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a field of the recipe. Repeatable.")
     ] = None,
 ) -> None:
-    """Train a retriever on labelled codes."""
+    """Train the models on labelled codes and clauses."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.retrieval.training.recipe import RECIPES
     from covertrace.models.settings import changed
+    from covertrace.models.training.recipe import RECIPES
 
     given = dict(change.partition("=")[::2] for change in changes or ())
     chosen = changed(RECIPES[recipe], {"base": base} | given, "--set")
     labelled = _labelled(labels, plans, codes)
     with _train_extra():
-        from covertrace.models.retrieval.training import run
+        from covertrace.models.training import run
     with progress() as bars:
         task = bars.add_task("Training", total=None)
 
-        def on_step(step: int, steps: int, loss: float) -> None:
-            bars.update(task, completed=step, total=steps, description=f"Training, loss {loss:.2f}")
+        def on_step(stage: str, step: int, steps: int, loss: float) -> None:
+            said = f", loss {loss:.2f}" if loss else ""
+            bars.update(task, completed=step, total=steps, description=f"{stage}{said}")
             if bars.disable and step % max(1, steps // 20) == 0:
-                say(f"Step {step} of {steps}, loss {loss:.2f}")
+                say(f"{stage}: step {step} of {steps}{said}")
 
         outcome = run.train(labelled, load_vocabulary(), chosen, out, on_step)
     if outcome is None:
         return
+    for plan in labelled:
+        _say_lost(plan.name, outcome.lost[plan.name], len(plan.labels))
     if outcome.validation_loss is None:
         say("No plan was kept aside, so the calibration has not been checked on unseen rows.")
     else:
@@ -79,20 +86,25 @@ def evaluate(
     plans: PlansOption,
     codes: CodesOption = None,
     model: Annotated[str | None, typer.Option(help="A folder that `train` wrote. [default: the model in use]")] = None,
-    threshold: Annotated[float | None, typer.Option(help="τ: a lower softmax share escalates. [default: 0.25]")] = None,
+    threshold: Annotated[float | None, typer.Option(help="τ: a lower chance escalates. [default: 0.25]")] = None,
     untrained: Annotated[bool, typer.Option(help="Also score the base encoder with no training.")] = True,
     plot: Annotated[Path | None, typer.Option(help="Draw errors against escalations to this .png or .svg.")] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Score the retriever, untrained and trained, against your own labels."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.retrieval.evaluation import systems
     from covertrace.models.retrieval.retriever import Retriever
-    from covertrace.models.retrieval.settings import Settings
+    from covertrace.models.retrieval.settings import PREFIX, Settings
     from covertrace.models.settings import changed
+    from covertrace.models.training.evaluation import systems
 
     settings = changed(Settings.from_environment(), {"model": model, "threshold": threshold}, "an option")
-    vocabulary, labelled = load_vocabulary(), _labelled(labels, plans, codes)
+    if model:
+        os.environ[f"{PREFIX}MODEL"] = model  # Its clause model reads the plans too.
+    vocabulary = load_vocabulary()
+    labelled = [systems.tie(plan, vocabulary) for plan in _labelled(labels, plans, codes) if plan.labels]
+    for name, _, tied in labelled:
+        _say_lost(name, sum(not row.deciding and not row.silent for row in tied), len(tied))
     retrievers = {
         name: Retriever(vocabulary, changed(settings, {"untrained": name == systems.UNTRAINED}, "an option"))
         for name in ([systems.UNTRAINED] if untrained else []) + [systems.TRAINED]
@@ -104,21 +116,21 @@ def evaluate(
     print_records(rows, form, {name.replace("_", " ").capitalize(): partial(_cell, name) for name in rows[0]})
     if plot:
         with _train_extra():
-            from covertrace.models.retrieval.evaluation.plot import plot as draw
+            from covertrace.models.training.evaluation.plot import plot as draw
         draw(systems.pooled(results), settings.threshold, plot)
 
 
 def _labelled(labels: Sequence[Path], folders: Sequence[Path], codes: Path | None) -> list["LabelledPlan"]:
     from covertrace.cli.intake import Lines
-    from covertrace.models.retrieval.labelled.files import read_labels
-    from covertrace.models.retrieval.labelled.plans import labelled_plans
+    from covertrace.models.training.labels.files import read_labels
 
     descriptions = {line.code: line.description for line in Lines(codes, "labels")} if codes else {}
-    plans = labelled_plans(read_labels(labels, descriptions), folders)
-    for name, _, rows in plans:
-        if lost := sum(not row.deciding and not row.silent for row in rows):
-            say(f"{name}: {lost} of {len(rows)} labels cite nothing that was found in the plan")
-    return plans
+    return read_labels(labels, folders, descriptions)
+
+
+def _say_lost(plan: str, lost: int, labels: int) -> None:
+    if lost:
+        say(f"{plan}: {lost} of {labels} labels cite nothing that was found in the plan")
 
 
 def _cell(name: str, row: Row) -> str:

@@ -8,7 +8,7 @@ from covertrace.console.relay.background import Background
 from covertrace.console.relay.outbox import Outbox
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.rules.describe import describe
+from covertrace.models.rules.explain.describe import describe
 from covertrace.models.rules.inspect.survey import Ranks
 from covertrace.plans.publishing import Publisher
 from covertrace.schemas.answers import Finding

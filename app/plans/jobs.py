@@ -35,7 +35,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"a plan can have {MOST_RIDERS} riders")
 
     def read(self, on_page: OnPage | None = None) -> Plan:
-        from covertrace.models.documents.reader import read_plan
+        from covertrace.models.clauses.reader import read_plan
 
         first, *riders = map(Path, self.files)
         return read_plan(

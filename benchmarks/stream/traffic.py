@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.schemas.base import digest
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request

@@ -8,7 +8,7 @@ from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.schemas.base import InputError
 
 MAX_FACTS = 100
-_GENERIC = frozenset({"conditions_met", "criteria_met"})
+_GENERIC = frozenset({"conditions_met", "criteria_met", "age_in_range"})
 _CRITERION = re.compile(r"criterion_[a-z0-9_]{1,40}")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,59}")
 

@@ -5,11 +5,10 @@ from typing import Literal
 from msgspec import Struct, field
 
 from covertrace.models.documents.text import Text
-from covertrace.schemas.plans import Diagnostic
+from covertrace.schemas.plans import Diagnostic, Network
 
 Form = Literal["heading", "paragraph", "item", "row"]
 Holds = Literal["cost", "limit", "authorization", "covered", "not_covered", "other"]
-Network = Literal["in_network", "out_of_network"]
 
 
 class RowCell(Struct, kw_only=True):

@@ -2,7 +2,7 @@
 
 import io
 
-from covertrace.models.documents.pdf.opening import open_pdf
+from covertrace.models.documents.formats.pdf.opening import open_pdf
 from covertrace.schemas.base import InputError
 
 LONGEST_SIDE = 1600

@@ -12,6 +12,7 @@ from covertrace.models.llm.questions import Question
 from covertrace.models.llm.reading import Reader
 from covertrace.models.llm.settings import Settings
 from covertrace.models.rules.builders import seal
+from covertrace.models.rules.write.local import write_rules
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Rule, RuleSet
 
@@ -43,4 +44,4 @@ def build_rules(plan: Plan, vocabulary: Vocabulary, on_progress: OnProgress | No
     read = build.reader.rules()
     judge = build.judge(read)
     asker.finish(judge, on_progress)
-    return seal(plan, [*read, *judge.rules()], vocabulary.version, "llm")
+    return seal(plan, [*write_rules(plan, vocabulary), *judge.rules()], vocabulary.version, "llm", plan.read_by)

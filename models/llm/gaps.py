@@ -45,7 +45,13 @@ def propose(
     if not new:
         return None
     superseded = {condition for rule in new for condition in rule.when}
-    return seal(plan, [*_without(superseded, rule_set.rules), *new], rule_set.vocabulary_version, rule_set.builder)
+    return seal(
+        plan,
+        [*_without(superseded, rule_set.rules), *new],
+        rule_set.vocabulary_version,
+        rule_set.builder,
+        rule_set.read_by, rule_set.reviewed,
+    )
 
 
 @lru_cache(maxsize=1)

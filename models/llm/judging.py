@@ -18,7 +18,7 @@ from covertrace.models.llm.provisos import attributes_of, provisos
 from covertrace.models.llm.questions import Question, store_key, system_prompt
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
-from covertrace.models.rules.naming import new_rule
+from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.base import digest
 from covertrace.schemas.rules import Condition, Rule
 

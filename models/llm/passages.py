@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.entries import Entry
+from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.llm import tokens
-from covertrace.models.rules.local.clauses import Clause, quotation, split, whole
-from covertrace.models.rules.local.source import code_conditions
 from covertrace.schemas.base import digest
-from covertrace.schemas.plans import Note, Plan, Provision
+from covertrace.schemas.plans import Plan, Provision
 from covertrace.schemas.rules import Condition
 
 _OPERATIVE = ("benefit", "exclusion", "prior_auth")
@@ -20,35 +20,28 @@ _COVERAGE = re.compile(
     r"|pre-?(?:authori|certif)|prior (?:authori|approv)",
     re.I,
 )
-_MORE_THAN_COST = re.compile(r"not cover|no cover|all charges|no benefit|authori[sz]|certif|approv|limit", re.I)
 _LONGEST_CONTEXT = 300
 _ID_TOKENS = 4
 
 
 class Sentence(NamedTuple):
-    """Clause number `position` of a provision's text, or of its note number `note`."""
+    """Clause number `number` of a provision."""
 
     provision: Provision
-    note: int | None
-    clauses: Sequence[Clause]
-    position: int
+    number: int
 
     @property
-    def clause(self) -> Clause:
-        return self.clauses[self.position]
+    def note(self) -> int | None:
+        return self.provision.clauses[self.number].note
 
     @property
     def words(self) -> str:
         """On one line, so that a plan's text cannot pass for a line of the prompt."""
-        return " ".join(self.clause.text.split())
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.clause.start, self.clause.start + len(self.clause.text.rstrip())
+        return " ".join(Entry(*self).text.split())
 
     @property
     def quotation(self) -> tuple[int, int]:
-        return quotation(self.clauses, self.position)
+        return Entry(*self).quotation
 
 
 class Passage:
@@ -64,17 +57,7 @@ class Passage:
         self.sentences = {f"{self.key}.{number}": sentence for number, sentence in enumerate(shown, 1)}
 
     def _split(self) -> Iterator[Sentence]:
-        notes = self.provision.notes
-        for note, text in [(None, self.provision.text), *enumerate(found.text for found in notes)]:
-            clauses = split(whole(text, self._vocabulary))
-            for position, clause in enumerate(clauses):
-                if note is None or self._adds_something(notes[note], clause):
-                    yield Sentence(self.provision, note, clauses, position)
-
-    def _adds_something(self, note: Note, clause: Clause) -> bool:
-        """Whether a sentence of a note is more than a price, and is not in the provision's text already."""
-        is_price = note.role == "cost" and not clause.search(_MORE_THAN_COST)
-        return not is_price and clause.text.strip() not in self.provision.text
+        return (Sentence(self.provision, number) for number in range(len(self.provision.clauses)))
 
     @cached_property
     def _context(self) -> str:
@@ -99,13 +82,19 @@ class Passage:
     @cached_property
     def mentioned(self) -> list[str]:
         """The attributes that the sentences and the nearest heading name."""
-        named = (mention.attribute for sentence in self.sentences.values() for mention in sentence.clause.mentions)
+        named = (
+            mention.attribute
+            for sentence in self.sentences.values()
+            for mention in self._vocabulary.mentions(sentence.words)
+        )
         return list(dict.fromkeys([*self.titled, *named]))
 
     @cached_property
     def codes(self) -> Mapping[str, Condition]:
         """The procedure codes and ranges that are listed, as the model is to write them."""
-        listed = (condition for sentence in self.sentences.values() for condition in code_conditions(sentence.clause))
+        listed = (
+            Condition(codes=codes) for sentence in self.sentences.values() for codes in listed_codes(sentence.words)
+        )
         return {"-".join(dict.fromkeys((one.codes.first, one.codes.last))): one for one in listed if one.codes}
 
     @cached_property

@@ -12,7 +12,7 @@ from covertrace.models.llm.questions import Question, store_key, system_prompt
 from covertrace.models.llm.services import ServiceFinder
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
-from covertrace.models.rules.naming import new_rule
+from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.rules import Condition, Prominence, Rule
 
 _SHARE_OF_PROMPT = 0.27
@@ -72,7 +72,7 @@ class Reader:
         for statement in reading.rules:
             yield _rule(passage, statement, host)
         for sentence in map(passage.sentences.__getitem__, reading.limits):
-            yield new_rule(passage.provision, "limit", sentence.span, (), note=sentence.note, origin="llm")
+            yield new_rule(passage.provision, "limit", sentence.quotation, (), note=sentence.note, origin="llm")
 
     def _host(self, passage: Passage, reading: forms.Reading) -> tuple[str, ...]:
         """The attributes of the benefit in which a provision's local rules stand."""
@@ -97,7 +97,7 @@ def _rule(passage: Passage, statement: forms.Statement, host: tuple[str, ...]) -
     return new_rule(
         passage.provision,
         "exclude" if statement.effect == "exclude_unless_granted" else statement.effect,
-        sentence.span if statement.effect.endswith("_auth") else sentence.quotation,
+        sentence.quotation,
         when,
         note=sentence.note,
         within=host if is_local else (),

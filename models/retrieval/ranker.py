@@ -1,72 +1,158 @@
-"""From queries to rankings: shortlist, encode, softmax, threshold and caps."""
+"""From kinds of service to rankings: candidates, the trees, the encoder's second look, and the outcomes."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
-from itertools import tee
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.retrieval.features import weight_vector
+from covertrace.models.clauses.entries import Entry
+from covertrace.models.clauses.folder import open_folder
+from covertrace.models.clauses.retyping import current
+from covertrace.models.encoders.weights import Floats
+from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing
+from covertrace.models.retrieval.encoder.pairs import Scorer
+from covertrace.models.retrieval.encoder.second_look import Outputs, blended, logit, shortlist
+from covertrace.models.retrieval.encoder.tokens import Tokens
+from covertrace.models.retrieval.features import Comparison, make_query
+from covertrace.models.retrieval.index import Index
 from covertrace.models.retrieval.model import Model
-from covertrace.models.retrieval.pairs import Floats, Scorer
-from covertrace.models.retrieval.pool import Candidates, Pool
-from covertrace.models.retrieval.query import make_query
+from covertrace.models.retrieval.service import Service
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.shortlist import best_windows
-from covertrace.models.retrieval.tokens import Tokens
+from covertrace.models.retrieval.trees import Trees
+from covertrace.models.retrieval.weighing import Option, Sides, choice_order
 from covertrace.schemas.plans import Plan
-from covertrace.schemas.requests import Passage, Ranking
+from covertrace.schemas.requests import Outcome, Passage, Ranking
 
-PLANS_HELD = 64
+PLANS_HELD = 24
+_MOST_DETAILS, _FAINT_DETAIL, _FAINT, _FEWEST_NEAREST = 4, 0.06, 0.04, 3
+
+
+class _Scored(NamedTuple):
+    candidates: Candidates
+    chances: Floats
 
 
 class Ranker:
     def __init__(self, vocabulary: Vocabulary, model: Model, settings: Settings, scorer: Scorer, version: str) -> None:
-        self.scorer = scorer
-        self.pairs_scored = 0
+        self.outputs = Outputs(scorer)
         self._vocabulary, self._settings, self._version = vocabulary, settings, version
-        self._calibration, self._weights = model.manifest.calibration, weight_vector(model.manifest.features)
-        self._tokens = Tokens(model)
-        self._pools: LRUCache[str, Pool] = LRUCache(PLANS_HELD)
+        self._trees, self._tokens = Trees.load(model.trees), Tokens(model, vocabulary)
+        self._weight = model.manifest.calibration.encoder
+        self._indexes: LRUCache[tuple[str, str], Index] = LRUCache(PLANS_HELD)
 
-    def rank(self, plan: Plan, queries: Sequence[tuple[str, str | None]]) -> list[Ranking]:
-        """All the queries' pairs go to the scorer in one call, each as soon as it is shortlisted."""
-        if plan.version not in self._pools:
-            self._pools[plan.version] = Pool(plan, self._tokens, self._vocabulary)
-        pool, size = self._pools[plan.version], self._settings.shortlist
-        if not pool.windows:
-            return [Ranking(model_version=self._version)] * len(queries)
-        for_scorer, for_later = tee(
-            pool.candidates(make_query(self._vocabulary, *query), self._weights, size) for query in queries
-        )
-        outputs = self.scorer.score(pair for candidates in for_scorer for pair in candidates.pairs)
-        chosen = list(for_later)
-        self.pairs_scored += len(outputs)
-        parts = np.split(outputs, np.cumsum([len(candidates.pairs) for candidates in chosen])[:-1])
-        return [self._ranking(pool, candidates, part) for candidates, part in zip(chosen, parts, strict=True)]
-
-    def _ranking(self, pool: Pool, candidates: Candidates, outputs: Floats) -> Ranking:
-        settings, calibration = self._settings, self._calibration
-        logits = calibration.encoder * outputs.astype(np.float64) + calibration.shortlist * candidates.scores
-        logits -= calibration.silence or 0
-        best = best_windows(pool.owners[candidates.windows], logits)
-        total = np.logaddexp.reduce(logits[best], initial=-np.inf if calibration.silence is None else 0)
-        room = Counter(benefit=settings.max_benefits, exclusion=settings.max_exclusions)
-        kept: list[Passage] = []
-        nearest: list[Passage] = []
-        for at, logit in zip(candidates.windows[best].tolist(), logits[best].tolist(), strict=True):
-            provision, window, share = pool.provisions[pool.owners[at]], pool.windows[at], math.exp(logit - total)
-            passage = Passage(
-                provision_id=provision.id, logit=logit, probability=share, start=window.start, end=window.end
+    def rank(self, plan: Plan, services: Sequence[Service]) -> list[Ranking]:
+        """Each step is taken for all the services at once."""
+        index = self._index(plan)
+        if not index.size:
+            return [Ranking(model_version=self._version)] * len(services)
+        trees, comparisons = self._trees, [Comparison(index, make_query(each, self._vocabulary)) for each in services]
+        main = self._scored("governing", services, map(governing, comparisons))
+        rest = [
+            self._scored(
+                role, services, (details(each, role, *own) for each, own in zip(comparisons, main, strict=True))
             )
-            if len(nearest) < settings.nearest:
-                nearest.append(passage)
-            elif share <= settings.threshold:
-                break
-            if share > settings.threshold and room[provision.kind]:
-                room[provision.kind] -= 1
+            for role in DETAILS
+        ]
+        sides = [Sides(each, *own) for each, own in zip(comparisons, main, strict=True)]
+        outlooks = [
+            rows[0] for rows in trees.chances("indication", [side.features(trees.priors)[None] for side in sides])
+        ]
+        main = self._looked_at_again(index, services, main)
+        for side, scored in zip(sides, main, strict=True):
+            side.order(scored.chances)
+        options = [side.options() for side in sides]
+        confidences = trees.chances("confidence", list(map(Sides.option_table, sides, options, outlooks)))
+        return [self._ranking(index, *parts) for parts in zip(main, options, confidences, outlooks, *rest, strict=True)]
+
+    def _index(self, plan: Plan) -> Index:
+        if (key := (plan.version, plan.read_by)) not in self._indexes:
+            typed = current(plan, self._vocabulary, open_folder(self._settings.model))
+            self._indexes[key] = Index(typed, self._vocabulary)
+        return self._indexes[key]
+
+    def _scored(self, role: Role, services: Sequence[Service], candidates: Iterable[Candidates]) -> list[_Scored]:
+        found = list(candidates)
+        tables = [
+            each.with_priors(service, role, self._trees.priors) for each, service in zip(found, services, strict=True)
+        ]
+        return list(map(_Scored, found, self._trees.chances(role, tables)))
+
+    def _looked_at_again(self, index: Index, services: Sequence[Service], main: Sequence[_Scored]) -> list[_Scored]:
+        if not self._weight:
+            return list(main)
+        provisions = [index.provisions[each.candidates.places] for each in main]
+        lists = [
+            shortlist(each.chances, own, self._settings.shortlist) for each, own in zip(main, provisions, strict=True)
+        ]
+        pairs = [
+            (self._tokens.query(service), self._tokens.passage(index.entries[at], service))
+            for service, each, chosen in zip(services, main, lists, strict=True)
+            for at in each.candidates.places[chosen].tolist()
+        ]
+        outputs = np.split(self.outputs.of(pairs), np.cumsum(list(map(len, lists)))[:-1])
+        return [
+            each._replace(chances=blended(each.chances, own, chosen, output, self._weight))
+            for each, own, chosen, output in zip(main, provisions, lists, outputs, strict=True)
+        ]
+
+    def _ranking(
+        self, index: Index, main: _Scored, options: list[Option], confidences: Floats, outlook: Floats, *rest: _Scored
+    ) -> Ranking:
+        chosen = [(options[at], round(float(confidences[at]), 3)) for at in choice_order(options, confidences, outlook)]
+        entries = [index.entries[at] for at in main.candidates.places.tolist()]
+        order = np.argsort(-main.chances, kind="stable").tolist()
+        distinct = list(
+            {(entries[at].provision.id, main.candidates.excluding[at]): at for at in reversed(order)}.values()
+        )
+        best = [at for at in order if at in distinct][: self._settings.nearest]
+        wanted = {*best[:_FEWEST_NEAREST], *(at for at in best if main.chances[at] >= _FAINT)}
+        wanted |= {option.candidate for option, _ in chosen if option.candidate is not None}
+        shown = [at for at in order if at in wanted]
+        nearest = tuple(_passage(entries[at], main.chances[at]) for at in shown)
+        authorization, limits, criteria = (_details(index, scored) for scored in rest)
+        return Ranking(
+            model_version=self._version,
+            kept=self._kept(nearest, main.candidates.excluding[shown].tolist()),
+            nearest=nearest,
+            outcomes=tuple(
+                Outcome(
+                    indication=option.indication,
+                    passage=None if option.candidate is None else shown.index(option.candidate),
+                    confidence=confidence,
+                )
+                for option, confidence in chosen
+            ),
+            authorization=authorization,
+            limits=limits,
+            criteria=criteria,
+        )
+
+    def _kept(self, nearest: Sequence[Passage], excluding: Sequence[bool]) -> tuple[Passage, ...]:
+        room, kept = Counter({False: self._settings.max_benefits, True: self._settings.max_exclusions}), []
+        for passage, side in zip(nearest, excluding, strict=True):
+            if passage.probability > self._settings.threshold and room[side]:
+                room[side] -= 1
                 kept.append(passage)
-        return Ranking(model_version=self._version, kept=tuple(kept), nearest=tuple(nearest))
+        return tuple(kept)
+
+
+def _details(index: Index, scored: _Scored) -> tuple[Passage, ...]:
+    best = np.argsort(-scored.chances, kind="stable")[:_MOST_DETAILS]
+    likely = best[scored.chances[best] >= _FAINT_DETAIL]
+    return tuple(_passage(index.entries[scored.candidates.places[at]], scored.chances[at]) for at in likely)
+
+
+def _passage(entry: Entry, chance: Floats) -> Passage:
+    start, end = entry.quotation
+    return Passage(
+        provision_id=entry.provision.id,
+        logit=round(float(logit(chance)), 3),
+        probability=round(float(chance), 3),
+        start=start,
+        end=end,
+        clause=entry.number,
+        note=entry.clause.note,
+    )

@@ -11,7 +11,7 @@ PREFIX = "COVERTRACE_RETRIEVER_"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """The threshold and the caps have the paper's values. A `shortlist` of 0 scores every window of every provision."""
+    """The threshold and the caps have the paper's values. A `shortlist` of 0 sends the encoder every candidate."""
 
     model: str | None = None
     untrained: bool = False
@@ -19,7 +19,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_benefits: Count = 5
     max_exclusions: Count = 5
     nearest: Positive = 10
-    shortlist: Count = 16
+    shortlist: Count = 4
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: Positive | None = None
     batch_tokens: Positive = 262_144

@@ -1,158 +1,121 @@
-"""A request and its retrieved passages in, a finding out."""
+"""A request and its ranking in, a finding out."""
 
-from collections.abc import Hashable, Iterable
-from functools import lru_cache
+from collections.abc import Hashable
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules import explain
-from covertrace.models.rules.bearing import Facts, Tested, of_the_service
-from covertrace.models.rules.citations import Citer
-from covertrace.models.rules.cross_check import CrossCheck
-from covertrace.models.rules.directness import relevance_of
-from covertrace.models.rules.engine import load_engine
-from covertrace.models.rules.match import Match
-from covertrace.models.rules.precedence import Verdict, decide
-from covertrace.models.rules.questions import questions
+from covertrace.models.rules.decide.authorization import authorization
+from covertrace.models.rules.decide.circumstances import out_of_network
+from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
+from covertrace.models.rules.decide.precedence import decide
+from covertrace.models.rules.decide.sharing import Tested, of_the_service
+from covertrace.models.rules.decide.subject import Subject
+from covertrace.models.rules.explain import summary
+from covertrace.models.rules.explain.citations import Citer, cite_passage, distinct
+from covertrace.models.rules.explain.details import Costs, stated
+from covertrace.models.rules.explain.questions import questions
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import reviewed_in
-from covertrace.models.rules.subject import Subject
-from covertrace.models.rules.terms import Terms, is_tentative
-from covertrace.schemas.answers import Citation, Finding, Reason
+from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import RuleSet
 
-_NEAREST, _SET_ASIDE = 3, 2
+_NEAREST, _MOST_VARIANTS = 3, 64
 
 
-def facts_key(request: Request) -> Hashable:
-    """Everything of a request that can change its finding."""
-    return (
-        request.code,
-        request.description,
-        request.modifiers,
-        request.diagnoses,
-        request.age,
-        request.place_of_service,
-        request.network,
-        tuple(request.facts.items()),
-    )
+class _Known(NamedTuple):
+    """The rules that bear on one code, and its finding under each set of circumstances that they tell apart."""
 
-
-class _Asked(NamedTuple):
-    code: str
-    description: str | None
-    facts: Facts
+    evidence: Evidence
+    tested: Tested
+    findings: dict[Hashable, Finding]
 
 
 class Assessor:
-    """Applies one rule set to requests, and keeps the `remembered` most recent findings."""
+    """Applies one rule set to requests, and keeps the findings of the `remembered` most recent codes."""
 
     def __init__(
         self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, engine: str = "compiled", *, remembered: int = 1024
     ) -> None:
-        self._rules, self._vocabulary = rule_set.rules, vocabulary
-        self._engine = load_engine(engine, rule_set.rules)
-        self._citer = Citer(plan, vocabulary)
-        self._cross_check = CrossCheck(rule_set.rules, self._citer.provisions)
-        self._terms = Terms(rule_set.rules, plan.provisions)
+        self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), Costs(plan)
+        self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
-        self._tested = lru_cache(remembered)(self._test)
-        self._findings = lru_cache(remembered)(self._find)
+        self._known: LRUCache[Hashable, _Known] = LRUCache(max(1, remembered))
 
     def assess(self, request: Request, ranking: Ranking) -> Finding:
-        """The indication for one request, with its reasons.
-
-        Requests that no rule tells apart share one finding.
-        """
+        """The indication for one request, with its reasons. Requests that no rule tells apart share one finding."""
         return self._reviewed(request, self._by_the_plan(request, ranking))
 
     def _by_the_plan(self, request: Request, ranking: Ranking) -> Finding:
-        facts = self._vocabulary.facts(request)
-        profile = self._vocabulary.profile(request.code, request.description)
-        asked = _Asked(request.code, request.description, of_the_service(facts, profile, self._vocabulary))
-        if not facts and request.age is None:
-            return self._findings(asked, None, ranking)
-        tested = self._tested(asked)
-        asked = asked._replace(facts=asked.facts | tested.among(facts))
-        return self._findings(asked, tested.youngest_like(request.age), ranking)
+        vocabulary = self._vocabulary
+        profile, implied = vocabulary.profile(request.code, request.description), vocabulary.facts(request)
+        given = {f"is_{name}": holds for name, holds in request.facts.items()}
+        service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
+        is_blank = not profile.true or (profile.unlisted and not request.description)
+        key = request.code, tuple(profile.true), tuple(profile.unknown), profile.contradiction, is_blank, service, ranking
+        if (known := self._known.get(key)) is None:
+            evidence = self._rules.evidence(Subject(profile, vocabulary, dict(sorted(service[0])), given), ranking)
+            known = self._known[key] = _Known(evidence, Tested.by(evidence), {})
+        circumstances = known.tested.among(implied), known.tested.youngest_like(request.age), request.network
+        if (finding := known.findings.get(circumstances)) is None:
+            if len(known.findings) >= _MOST_VARIANTS:
+                known.findings.clear()
+            facts, age, network = circumstances
+            subject = Subject(profile, vocabulary, dict(sorted(service[0] | facts)), given, age, network)
+            finding = known.findings[circumstances] = self._find(known.evidence.to(subject), is_blank)
+        return finding
 
-    def _subject(self, asked: _Asked, age: int | None) -> Subject:
-        profile = self._vocabulary.profile(asked.code, asked.description)
-        return Subject(profile, dict(sorted(asked.facts)), age, self._vocabulary)
-
-    def _test(self, asked: _Asked) -> Tested:
-        return Tested.by(self.matches(self._subject(asked, None)))
-
-    def _find(self, asked: _Asked, age: int | None, ranking: Ranking) -> Finding:
-        subject = self._subject(asked, age)
-        profile = subject.profile
+    def _find(self, evidence: Evidence, is_blank: bool) -> Finding:
+        profile = evidence.subject.profile
         if profile.contradiction:
-            return self._escalation("description_mismatch", profile.contradiction, subject, ranking)
-        matches = self.matches(subject)
-        is_blank = not profile.true or (profile.unlisted and not asked.description)
-        if is_blank and not any(match.kind == "code" for match in matches):
-            return self._escalation("unknown_code", explain.escalation("unknown_code", subject), subject, ranking)
-        verdict = decide(matches, subject, relevance_of(ranking))
-        verdict = self._cross_check(verdict, ranking)
-        if verdict.reason:
-            summary = explain.escalation(verdict.reason, subject)
-            return self._escalation(verdict.reason, summary, subject, ranking, verdict)
-        return self._rationale(verdict, matches, subject)
+            return self._escalation(Verdict("escalated", "unclear_request", 0, reason="description_mismatch"), evidence)
+        if is_blank and not any(match.lists_code for match in evidence.firm("cover", "exclude")):
+            return self._escalation(Verdict("escalated", "unclear_request", 0, reason="unknown_code"), evidence)
+        verdict = decide(evidence)
+        return self._escalation(verdict, evidence) if verdict.reason else self._rationale(verdict, evidence)
 
-    def matches(self, subject: Subject) -> list[Match]:
-        """Every rule that fires for a subject."""
-        return [
-            Match(self._rules[position], self._rules[position].when[index], subject)
-            for position, index in self._engine.fire(subject.code, subject.steps)
-        ]
-
-    def _rationale(self, verdict: Verdict, matches: list[Match], subject: Subject) -> Finding:
-        first = verdict.matches[0]
-        authorization = self._terms.authorization(verdict, matches)
-        asked = self._citer.rule(authorization) if authorization else None
-        is_required = authorization.effect == "require_auth" if authorization else None
+    def _rationale(self, verdict: Verdict, evidence: Evidence) -> Finding:
+        first, subject, ranking = verdict.matches[0], evidence.subject, evidence.ranking
         quoted = list(map(self._citer.match, verdict.matches))
-        set_aside = [match for match in verdict.overrode if match.rule.effect == "exclude" and match.is_firm]
-        further = [*self._citer.conditions(first.rule), *map(self._citer.match, set_aside[:_SET_ASIDE])]
-        limits = map(self._citer.rule, self._terms.limits(verdict, matches))
+        set_aside = [self._citer.match(match) for match in verdict.overrode if not match.covers]
+        outside = None if subject.network else out_of_network(verdict, evidence)
+        outside = outside if outside and outside.indication != verdict.indication else None
+        refusal = [self._citer.match(outside.matches[0])] if outside else []
+        criteria = stated(ranking.criteria, verdict, evidence)
+        asked, asking = questions(verdict, quoted, criteria), authorization(verdict, evidence)
         return Finding(
             indication=verdict.indication,
-            summary=explain.summary(verdict, subject),
-            rule=first.rule.name,
+            summary=summary.summary(verdict) + (f" Out of network it is {outside.indication}." if outside else ""),
+            confidence=verdict.confidence,
+            policy=verdict.policy,
+            rule=summary.rule_name(first),
             rule_id=first.rule.id,
-            attributes=explain.attributes(verdict, subject),
-            citations=_distinct([*quoted, *further]),
-            questions=questions(verdict.matches, quoted) if verdict.indication == "conditional" else (),
-            overrode=tuple(
-                dict.fromkeys(match.rule.name for match in verdict.overrode if match.rule.name != first.rule.name)
-            ),
-            prior_auth=is_required,
-            prior_auth_tentative=bool(is_required and asked and is_tentative(asked.text)),
-            prior_auth_citation=asked,
-            limits=_distinct(limits),
+            attributes=summary.attributes(verdict, subject),
+            citations=distinct([*quoted, *self._citer.conditions(first.rule), *set_aside, *refusal]),
+            questions=tuple(asked.values()),
+            question_facts=tuple(asked),
+            overrode=tuple(map(summary.rule_name, verdict.overrode)),
+            prior_auth=asking.rule.effect == "require_auth" if asking else None,
+            prior_auth_tentative=bool(asking and asking.rule.tentative),
+            prior_auth_citation=self._citer.match(asking) if asking else None,
+            limits=stated(ranking.limits, verdict, evidence),
+            criteria=criteria,
+            cost=self._costs.of(verdict, evidence),
+            out_of_network=outside.indication if outside else None,
         )
 
-    def _escalation(
-        self, reason: Reason, summary: str, subject: Subject, ranking: Ranking, verdict: Verdict | None = None
-    ) -> Finding:
-        disputed = list(map(self._citer.match, verdict.matches)) if verdict else []
-        shown = {citation.provision_id for citation in disputed}
-        nearest = [found.provision_id for found in ranking.nearest if found.provision_id not in shown]
+    def _escalation(self, verdict: Verdict, evidence: Evidence) -> Finding:
+        subject, reason = evidence.subject, verdict.reason or "plan_silent"
+        nearest = (cite_passage(evidence.provisions[each.provision_id], each) for each in evidence.ranking.nearest)
         return Finding(
             indication="escalated",
             reason=reason,
-            summary=summary,
-            attributes={name: subject.value(name) for name, steps in subject.steps.items() if steps == 0},
-            citations=(*disputed, *map(self._citer.opening, nearest[:_NEAREST])),
+            summary=subject.profile.contradiction or summary.escalation(reason, subject),
+            confidence=verdict.confidence,
+            policy=verdict.policy,
+            attributes=summary.attributes(verdict, subject),
+            citations=distinct([*map(self._citer.match, verdict.matches), *nearest])[:_NEAREST],
         )
-
-
-def _distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
-    """Each wording once: a chart repeats a cell for each of the plan's options, and quotes its row's cells."""
-    kept: list[Citation] = []
-    for citation in citations:
-        if not any(citation.text in earlier.text and citation.page == earlier.page for earlier in kept):
-            kept.append(citation)
-    return tuple(kept)

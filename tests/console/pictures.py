@@ -13,7 +13,7 @@ from covertrace.console.store import tables
 from covertrace.intake.files import read_requests
 from covertrace.local.broker import LocalBroker
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.streams.agents import assembly as agents
 from covertrace.streams.client import Client

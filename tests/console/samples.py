@@ -8,7 +8,7 @@ from covertrace.console.store.cases import store_answers
 from covertrace.console.store.history import history
 from covertrace.console.store.queue import Filters, Queue
 from covertrace.console.store.reviews import record
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.schemas.answers import Finding, Versions, answer
 from covertrace.schemas.plans import Document, Plan, Provision
 from covertrace.schemas.requests import Request

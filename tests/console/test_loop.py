@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from covertrace.cli.console import app
 from covertrace.console.pages.common import plan_path
 from covertrace.local.ports import free_port
-from covertrace.models.retrieval.labels import Label
+from covertrace.models.training.labels.format import Label
 from covertrace.schemas.plans import Plan
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.topics import Topic

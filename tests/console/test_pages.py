@@ -15,7 +15,7 @@ from covertrace.console.plans import viewer
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.schemas.plans import Box
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from tests.documents.samples import draw
 
 

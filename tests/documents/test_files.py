@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.documents.document import read_document
-from covertrace.models.documents.reader import read_plan
 from covertrace.models.documents.versions import version_on
 from covertrace.models.home import home
 from covertrace.schemas.base import InputError

@@ -2,7 +2,7 @@
 
 import pytest
 
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.schemas.base import InputError
 from tests.documents.samples import FILLER, at, find, heading, texts
 

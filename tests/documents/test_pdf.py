@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.documents.locate import locate
-from covertrace.models.documents.reader import read_plan
 from covertrace.models.documents.render import render_page
 from covertrace.schemas.base import InputError
 from tests.documents.layouts import LAYOUTS, typeset

@@ -10,9 +10,9 @@ import pypdfium2
 import pytest
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from covertrace.models.rules.builders import build_rules
-from covertrace.models.rules.citations import Citer
+from covertrace.models.rules.explain.citations import Citer
 
 
 @pytest.fixture(scope="module")

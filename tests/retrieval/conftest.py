@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.retrieval.model import TOKENIZER, Model
-from covertrace.models.retrieval.tokens import Tokens
 
 
 @pytest.fixture(autouse=True)

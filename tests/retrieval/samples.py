@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covertrace.models.retrieval.labels import Governing, Label
+from covertrace.models.training.labels.format import Governing, Label
 from covertrace.schemas.base import digest
 from covertrace.schemas.plans import Plan, Provision
 

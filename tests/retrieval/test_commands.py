@@ -10,11 +10,11 @@ import pytest
 from typer.testing import CliRunner
 
 from covertrace.cli.train import app
-from covertrace.models.retrieval.evaluation.figures import Said, figures
 from covertrace.models.retrieval.labelled.files import read_labels
 from covertrace.models.retrieval.labelled.plans import provisions_meant, tie
-from covertrace.models.retrieval.labels import Governing
 from covertrace.models.retrieval.model import Model
+from covertrace.models.training.evaluation.figures import Said, figures
+from covertrace.models.training.labels.format import Governing
 from covertrace.schemas.base import InputError
 from tests.retrieval.samples import TEXTS, labels_of, plan_of
 

@@ -179,7 +179,7 @@ from covertrace.schemas.plans import Plan, Provision
 provision = Provision(id="p", kind="benefit", text="Surgery", page=1, last_page=1)
 plan = Plan(plan_id="a", version="1", title="", provisions=(provision,))
 print(*Retriever(load_vocabulary()).rank(plan, [("27447", None)]))
-print(*sorted({"torch", "onnxruntime", "tokenizers", "covertrace.models.retrieval.training"} & set(sys.modules)))
+print(*sorted({"torch", "onnxruntime", "tokenizers", "covertrace.models.training.encoder"} & set(sys.modules)))
 """
     first, second = (subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() for _ in range(2))
     assert first[0] == second[0]

@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from covertrace.models.retrieval import attention, scorers, torch_scorer
+from covertrace.models.retrieval.encoder.network import forward_of, load_network, merge_adapter, padded_logits
+from covertrace.models.retrieval.encoder.scorers import choose_device, load_scorer
+from covertrace.models.retrieval.encoder.torch_scorer import TorchScorer
 from covertrace.models.retrieval.model import Manifest, Model
-from covertrace.models.retrieval.network import forward_of, load_network, merge_adapter, padded_logits
 from covertrace.models.retrieval.onnx_scorer import OnnxScorer
-from covertrace.models.retrieval.scorers import choose_device, load_scorer
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.torch_scorer import TorchScorer
 from covertrace.schemas.base import InputError
 from tests.retrieval.samples import QUERIES, TEXTS
 

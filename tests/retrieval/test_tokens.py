@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.retrieval.model import TOKENIZER, Manifest, Model
-from covertrace.models.retrieval.tokens import Tokens
 
 
 def test_parts_tokenised_apart_join_into_the_tokenizers_own_pair(tokens):

@@ -10,10 +10,10 @@ from covertrace.models.retrieval.labelled.plans import tie
 from covertrace.models.retrieval.model import ADAPTER, Calibration, Model
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.training.examples import Choices, draw, split_by_plan
-from covertrace.models.retrieval.training.objective import calibrate, choice_loss
-from covertrace.models.retrieval.training.recipe import RECIPES, Recipe
-from covertrace.models.retrieval.training.run import train
+from covertrace.models.training.encoder.examples import Choices, draw, split_by_plan
+from covertrace.models.training.encoder.objective import calibrate, choice_loss
+from covertrace.models.training.encoder.recipe import RECIPES, Recipe
+from covertrace.models.training.encoder.run import train
 from covertrace.schemas.base import InputError
 from tests.retrieval.samples import CODES, QUERIES, labels_of, plan_of
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.builders import seal
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.models.rules.inspect.kinds import ranges_of
 from covertrace.models.rules.review.applying import QUESTION_FACT, Reviewer
 from covertrace.models.rules.review.corrections import check_rule, joined, listed_rules, reviewed_in, with_reviewed

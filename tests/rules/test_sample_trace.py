@@ -7,7 +7,7 @@ import csv
 from importlib.resources import files
 from pathlib import Path
 
-from covertrace.models.documents.reader import read_plan
+from covertrace.models.clauses.reader import read_plan
 from tests.rules.conftest import Written
 
 SAMPLE, TRACE = files("covertrace.sample"), Path(__file__).with_name("sample_trace.txt")

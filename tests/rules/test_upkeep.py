@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from covertrace.models.rules.describe import describe
+from covertrace.models.rules.explain.describe import describe
 from covertrace.models.rules.inspect.check import check
 from covertrace.models.rules.review.corrections import with_correction
 from covertrace.schemas.base import InputError

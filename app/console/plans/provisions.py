@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from covertrace.console.wording import folded, search_words
 from covertrace.models.attributes.vocabulary import Profile
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Plan, Provision

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from covertrace.console.store import tables
 from covertrace.console.store.history import each_review
 from covertrace.console.store.tables import decisions, reviews
-from covertrace.models.retrieval.labels import Governing, Label
+from covertrace.models.training.labels.format import Governing, Label
 from covertrace.schemas.reviews import Review
 
 

@@ -7,7 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
-from covertrace.models.documents.elements import Network, RowCell
+from covertrace.models.documents.elements import RowCell
+from covertrace.schemas.plans import Network
 from covertrace.models.documents.tables.columns import Column, network_in
 from covertrace.models.documents.tables.cuts import is_title
 from covertrace.models.documents.text import Text, join

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Cell, Row
-from covertrace.models.documents.elements import Holds, Network
+from covertrace.models.documents.elements import Holds
+from covertrace.schemas.plans import Network
 from covertrace.models.documents.options import option_in
 from covertrace.models.documents.text import Text, join
 

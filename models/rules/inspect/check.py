@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.builders import build_rules
-from covertrace.models.rules.engine import CompiledEngine
+from covertrace.models.rules.decide.engine import CompiledEngine
 from covertrace.models.rules.inspect.survey import Ranks, Survey, surveyed_codes
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Diagnostic, Plan

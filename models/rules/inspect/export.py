@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from covertrace.models.attributes.codes import shape
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.describe import readings
+from covertrace.models.rules.explain.describe import readings
 from covertrace.models.rules.review.corrections import listed_rules
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Condition, RuleSet

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.schemas.answers import Citation
 from covertrace.schemas.plans import Provision
 from covertrace.schemas.reviews import Quote, ReviewedRule

@@ -13,7 +13,7 @@ from covertrace.console.services import Services
 from covertrace.console.wording import search_words
 from covertrace.models.documents.render import render_page
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.describe import describe
+from covertrace.models.rules.explain.describe import describe
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.plans import Plan, Provision

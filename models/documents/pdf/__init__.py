@@ -1,1 +1,0 @@
-"""PDF pages in, paragraphs and table rows out."""

@@ -1,0 +1,80 @@
+"""The clauses that are worth scoring for a service, in each role that a clause can have in its answer."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from covertrace.models.clauses.traits import AUTHORIZATION
+from covertrace.models.encoders.weights import Floats
+from covertrace.models.retrieval.features import FEATURES, Comparison
+from covertrace.models.retrieval.index import Places, spread
+from covertrace.models.retrieval.priors import Priors
+from covertrace.models.retrieval.service import Service
+
+Role = Literal["governing", "authorization", "limits", "criteria"]
+
+DETAILS: dict[Role, tuple[str, ...]] = {
+    "authorization": AUTHORIZATION,
+    "limits": ("limits",),
+    "criteria": ("sets_criteria",),
+}
+"""The rest of an answer, with the traits of the clauses that give each part."""
+
+_MOST_GRANTS, _MOST_EXCLUSIONS, _MOST_DETAILS, _FAINT = 22, 14, 12, 0.04
+_GRANTS, _EXCLUDES = FEATURES.index("grants"), FEATURES.index("excludes")
+
+
+class Candidates(NamedTuple):
+    """Some of an index's clauses, with their features and the link of each to the service, such as "+is_surgery"."""
+
+    places: Places
+    rows: Floats
+    links: list[str]
+
+    @property
+    def excluding(self) -> np.typing.NDArray[np.bool_]:
+        return np.asarray(self.rows[:, _EXCLUDES] > np.minimum(self.rows[:, _GRANTS], 0.5))
+
+    def with_priors(self, service: Service, role: Role, priors: Priors) -> Floats:
+        """The rows as the trees take them."""
+        usual = np.array(priors.of_service(service, ("covered", "excluded", "escalated", role)), np.float32)
+        return np.hstack([self.rows, priors.of_links(service, role, self.links), np.tile(usual, (len(self.rows), 1))])
+
+
+def governing(comparison: Comparison) -> Candidates:
+    """The closest on each side. An exception or a criterion counts with the benefits."""
+    column = comparison.index.column
+    giving = np.maximum.reduce([column("grants"), 0.7 * column("excepts"), 0.5 * column("sets_criteria")])
+    sides = (giving + 0.1 * column("limits"), _MOST_GRANTS), (column("excludes"), _MOST_EXCLUSIONS)
+    places = np.union1d(
+        *(_best(comparison.closeness * np.sqrt(side) * (1 + column("governs")), most) for side, most in sides)
+    )
+    return _candidates(comparison, places)
+
+
+def details(comparison: Comparison, role: Role, cited: Candidates, chances: Floats) -> Candidates:
+    """Those that are close to the service, or that stand beside the clauses which are `cited` with some chances."""
+    index = comparison.index
+    does = np.maximum.reduce([index.column(trait) for trait in DETAILS[role]])
+    own = np.zeros(index.size, np.float32)
+    own[cited.places] = chances * np.where(cited.excluding, 0.5, 1)
+    provision, section = spread(own, index.provisions), spread(own, index.sections)
+    offset = np.arange(index.size) - own.argmax()
+    beside = 0.5 * provision + 0.3 * section + 0.3 * own.max() / (1 + np.abs(offset) / 4)
+    found = _candidates(comparison, np.sort(_best((comparison.closeness + beside + 0.05) * does, _MOST_DETAILS)))
+    extra = np.array([provision, section, np.abs(offset), offset > 0, own], np.float32)[:, found.places].T
+    return found._replace(rows=np.hstack([found.rows, extra]))
+
+
+def _best(scores: Floats, most: int) -> Places:
+    """Of equals, the earlier."""
+    enough = np.flatnonzero(scores > _FAINT)
+    return enough[np.argsort(-scores[enough], kind="stable")[:most]]
+
+
+def _candidates(comparison: Comparison, places: Places) -> Candidates:
+    if not len(places):
+        return Candidates(places, np.zeros((0, len(FEATURES)), np.float32), [])
+    found = Candidates(places, comparison.rows(places), [])
+    linked = zip(found.excluding, comparison.linked(places), strict=True)
+    return found._replace(links=["+-"[int(side)] + name.removeprefix("is_") for side, name in linked])

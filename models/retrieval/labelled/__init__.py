@@ -1,1 +1,0 @@
-"""Labels, read from their files and tied to the provisions of their plans."""

@@ -1,0 +1,1 @@
+"""From the rules that bear on a request to a verdict."""

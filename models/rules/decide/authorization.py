@@ -1,0 +1,43 @@
+"""Whether the plan asks for prior authorization for a request."""
+
+from covertrace.models.rules.decide.evidence import Evidence, Verdict
+from covertrace.models.rules.decide.match import Match
+from covertrace.models.rules.decide.subject import ADMISSION
+
+_ENOUGH, _WAIVED = 0.45, 0.4
+
+
+def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
+    """A list that holds the code; else the rule for admissions, if the place makes it one; else the ranked clauses.
+
+    A plan often says it in several places, which share the chance, so theirs are added up.
+    """
+    if verdict.indication == "excluded":
+        return None
+    subject = evidence.subject
+    fired = [match for match in evidence.firm("require_auth", "waive_auth") if _reaches(match)]
+    if listing := next((match for match in fired if match.lists_code), None):
+        return listing
+    ranked = [match for match in evidence.authorization if _reaches(match)]
+    requiring = [match for match in ranked if match.rule.effect == "require_auth"]
+    waiving = next((match for match in ranked if match.rule.effect == "waive_auth" and match.chance >= _WAIVED), None)
+    if sum(match.chance for match in requiring) >= _ENOUGH and not (waiving and waiving.chance > requiring[0].chance):
+        return requiring[0]
+    is_stay = ADMISSION in subject.added and not subject.value(
+        "is_maternity_care"
+    )  # By federal law, childbirth is not.
+    stays = (match for match in fired if is_stay and match.rule.effect == "require_auth" and _names_admission(match))
+    return waiving or next(stays, None)
+
+
+def _names_admission(match: Match) -> bool:
+    return any(ADMISSION in condition.attributes for condition in match.rule.when)
+
+
+def _reaches(match: Match) -> bool:
+    """A rule for admissions does not reach an outpatient, nor one for outside the network a member inside it."""
+    subject, rule = match.subject, match.rule
+    is_for_stays = _names_admission(match) and (match.attribute in ("", ADMISSION) or not match.by_name)
+    if match.fits_setting is False or (is_for_stays and subject.value("is_outpatient")):
+        return False
+    return rule.network is None or rule.network == subject.network

@@ -1,0 +1,171 @@
+"""How a request's own circumstances change the plan's answer for its kind of service."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from covertrace.models.rules.decide.evidence import Evidence, Verdict
+from covertrace.models.rules.decide.match import Match
+from covertrace.models.rules.decide.subject import ADMISSION, CONDITIONS_MET, CRITERIA_MET, EMERGENCY, Subject, Truth
+from covertrace.schemas.answers import Indication
+
+_MOST_CONFIDENT = 0.85  # The confidence was fitted on codes alone, so an answer that a circumstance changed has less.
+_FALLBACK = 0.05
+
+
+def applied(verdict: Verdict, evidence: Evidence) -> Verdict:
+    for step in (_option, _facts, _stated_purpose, _place, _network, _reviewers_word):
+        verdict = step(verdict, evidence) or verdict
+    return verdict
+
+
+def _changed(verdict: Verdict, indication: Indication, policy: str, matches: Iterable[Match | None]) -> Verdict:
+    chosen = tuple(dict.fromkeys(filter(None, matches)))
+    aside = tuple(match for match in verdict.matches if match not in chosen and match.covers != chosen[0].covers)
+    return Verdict(indication, policy, min(verdict.confidence or _MOST_CONFIDENT, _MOST_CONFIDENT), chosen, aside[:1])
+
+
+def _first(matches: Iterable[Match]) -> Match | None:
+    return next(iter(matches), None)
+
+
+def _side(verdict: Verdict, covers: bool) -> Match | None:
+    effect = "cover" if covers else "exclude"
+    return _first(match for match in (*verdict.matches, *verdict.overrode) if match.rule.effect == effect)
+
+
+def _newly(match: Match | None, value: Truth) -> bool:
+    """Whether it is the request, and not the code alone, that makes a rule apply or fail."""
+    if match is None or _applies(match) is not value:
+        return False
+    return _applies(match.to(Subject(match.subject.profile, match.subject.vocabulary))) is not value
+
+
+def _applies(match: Match) -> Truth:
+    """A purpose that the request states outright leaves no room for an exception that it does not mention."""
+    is_stated = match.sure and match.attribute in match.subject.added and not match.covers
+    return True if is_stated and not match.excepted else match.applies
+
+
+def _option(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """One of the plan's options refuses a service that another pays for."""
+    if verdict.indication == "escalated" or verdict.policy == "rider_beats_plan":
+        return None
+    near = {
+        match.rule.provision_id for match in (*verdict.matches, *evidence.ranked("cover"), *evidence.ranked("exclude"))
+    }
+    refusing = [match for match in evidence.firm("exclude") if match.rule.options and match.rule.provision_id in near]
+    for match in refusing:
+        refused = {name for other in refusing for name in other.rule.options}
+        priced = {note.option for note in evidence.provisions[match.rule.provision_id].notes if note.option}
+        benefit = _first(each for each in evidence.ranked("cover") if set(each.rule.options) - refused)
+        if benefit or priced - refused:
+            return _changed(verdict, "conditional", "option_decides", (match, benefit or _side(verdict, True)))
+    return None
+
+
+def _facts(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """An age, a diagnosis or a stated fact meets or fails what the deciding clauses ask."""
+    if verdict.indication == "escalated" or verdict.policy == "option_decides":
+        return None
+    benefit, exclusion, benefits = _side(verdict, True), _side(verdict, False), evidence.ranked("cover")
+    if verdict.indication != "excluded" and _newly(exclusion, True):
+        return _changed(verdict, "excluded", "fact_meets_exclusion", (exclusion,))
+    if verdict.indication != "covered":
+        if met := _first(match for match in (*filter(None, [benefit]), *benefits) if _newly(match, True)):
+            return _changed(verdict, "covered", "fact_meets_benefit", (met,))
+        if exclusion and _newly(exclusion, False):
+            return _lifted(verdict, exclusion, evidence)
+    if verdict.indication != "excluded" and benefit and _newly(benefit, False):
+        return _unmet(verdict, benefit, exclusion, benefits)
+    return None
+
+
+def _lifted(verdict: Verdict, exclusion: Match, evidence: Evidence) -> Verdict:
+    benefits = [match for match in evidence.ranked("cover", _FALLBACK) if match.required is not False]
+    if exclusion.excepted:
+        return _changed(verdict, "covered", "exception_lifts_exclusion", (exclusion, *benefits[:1]))
+    if benefits:
+        return _changed(verdict, "covered", "fact_lifts_exclusion", benefits[:1])
+    return Verdict("escalated", "fact_lifts_exclusion", 0, (exclusion,), reason="plan_silent")
+
+
+def _unmet(verdict: Verdict, benefit: Match, exclusion: Match | None, benefits: Sequence[Match]) -> Verdict:
+    """Another benefit may take the request in. Everyday care is seldom shut out by one benefit's condition."""
+    others = (match for match in benefits if match.rule.provision_id != benefit.rule.provision_id and match.applies)
+    if verdict.indication == "covered" and (other := _first(match for match in others if match.steps <= benefit.steps)):
+        return _changed(verdict, "covered", "fact_meets_benefit", (other,))
+    if exclusion and exclusion.applies is not False:
+        return _changed(verdict, "excluded", "fact_fails_benefit", (exclusion, benefit))
+    is_open = benefit.subject.is_ordinary and verdict.indication == "covered"
+    return _changed(verdict, "conditional" if is_open else "excluded", "fact_fails_benefit", (benefit,))
+
+
+def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """The request gives the service a purpose that the plan excludes. A diagnosis alone only raises the question."""
+    subject = evidence.subject
+    purposes = {name for name in subject.added if subject.kind(name) == "purpose"}
+    if verdict.indication == "excluded" or not purposes:
+        return None
+    for match in sorted(evidence.fired, key=lambda each: (each.rule.scope != "plan", not each.is_firm, each.steps)):
+        named = {name for each in match.rule.when if each.prominence != "passing" for name in each.attributes}
+        stated = purposes & (named | {name for each in match.rule.only_if for name in each.facts})
+        if stated and match.rule.effect == "exclude" and not (match.excepted or match.rule.network):
+            if any(map(subject.value, stated)):
+                return _changed(verdict, "excluded", "fact_meets_exclusion", (match,))
+            if verdict.indication == "covered" and match.rule.scope == "plan":
+                return _changed(verdict, "conditional", "fact_decides", (match, *verdict.matches[:1]))
+    return None
+
+
+def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """Quote the benefit for the request's setting, where the plan has one for each."""
+    if verdict.indication != "covered" or verdict.matches[0].fits_setting is not False:
+        return None
+    stay = [match for match in evidence.firm("cover") if match.attribute == ADMISSION]
+    fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if match.fits_setting is not False)
+    other = _first(match for match in fitting if match.required is not False)
+    return _changed(verdict, "covered", "place_decides", (other,)) if other else None
+
+
+def _network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    return out_of_network(verdict, evidence) if evidence.subject.network == "out_of_network" else None
+
+
+def out_of_network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """The verdict outside the network, where it differs. The best row that speaks of the network decides."""
+    if verdict.indication not in ("covered", "conditional"):
+        return None
+    refusals = [match for match in evidence.fired if match.rule.network and match.rule.effect == "exclude"]
+    refusals = [match for match in refusals if not match.excepted]
+    benefits = [match for match in (*verdict.matches, *evidence.ranked("cover")) if match.covers]
+    for benefit in benefits:
+        if own := _first(match for match in refusals if match.rule.provision_id == benefit.rule.provision_id):
+            return _refused(verdict, own, benefit)
+        if any(note.network == "out_of_network" for note in evidence.provisions[benefit.rule.provision_id].notes):
+            return None
+    nearest = min((match.steps for match in benefits), default=0)
+    if named := _first(match for match in refusals if match.is_firm and match.sure and match.steps <= nearest):
+        return _refused(verdict, named, _first(benefits))
+    subject = evidence.subject
+    if subject.value(EMERGENCY) or subject.value("is_emergency_care") or subject.value("is_ambulance"):
+        return None
+    general = _first(match for match in refusals if not match.rule.when)
+    return _changed(verdict, "conditional", "network_decides", (general, *benefits[:1])) if general else None
+
+
+def _refused(verdict: Verdict, refusal: Match, benefit: Match | None) -> Verdict:
+    if refusal.excepted is None or refusal.rule.options:
+        return _changed(verdict, "conditional", "network_decides", (refusal, benefit))
+    return _changed(verdict, "excluded", "network_decides", (refusal,))
+
+
+def _reviewers_word(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """The request says whether the conditions or criteria that the answer quotes are met."""
+    facts = evidence.subject.facts
+    met = facts.get(CONDITIONS_MET) if verdict.indication == "conditional" else None
+    if verdict.indication in ("covered", "conditional") and facts.get(CRITERIA_MET) is False:
+        met = False
+    if met is None:
+        return None
+    side = _side(verdict, met) or verdict.matches[0]
+    return _changed(verdict, "covered" if met else "excluded", "conditions_met" if met else "conditions_unmet", (side,))

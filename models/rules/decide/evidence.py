@@ -1,0 +1,109 @@
+"""All the rules that bear on one request, and the verdict that is reached from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from covertrace.models.rules.decide.engine import load_engine
+from covertrace.models.rules.decide.match import Match
+from covertrace.models.rules.decide.subject import Subject
+from covertrace.schemas.answers import Indication, Reason
+from covertrace.schemas.plans import Provision
+from covertrace.schemas.requests import Passage, Ranking
+from covertrace.schemas.rules import Effect, Rule
+
+PLAUSIBLE = 0.25
+"""The chance from which a ranked clause counts as bearing on the service."""
+
+_GOVERNING: tuple[Effect, ...] = ("cover", "exclude", "escalate")
+_AUTHORIZATION: tuple[Effect, ...] = ("require_auth", "waive_auth")
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """An indication, the policy that gave it, the matches behind it (the deciding one first), and any set aside."""
+
+    indication: Indication
+    policy: str
+    confidence: float
+    matches: tuple[Match, ...] = ()
+    overrode: tuple[Match, ...] = ()
+    reason: Reason | None = None
+
+
+class Evidence(NamedTuple):
+    """`nearest` and `authorization` hold a match for each of the ranking's passages of that name, if it has a rule."""
+
+    subject: Subject
+    ranking: Ranking
+    nearest: Sequence[Match | None]
+    authorization: Sequence[Match]
+    fired: Sequence[Match]
+    provisions: dict[str, Provision]
+
+    def to(self, subject: Subject) -> "Evidence":
+        """The same rules, for another request about the same service."""
+        return self._replace(
+            subject=subject,
+            nearest=[match and match.to(subject) for match in self.nearest],
+            authorization=[match.to(subject) for match in self.authorization],
+            fired=[match.to(subject) for match in self.fired],
+        )
+
+    def ranked(self, effect: Effect, least: float = PLAUSIBLE) -> list[Match]:
+        """The ranked rules of one effect that hold in network, best first."""
+        found = (match for match in self.nearest if match and match.chance >= least and match.rule.effect == effect)
+        return [match for match in found if match.rule.network is None]
+
+    def firm(self, *effects: Effect) -> list[Match]:
+        """The fired rules that are about the service's ordinary cases and hold in network, nearest first."""
+        found = (match for match in self.fired if match.is_firm and match.rule.effect in effects)
+        return sorted((match for match in found if match.rule.network is None), key=lambda match: match.steps)
+
+
+class RuleIndex:
+    """Finds a rule set's rules by the attributes that fire them, and by the clause that they were written from."""
+
+    def __init__(self, rules: Sequence[Rule], provisions: dict[str, Provision], engine: str) -> None:
+        self._rules, self._provisions, self._engine = rules, provisions, load_engine(engine, rules)
+        self._of_provision: defaultdict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            self._of_provision[rule.provision_id].append(rule)
+        self._general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
+
+    def evidence(self, subject: Subject, ranking: Ranking) -> Evidence:
+        fired = (self._rules[position] for position, _ in self._engine.fire(subject.code, subject.steps))
+        nearest = [self._match(passage, _GOVERNING, subject) for passage in ranking.nearest]
+        asking = filter(None, (self._match(passage, _AUTHORIZATION, subject) for passage in ranking.authorization))
+        matches = (Match(rule, subject) for rule in _distinct((*fired, *self._general)))
+        return Evidence(subject, ranking, nearest, list(asking), list(filter(_can_decide, matches)), self._provisions)
+
+    def _match(self, passage: Passage, effects: Sequence[Effect], subject: Subject) -> Match | None:
+        """The rule of a passage's clause. A rule that names no clause is matched by its quotation."""
+        for rule in self._of_provision.get(passage.provision_id, ()):
+            is_overlapping = rule.note == passage.note and rule.start < passage.end and passage.start < rule.end
+            is_its_own = is_overlapping if None in (rule.clause, passage.clause) else rule.clause == passage.clause
+            if is_its_own and rule.effect in effects and rule.origin != "review" and not _is_ruling(rule):
+                return Match(rule, subject, passage.probability)
+        return None
+
+
+def _distinct(rules: Iterable[Rule]) -> Iterable[Rule]:
+    return {id(rule): rule for rule in rules}.values()
+
+
+def _is_ruling(rule: Rule) -> bool:
+    return any(condition.prominence == "deciding" for condition in rule.when)
+
+
+def _can_decide(match: Match) -> bool:
+    """Whether some policy could use a rule that fired. A plain grant by class is left to the ranking."""
+    rule, added = match.rule, match.subject.added
+    if rule.effect == "limit" or rule.origin == "review" or rule.scope == "other_plan":
+        return False
+    is_special = match.lists_code or any(match.recency) or rule.network or rule.options or _is_ruling(rule)
+    is_stated = match.attribute in added or any(name in added for each in rule.only_if for name in each.facts)
+    return bool(
+        is_special or is_stated or not rule.provision_id or (rule.effect == "require_auth" and match.steps <= 1)
+    )

@@ -1,0 +1,140 @@
+"""Which rule decides: an ordered table of named policies."""
+
+from collections.abc import Callable
+
+from covertrace.models.rules.decide import circumstances
+from covertrace.models.rules.decide.evidence import Evidence, Verdict
+from covertrace.models.rules.decide.match import Match
+from covertrace.schemas.answers import Indication
+
+Policy = Callable[[Evidence], Verdict | None]
+
+_BOTH_LIKELY, _CLEAR_LEAD = 0.4, 0.15
+_CLEAR_FIRST = 0.6
+
+# The labels hold too few of these answers to fit a confidence on, so each has a fixed one.
+_LISTED, _RULED_ALIKE, _RULED_OTHERWISE, _AMENDED = 0.95, 0.98, 0.8, 0.8
+
+
+def decide(evidence: Evidence) -> Verdict:
+    """The first policy that has something to say gives the plan's answer. The request's circumstances then apply."""
+    verdict = next(filter(None, (policy(evidence) for policy in POLICIES)))
+    return circumstances.applied(verdict, evidence)
+
+
+def _unread_text(evidence: Evidence) -> Verdict | None:
+    if any(not match.rule.provision_id and match.by_name and match.rule.origin == "local" for match in evidence.fired):
+        return Verdict("escalated", "unread_text", 0, reason="unread_text")
+    return None
+
+
+def _listed_code(evidence: Evidence) -> Verdict | None:
+    """Of two lists, the later document's holds, and then the exclusion."""
+    listing = [match for match in evidence.firm("cover", "exclude") if match.lists_code]
+    if not listing:
+        return None
+    match = max(listing, key=lambda each: (each.recency, not each.covers))
+    if any(other.recency > match.recency for other in _amending(evidence)):
+        return None
+    return Verdict(_by_itself(match), "listed_code", _LISTED, (match,))
+
+
+def _llm_ruling(evidence: Evidence) -> Verdict | None:
+    """The last ruling on exactly this code's own attributes."""
+    profile = evidence.subject.profile
+    own = {name for name, steps in {**profile.unknown, **profile.true}.items() if steps == 0}
+    for match in reversed(evidence.fired):
+        if any(each.prominence == "deciding" and set(each.attributes) == own for each in match.rule.when):
+            indication: Indication = "escalated" if match.rule.effect == "escalate" else _by_itself(match)
+            agrees = bool(evidence.ranking.outcomes) and evidence.ranking.outcomes[0].indication == indication
+            confidence = _RULED_ALIKE if agrees else _RULED_OTHERWISE
+            if indication == "escalated":
+                return Verdict(indication, "llm_ruling", confidence, reason="plan_silent")
+            return Verdict(indication, "llm_ruling", confidence, (match,))
+    return None
+
+
+def _rider_beats_plan(evidence: Evidence) -> Verdict | None:
+    if not (amending := _amending(evidence)):
+        return None
+    match = max(amending, key=lambda each: (each.recency, -each.steps, not each.covers))
+    weighed = _weighed(evidence)
+    if weighed and weighed.matches and weighed.matches[0].steps < match.steps and not match.by_name:
+        return None  # A rider about a whole class leaves standing what the plan says of one service.
+    beaten = [
+        other for other in evidence.ranked("exclude" if match.covers else "cover") if other.recency < match.recency
+    ]
+    return Verdict(_by_itself(match), "rider_beats_plan", _AMENDED, (match,), tuple(beaten[:1]))
+
+
+def _amending(evidence: Evidence) -> list[Match]:
+    return [match for match in evidence.firm("cover", "exclude") if any(match.recency) and match.sure]
+
+
+def _by_itself(match: Match) -> Indication:
+    """What one rule says of a request, with no other beside it."""
+    if match.applies is None:
+        return "conditional"
+    return "covered" if match.applies == match.covers else "excluded"
+
+
+def _unclear_clause(evidence: Evidence) -> Verdict | None:
+    first = evidence.nearest[0] if evidence.nearest else None
+    if first and first.rule.effect == "escalate" and first.chance >= _CLEAR_FIRST:
+        return Verdict("escalated", "unclear_clause", 0, (first,), reason="unclear_clause")
+    return None
+
+
+def _poles_in_doubt(evidence: Evidence) -> Verdict | None:
+    """Covered and excluded are both likely, and nothing shows which fact would decide."""
+    outcomes = evidence.ranking.outcomes
+    poles = [each for each in outcomes if each.indication in ("covered", "excluded")]
+    if len(poles) < 2 or poles[0] is not outcomes[0] or poles[1].confidence < _BOTH_LIKELY:
+        return None
+    if poles[0].confidence - poles[1].confidence >= _CLEAR_LEAD:
+        return None
+    sides = (evidence.nearest[each.passage] for each in poles if each.passage is not None)
+    return Verdict("escalated", "poles_in_doubt", 0, tuple(filter(None, sides)), reason="rules_conflict")
+
+
+def _weighed(evidence: Evidence) -> Verdict | None:
+    """The ranker's best answer, under the name of what sets its clause above the other side's."""
+    for outcome in evidence.ranking.outcomes:
+        if outcome.passage is None:
+            return Verdict("escalated", "plan_silent", outcome.confidence, reason="plan_silent")
+        if (match := evidence.nearest[outcome.passage]) is None:
+            continue
+        other = evidence.ranked(
+            "exclude" if match.covers else "cover", 0.1 if outcome.indication == "conditional" else 0.3
+        )
+        rivals = tuple(each for each in other if each.rule is not match.rule)[:1]
+        if outcome.indication == "conditional":
+            return Verdict("conditional", "fact_decides", outcome.confidence, (match, *rivals))
+        name = _named(outcome.indication, match, rivals[0] if rivals else None)
+        return Verdict(outcome.indication, name, outcome.confidence, (match,), rivals)
+    return None
+
+
+def _named(indication: Indication, match: Match, rival: Match | None) -> str:
+    is_lifted = rival is not None and (rival.rule.yields or bool(rival.excepted))
+    if indication == "covered" and (is_lifted or not match.covers):
+        return "exception_lifts_exclusion"
+    if rival is None:
+        return "benefit_applies" if match.covers else "exclusion_applies"
+    return "specific_beats_general" if match.steps < rival.steps else "closer_clause_wins"
+
+
+def _plan_silent(_: Evidence) -> Verdict:
+    return Verdict("escalated", "plan_silent", 0, reason="plan_silent")
+
+
+POLICIES: tuple[Policy, ...] = (
+    _unread_text,
+    _listed_code,
+    _llm_ruling,
+    _rider_beats_plan,
+    _unclear_clause,
+    _poles_in_doubt,
+    _weighed,
+    _plan_silent,
+)

@@ -1,0 +1,1 @@
+"""From a verdict to what a reviewer reads: quotations, a summary and questions."""

@@ -1,0 +1,60 @@
+"""The rest of an answer: the limits, criteria and cost that go with its benefit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from covertrace.models.rules.decide.evidence import Evidence, Verdict
+from covertrace.models.rules.explain.citations import cite, cite_passage, distinct
+from covertrace.schemas.answers import Citation
+from covertrace.schemas.plans import Network, Note, Plan, Provision
+from covertrace.schemas.requests import Passage
+
+_MOST = 3
+_ENOUGH, _ALSO = 0.45, 0.15
+
+
+def stated(passages: Sequence[Passage], verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+    """The ranked limits or criteria, if together they are likely enough. An excluded service has none."""
+    if verdict.indication == "excluded" or sum(passage.probability for passage in passages[:_MOST]) < _ENOUGH:
+        return ()
+    shown = [passage for at, passage in enumerate(passages) if not at or passage.probability >= _ALSO]
+    return distinct(cite_passage(evidence.provisions[each.provision_id], each) for each in shown)[:_MOST]
+
+
+class Costs:
+    """Finds a benefit's cost-sharing words, in itself or in the rest of its section."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._sections: defaultdict[tuple[str, ...], list[Provision]] = defaultdict(list)
+        for provision in plan.provisions:
+            if provision.kind != "exclusion" and not provision.own_end:
+                self._sections[provision.heading].append(provision)
+
+    def of(self, verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+        """From the best benefit that has any for the request's network and setting."""
+        if verdict.indication == "excluded":
+            return ()
+        network = evidence.subject.network or "in_network"
+        benefits = (match for match in (*verdict.matches, *evidence.ranked("cover")) if match.covers)
+        provisions = [evidence.provisions[m.rule.provision_id] for m in benefits if m.fits_setting is not False]
+        sections = (self._sections.get(each.heading, ()) for each in provisions if each.heading)
+        for provision in (*provisions, *(each for section in sections if len(section) <= _MOST for each in section)):
+            if found := distinct(_cost_words(provision, network)):
+                return found[:_MOST]
+        return ()
+
+
+def _cost_words(provision: Provision, network: Network) -> Iterator[Citation]:
+    pricing = [clause for clause in provision.clauses if clause.chances.get("gives_cost", 0) >= 0.5]
+    priced = {clause.note for clause in pricing}
+    cells = [note for at, note in enumerate(provision.notes) if note.role == "cost" or at in priced]
+    yield from (cite(provision, note=note, most_words=80) for note in cells if _is_for(note, network, cells))
+    for clause in () if cells else pricing:
+        if (clause.chances.get("out_of_network_only", 0) >= 0.5) == (network == "out_of_network"):
+            yield cite(provision, clause.start, clause.end)
+
+
+def _is_for(note: Note, network: Network, cells: Sequence[Note]) -> bool:
+    """A column that names no network is the one for in network, beside one for outside it."""
+    is_split = any(cell.network == "out_of_network" for cell in cells)
+    return note.network == network if note.network else network == "in_network" or not is_split

@@ -1,0 +1,32 @@
+"""Finding, within a quotation, the few words that name the service."""
+
+from collections.abc import Sequence
+
+from covertrace.models.attributes.vocabulary import Mention, Vocabulary
+from covertrace.schemas.answers import Citation
+
+_LONGEST_NAME = 80
+
+
+def naming(citation: Citation, attributes: Sequence[str], vocabulary: Vocabulary) -> str:
+    """The words for the first of some attributes that a quotation names, from its body rather than its title."""
+    text, mentions = citation.text, vocabulary.mentions(citation.text)
+    title = citation.heading[-1] if citation.heading else ""
+    body = text.find(title) + len(title) if title in text[: len(title) + 10] else 0
+    for attribute in attributes:
+        if named := [found for found in mentions if found.attribute == attribute]:
+            return _whole_name(
+                text, next((found for found in named if found.start >= body), named[0]), mentions, vocabulary
+            )
+    return ""
+
+
+def _whole_name(text: str, mention: Mention, others: Sequence[Mention], vocabulary: Vocabulary) -> str:
+    """In "physical or speech therapy", the first is named only by all of it."""
+    spans = {(min(mention.start, other.start), max(mention.end, other.end)) for other in others}
+    for start, end in sorted(spans, key=lambda span: (span[1] - span[0], span)):
+        if end - start > _LONGEST_NAME:
+            break
+        if any(found.attribute == mention.attribute for found in vocabulary.mentions(text[start:end])):
+            return text[start:end]
+    return text[mention.start : mention.end]

@@ -1,0 +1,1 @@
+"""Writing rules from typed clauses."""

@@ -1,0 +1,161 @@
+"""The local builder: a rule for each thing that a typed clause does."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.entries import Entry, working_entries
+from covertrace.models.clauses.mentions import listed_codes
+from covertrace.models.clauses.traits import LIKELY, scope_of
+from covertrace.models.rules.decide.subject import ADULT, CHILD, LAST_YEAR_OF_CHILDHOOD, SETTINGS
+from covertrace.models.rules.write.ages import ages
+from covertrace.models.rules.write.naming import new_rule
+from covertrace.schemas.plans import Clause, Plan, Relation
+from covertrace.schemas.rules import Condition, Effect, Proviso, Rule
+
+_STATED = 0.3  # The chance from which a topic goes into a rule.
+_LONGEST_PROVISO = 45
+_QUALIFYING = ("sets_criteria", "limits", "gives_cost", "needs_authorization")
+
+
+def write_rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
+    """The rules of a plan whose clauses are typed, in the plan's order."""
+    for entry in working_entries(plan):
+        yield from _Writer(entry, vocabulary).rules()
+    for note in plan.unread:
+        named = {mention.attribute for mention in vocabulary.mentions(note.text)}
+        when = [Condition(attributes=(name,)) for name in sorted(named) if vocabulary.attributes[name].kind != "fact"]
+        if when := when + [Condition(codes=codes) for codes in listed_codes(note.text)]:
+            name = f"unread_page_{note.page}"
+            yield Rule(id=name, name=name, effect="escalate", provision_id="", start=0, end=0, when=tuple(when))
+
+
+def _topics(clause: Clause, relation: Relation, least: float = _STATED) -> list[str]:
+    return [topic.attribute for topic in clause.topics if topic.relation == relation and topic.chance >= least]
+
+
+def _does(clause: Clause, trait: str, least: float = LIKELY) -> bool:
+    return clause.chances.get(trait, 0) >= least
+
+
+class _Writer:
+    def __init__(self, entry: Entry, vocabulary: Vocabulary) -> None:
+        self._entry, self._vocabulary, self._known = entry, vocabulary, vocabulary.attributes
+        self._provision, self._clause = entry.provision, entry.clause
+        self._note = None if entry.clause.note is None else entry.provision.notes[entry.clause.note]
+
+    def rules(self) -> Iterator[Rule]:
+        clause = self._clause
+        if clause.stance == "excludes":
+            yield self._exclusion()
+        elif clause.stance == "unknown":
+            yield self._rule("escalate")
+        elif clause.stance == "grants" or _does(clause, "excepts"):
+            yield self._benefit()
+        elif clause.stance in _QUALIFYING and self._provision.kind == "benefit":
+            yield self._benefit(prominence="passing")
+        if clause.stance == "grants" and _does(clause, "in_network_only") and not self._provision.notes:
+            yield self._rule("exclude", network="out_of_network")
+        yield from self._authorization()
+        if _does(clause, "limits"):
+            yield self._rule("limit")
+
+    def _benefit(self, prominence: str = "named") -> Rule:
+        spared = _topics(self._clause, "spares") if _does(self._clause, "excepts") else []
+        services = [Condition(attributes=(name,)) for name in spared if self._known[name].kind != "fact"]
+        return self._rule("cover", [*services, *self._subjects(prominence)], only_if=self._requirements())
+
+    def _exclusion(self) -> Rule:
+        """A cell that refuses its row does so for its own column, and is quoted with a short row's name."""
+        is_outside = _does(self._clause, "out_of_network_only") or (
+            self._note and self._note.network == "out_of_network"
+        )
+        fields: dict[str, Any] = {"network": "out_of_network"} if is_outside else {}
+        if self._note and self._note.option:
+            fields["options"] = (self._note.option,)
+        if self._note and self._note.role == "cost":
+            row = _Writer(Entry(self._provision, self._row_name()), self._vocabulary)
+            if self._provision.own_end and self._note.text in self._provision.text:
+                fields |= {"span": (0, len(self._provision.text)), "note": None}
+            return self._rule("exclude", [*row._subjects(), *self._subjects()], **fields)
+        yields = _does(self._clause, "yields")
+        return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), yields=yields, **fields)
+
+    def _row_name(self) -> int:
+        clauses = self._provision.clauses
+        return next((at for at, each in enumerate(clauses) if each.form == "row"), 0)
+
+    def _authorization(self) -> Iterator[Rule]:
+        needs, may, waives = (
+            self._clause.chances.get(f"{name}_authorization", 0) for name in ("needs", "may_need", "waives")
+        )
+        if waives > max(needs, may, 0.2):
+            yield self._rule("waive_auth")
+        elif max(needs, may) >= 0.1:
+            prominence = "named" if needs >= LIKELY else "passing"
+            yield self._rule("require_auth", self._subjects(prominence), tentative=may > needs)
+
+    def _subjects(self, prominence: Any = "named") -> list[Condition]:
+        about = [name for name in _topics(self._clause, "about") if self._known[name].kind != "fact"]
+        partly = [name for name in _topics(self._clause, "partly") if self._known[name].kind != "fact"]
+        return [
+            *(Condition(attributes=(name,), prominence=prominence) for name in about),
+            *(Condition(attributes=(name,), prominence="passing") for name in partly if name not in about),
+            *(Condition(codes=codes, prominence=prominence) for codes in listed_codes(self._entry.text)),
+        ]
+
+    def _requirements(self) -> tuple[Proviso, ...]:
+        """An age and a fact in one clause are two ways to qualify, so that neither alone shuts a member out."""
+        clause, text = self._clause, _shortened(self._entry.text)
+        facts = [name for name in _topics(clause, "only_for") if name not in SETTINGS]
+        is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
+        states_age = is_for_children or ADULT in facts or _does(clause, "sets_criteria", _STATED)
+        youngest, oldest = ages(self._entry.text) if states_age and not _does(clause, "excepts") else (None, None)
+        if youngest is None and oldest is None and is_for_children and ADULT not in facts:
+            oldest = LAST_YEAR_OF_CHILDHOOD
+        if youngest is None and oldest is None:
+            return (Proviso(text=text, facts=tuple(facts)),) if facts else ()
+        others = tuple(name for name in facts if name not in (CHILD, ADULT, "is_infant"))
+        by_age = Proviso(text=text, min_age=youngest, max_age=oldest)
+        return (by_age, Proviso(text=text, facts=others)) if others else (by_age,)
+
+    def _exceptions(self) -> tuple[Proviso, ...]:
+        """The clause's own, and those of the sentences straight after it."""
+        later = takewhile(lambda each: each.stance != "excludes", self._provision.clauses[self._entry.number + 1 :])
+        numbers = range(self._entry.number, self._entry.number + 1 + len(list(later)))
+        excepting = [Entry(self._provision, at) for at in numbers if _does(self._provision.clauses[at], "excepts", 0.4)]
+        return tuple(proviso for entry in excepting for proviso in self._sparing(entry))
+
+    def _sparing(self, entry: Entry) -> Iterator[Proviso]:
+        text, spared = _shortened(entry.text), _topics(entry.clause, "spares")
+        youngest, oldest = ages(entry.text)
+        has_ages = youngest is not None or oldest is not None
+        facts = tuple(name for name in spared if self._known[name].kind == "fact" and not (has_ages and name == CHILD))
+        services = tuple(name for name in spared if self._known[name].kind != "fact")
+        if has_ages:
+            yield Proviso(text=text, min_age=youngest, max_age=oldest)
+        if services:
+            yield Proviso(text=text, services=services)
+        if facts or not (has_ages or services):
+            yield Proviso(text=text, facts=facts)
+
+    def _rule(
+        self, effect: Effect, when: list[Condition] | None = None, span: tuple[int, int] | None = None, **fields: Any
+    ) -> Rule:
+        clause = self._clause
+        settings = [name.removeprefix("is_") for name in _topics(clause, "only_for", LIKELY) if name in SETTINGS[:2]]
+        own = {
+            "clause": self._entry.number,
+            "note": clause.note,
+            "scope": scope_of(clause.chances),
+            "setting": settings[0] if len(settings) == 1 else None,
+            "network": "out_of_network" if _does(clause, "out_of_network_only") else None,
+        }
+        when = self._subjects() if when is None else when
+        return new_rule(self._provision, effect, span or self._entry.quotation, when, **own | fields)
+
+
+def _shortened(text: str) -> str:
+    words = text.strip(" •,;:.").split()
+    return " ".join(words[:_LONGEST_PROVISO]) + (" …" if len(words) > _LONGEST_PROVISO else "")

@@ -1,0 +1,1 @@
+"""Labels: their files, and the clauses of a plan that they point to."""
