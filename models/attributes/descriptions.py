@@ -1,9 +1,9 @@
 """What a description adds to a code, and when it cannot belong to the code."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from covertrace.models.attributes.hierarchy import Attribute, steps_up
+from covertrace.models.attributes.hierarchy import Attribute
 from covertrace.models.attributes.matcher import Mention
 from covertrace.models.attributes.syntax import Entry
 from covertrace.models.attributes.table import width
@@ -49,8 +49,14 @@ _VISIT = "is_office_visit"
 class Description:
     """A request's words for a service. Its subject is the first service named, unless that comes in an aside."""
 
-    def __init__(self, text: str, mentions: Sequence[Mention], attributes: Mapping[str, Attribute]) -> None:
-        self._text, self._mentions, self._attributes = text, mentions, attributes
+    def __init__(
+        self,
+        text: str,
+        mentions: Sequence[Mention],
+        attributes: Mapping[str, Attribute],
+        with_ancestors: Callable[[tuple[str, ...]], frozenset[str]],
+    ) -> None:
+        self._text, self._mentions, self._attributes, self._with_ancestors = text, mentions, attributes, with_ancestors
         aside = _ASIDE.search(text)
         end = aside.start() if aside else len(text)
         services = [found for found in mentions if attributes[found.attribute].kind == "service" and found.start < end]
@@ -80,6 +86,8 @@ class Description:
 
     def _settle(self, entry: Entry) -> Entry:
         true = self._above(entry.true)
+        if all(found.attribute in true for found in self._mentions):
+            return entry
         doubts = {*entry.maybe, *(maybe for name in true for maybe in self._attributes[name].maybe)}
         spent = {found.start for found in self._mentions if found.attribute in entry.true}
         stated = [
@@ -99,11 +107,12 @@ class Description:
         own, said = self._attributes[entry.true[0]], self._attributes[self._subject[0].attribute]
         possible = self._above(entry.true + entry.maybe)
         named = self._above(found.attribute for found in self._mentions)
+        if any(self._attributes[name].kind != "class" for name in possible & named):
+            return None
         if not (_groups(possible) or _VISIT in possible) or not _groups(self._above([said.name])):
             return None
-        alike = any(self._attributes[name].kind != "class" for name in possible & named)
         is_route = "is_drugs" in possible and "is_injection" in named
-        if alike or is_route or _groups(possible) & _groups(named) or _words(self._text) & _words(" ".join(own.terms)):
+        if is_route or _groups(possible) & _groups(named) or _words(self._text) & _words(" ".join(own.terms)):
             return None
         return f"code {code} is for {own.label}, but its description says {said.label}"
 
@@ -113,11 +122,11 @@ class Description:
             for found in self._subject
         )
 
-    def _above(self, names: Iterable[str]) -> set[str]:
-        return set(steps_up([(name, 0) for name in names], self._attributes))
+    def _above(self, names: Iterable[str]) -> frozenset[str]:
+        return self._with_ancestors(tuple(names))
 
 
-def _groups(names: set[str]) -> set[int]:
+def _groups(names: frozenset[str]) -> set[int]:
     return {number for number, group in enumerate(_UNLIKE) if group & names}
 
 

@@ -62,6 +62,10 @@ class Vocabulary:
         self.table = CodeTable(entries)
         self._doubts = {name for entry in entries for name in entry.maybe}
         self._profiles = lru_cache(maxsize=1 << 16)(self._profile)
+        # Each line has its own description, but few change what its code is, so the steps around reading it are kept.
+        self._entry = lru_cache(maxsize=1 << 15)(self.table.find)
+        self._above = lru_cache(maxsize=1 << 15)(self._with_ancestors)
+        self._profile_of = lru_cache(maxsize=1 << 15)(self._as_profile)
         self._settled = lru_cache(maxsize=1 << 14)(self._settle)
         self._ancestors = cache(self._climb)
 
@@ -89,6 +93,9 @@ class Vocabulary:
     def _climb(self, name: str) -> Mapping[str, int]:
         return steps_up([(name, 0)], self.attributes)
 
+    def _with_ancestors(self, names: tuple[str, ...]) -> frozenset[str]:
+        return frozenset().union(*map(self.ancestors, names))
+
     def mentions(self, text: str) -> list[Mention]:
         """The attributes that a text names, in order. Spans never overlap, but one may give several attributes."""
         found = self._matcher.find(text)
@@ -107,15 +114,18 @@ class Vocabulary:
         return self._profiles(code, (description or "")[:_LONGEST_DESCRIPTION].strip())
 
     def _profile(self, code: str, given: str) -> Profile:
-        entry = self.table.find(code)
+        entry = self._entry(code)
         text = given or self.catalogue.descriptions.get(code, "")
         if entry is None:
             return Profile(code=code, true={}, unknown={}, label=text or "unknown code")
         clash = None
         if text:
-            description = Description(text, self.mentions(text), self.attributes)
+            description = Description(text, self.mentions(text), self.attributes, self._above)
             clash = description.contradiction(code, entry) if given else None
             entry = entry if clash else description.refine(entry)
+        return self._profile_of(code, entry, clash)
+
+    def _as_profile(self, code: str, entry: Entry, clash: str | None) -> Profile:
         true, unknown = self._spread(entry)
         own = [self.attributes[name] for name in dict.fromkeys(entry.true or entry.maybe)]
         label = ", ".join(attribute.label for attribute in own if attribute.kind != "fact")
