@@ -14,12 +14,12 @@ from covertrace.intake.requests import requests_from
 from covertrace.intake.transcript import Transcript
 from covertrace.models.attributes.codes import parse_code
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.models.clauses.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
 from covertrace.results.files import form_of, save_results
 from covertrace.schemas.answers import Answer, Versions, answer
 from covertrace.schemas.base import InputError

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks.keys import PLANS
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.decide.engine import load_engine
 from covertrace.schemas.requests import Ranking, Request
 

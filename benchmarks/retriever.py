@@ -24,6 +24,7 @@ from sentence_transformers import CrossEncoder
 from tokenizers import Tokenizer
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.retrieval.encoder.packed import pack
 from covertrace.models.retrieval.encoder.pairs import Pair, Scorer
 from covertrace.models.retrieval.encoder.scorers import choose_device, load_scorer
@@ -33,7 +34,6 @@ from covertrace.models.retrieval.model import TOKENIZER, WEIGHTS, Model
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.retrieval.settings import Settings
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
 

@@ -64,7 +64,7 @@ def from_file(
 ) -> tuple["Plan", "RuleSet"]:
     """Read a plan and build its rules."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.rules.builders import build_rules
+    from covertrace.models.builders import build_rules
 
     plan = load_plan(path, pages=pages, option=option, riders=riders, overrides=overrides)
     return plan, build_rules(plan, load_vocabulary(), builder)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.builders import build_rules
+from covertrace.models.builders import build_rules
 from covertrace.models.rules.inspect.diff import changed_rows
 from covertrace.models.rules.inspect.grid import Grid
 from covertrace.models.rules.inspect.survey import Ranks, Survey

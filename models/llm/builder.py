@@ -11,8 +11,8 @@ from covertrace.models.llm.passages import passages_of
 from covertrace.models.llm.questions import Question
 from covertrace.models.llm.reading import Reader
 from covertrace.models.llm.settings import Settings
-from covertrace.models.rules.builders import seal
 from covertrace.models.rules.write.local import write_rules
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Rule, RuleSet
 

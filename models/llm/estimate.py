@@ -7,7 +7,7 @@ from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.llm.builder import Build
 from covertrace.models.llm.questions import Question, Task
 from covertrace.models.llm.settings import Settings
-from covertrace.models.rules.builders import build_rules
+from covertrace.models.rules.write.rule_sets import local_rule_set
 from covertrace.schemas.plans import Plan
 
 _OUTPUT_FOR_AN_ITEM = {"read": 45, "rule": 16, "describe": 28}
@@ -34,6 +34,6 @@ def estimate_build(plan: Plan, vocabulary: Vocabulary, settings: Settings) -> li
     reading, rules = build.reader.questions(settings.prompt_tokens), build.reader.rules()
     if reading:
         ids = {passage.provision.id for passage in build.reader.unread()}
-        rules += [rule for rule in build_rules(plan, vocabulary, "local").rules if rule.provision_id in ids]
+        rules += [rule for rule in local_rule_set(plan, vocabulary).rules if rule.provision_id in ids]
     ruling = build.judge(rules).questions(settings.prompt_tokens)
     return [estimate("read", reading, settings), estimate("rule", ruling, settings)]

@@ -15,7 +15,7 @@ from covertrace.models.llm.kinds import Kind, in_families
 from covertrace.models.llm.passages import distinct, passages_of
 from covertrace.models.llm.settings import PREFIX, Settings
 from covertrace.models.llm.usage import Budget
-from covertrace.models.rules.builders import seal
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import Condition, Rule, RuleSet
 

@@ -12,7 +12,7 @@ from prometheus_client import Counter
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import is_stale
+from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
 from covertrace.schemas.base import Record

@@ -10,7 +10,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.builders import build_rules, is_stale
+from covertrace.models.builders import build_rules
 from covertrace.models.rules.review.carrying import carried, sketch
 from covertrace.models.rules.review.corrections import (
     with_correction,
@@ -18,6 +18,7 @@ from covertrace.models.rules.review.corrections import (
     with_reviewed,
     with_sign_off,
 )
+from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, RuleSetVersion

@@ -10,8 +10,8 @@ import pypdfium2
 import pytest
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
-from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.explain.citations import Citer
 
 

@@ -5,9 +5,9 @@ from textwrap import dedent
 import pytest
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
 from covertrace.schemas.answers import Versions, answer
 from covertrace.schemas.requests import Ranking, Request
 

@@ -6,13 +6,13 @@ import pytest
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.rules.builders import seal
 from covertrace.models.rules.explain.citations import cite
 from covertrace.models.rules.inspect.kinds import ranges_of
 from covertrace.models.rules.review.applying import QUESTION_FACT, Reviewer
 from covertrace.models.rules.review.corrections import check_rule, joined, listed_rules, reviewed_in, with_reviewed
 from covertrace.models.rules.review.services import kind_of, service_of, services
 from covertrace.models.rules.review.signatures import seal_of
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.schemas.answers import Finding, Signature
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Plan, Provision

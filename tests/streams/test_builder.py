@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.rules.builders import build_rules
+from covertrace.models.builders import build_rules
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.requests import Gap

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.decide.engine import CompiledEngine
 from covertrace.models.rules.inspect.survey import Ranks, Survey, surveyed_codes
+from covertrace.models.rules.write.rule_sets import local_rule_set
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Diagnostic, Plan
 from covertrace.schemas.rules import RuleSet
@@ -58,7 +58,7 @@ def _disagreements(
 ) -> Iterator[Diagnostic]:
     if rule_set.builder == "local":
         return
-    local = Survey(plan, build_rules(plan, vocabulary), vocabulary, retriever).findings(list(findings))
+    local = Survey(plan, local_rule_set(plan, vocabulary), vocabulary, retriever).findings(list(findings))
     for code, finding in findings.items():
         if {finding.indication, local[code].indication} == {"covered", "excluded"}:
             page = finding.citations[0].page

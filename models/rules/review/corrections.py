@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.builders import seal
 from covertrace.models.rules.review.quotes import located, quotes_of
 from covertrace.models.rules.review.services import service_of, services
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.schemas.answers import Indication
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Plan

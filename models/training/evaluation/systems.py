@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.clauses.retyping import current
 from covertrace.models.retrieval.index import Index
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
 from covertrace.models.training.evaluation.figures import Row, Said, figures
 from covertrace.models.training.labels.files import LabelledPlan
 from covertrace.models.training.labels.grading import Finder

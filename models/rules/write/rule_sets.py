@@ -1,4 +1,4 @@
-"""Choosing a rule builder, and sealing what it wrote as a versioned rule set."""
+"""Sealing rules as a versioned rule set, and telling when one is out of date."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.clauses.retyping import current
 from covertrace.models.rules.write.local import write_rules
-from covertrace.schemas.base import InputError, digest
+from covertrace.schemas.base import digest
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.reviews import Reviewed
 from covertrace.schemas.rules import Rule, RuleSet
@@ -34,13 +34,7 @@ def is_stale(rule_set: RuleSet, vocabulary: Vocabulary) -> bool:
     return rule_set.read_by != open_folder().version(vocabulary)
 
 
-def build_rules(plan: Plan, vocabulary: Vocabulary, builder: str = "local") -> RuleSet:
-    """Write the rules of one plan version with the local or the LLM builder."""
+def local_rule_set(plan: Plan, vocabulary: Vocabulary) -> RuleSet:
+    """The rules that the clause model alone gives."""
     plan = current(plan, vocabulary)
-    if builder == "local":
-        return seal(plan, write_rules(plan, vocabulary), vocabulary.version, builder, plan.read_by)
-    if builder == "llm":
-        from covertrace.models.llm.builder import build_rules as build_with_llm
-
-        return build_with_llm(plan, vocabulary)
-    raise InputError(f"there is no builder called {builder!r}; choose local or llm")
+    return seal(plan, write_rules(plan, vocabulary), vocabulary.version, "local", plan.read_by)
