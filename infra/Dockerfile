@@ -18,12 +18,17 @@ WORKDIR /var/lib/covertrace
 ENTRYPOINT ["covertrace"]
 CMD ["run", "inference"]
 
-# The model is in the image, so a scorer needs no network but its broker.
+# The model is in the image, so a scorer needs no network but its broker. LightGBM needs OpenMP.
 FROM inference AS scorer
 USER 0
 ENV HF_HOME=/opt/model
-RUN python -c "from covertrace.models.retrieval.model import CONFIG, TOKENIZER, WEIGHTS, Model; \
-[Model.open().file(name) for name in (CONFIG, TOKENIZER, WEIGHTS)]" \
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
+RUN python -c "from covertrace.models.clauses.folder import open_folder; \
+from covertrace.models.encoders.encoder import CONFIG, TOKENIZER, WEIGHTS; \
+from covertrace.models.retrieval.model import Model; \
+[model.encoder.file(name) for model in (Model.open(), open_folder()) for name in (CONFIG, TOKENIZER, WEIGHTS)]" \
     && chmod -R a+rX /opt/model
 ENV HF_HUB_OFFLINE=1 COVERTRACE_RETRIEVER_DEVICE=cpu
 USER 10001:10001

@@ -44,8 +44,8 @@ class Settings(BaseSettings):
     rules_wait_seconds: PositiveFloat = 900
     gap_seconds: PositiveFloat = 300
     drain_seconds: PositiveFloat = 25
-    plans_in_memory: PositiveInt = 32
-    cache_megabytes: PositiveInt = 128
+    plans_in_memory: PositiveInt = 40
+    cache_megabytes: PositiveInt = 256
 
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(None, ge=0, le=65535)

@@ -38,17 +38,24 @@ def each_of(figures, scale=1.0, digits=0):
 
 def prepare(rig, documents, copies):
     """Add what is missing: each document first, and then its copies, so that their costs can be told apart."""
-    catalog, kinds = rig.client.catalog, len(Retriever(load_vocabulary()).kinds())
+    catalog, scorer = rig.client.catalog, rig.workers["scorer"]
+
+    def settle():
+        """After a change of model or vocabulary, this waits for the old plans too."""
+        plans = {each.plan_id for each in catalog.plans()}
+        rig.until(lambda: {line["plan_id"] for line in scorer.lines("warmed")} >= plans, rest=1)
+        list(rig.client.ask([Request(request_id=each, plan_id=each, code="99213") for each in plans], 3600))
+
+    settle()
     for name in documents:
         plan = None
         for what, numbers in (("a document", range(1)), ("a near copy", range(1, copies))):
             if missing := [number for number in numbers if not catalog.plans(f"{name}/{number}")]:
                 plan = plan or traffic.document(name)
-                before, ranked = rig.cpu_seconds(), rig.count(Topic.rankings)
-                entries = [rig.client.add_plan(traffic.copy_of(plan, number)) for number in missing]
-                goal = ranked + kinds * len(missing)
-                rig.until(lambda goal=goal: rig.count(Topic.rankings) >= goal, rest=0.5)
-                rig.until(lambda entries=entries: {catalog.status(each) for each in entries} == {"active"})
+                before = rig.cpu_seconds()
+                for number in missing:
+                    rig.client.add_plan(traffic.copy_of(plan, number))
+                settle()
                 report(f"CPU s to add {what} of {name}", each_of(rig.cpu_since(before), 1 / len(missing), 1))
     return [f"{name}/{number}" for name in documents for number in range(copies)]
 
@@ -62,12 +69,15 @@ def throughput(rig, requests, urgent):
             assert rig.client.ask_urgently([request], 60)
             waits.append(time.perf_counter() - asked)
 
-    before, ranked, started = rig.cpu_seconds(), rig.count(Topic.rankings), time.perf_counter()
+    def ranked():
+        return rig.workers["scorer"].metric("covertrace_rankings_total")
+
+    before, earlier, started = rig.cpu_seconds(), ranked(), time.perf_counter()
     rig.pump(outputs, ask_urgently)
     seconds, used = time.perf_counter() - started, rig.cpu_since(before)
     report(f"Requests a second, of {len(outputs):,} sent at once", f"{len(outputs) / seconds:,.0f}")
     report("CPU µs a request", each_of(used, 1e6 / len(outputs)))
-    report("Rankings made meanwhile", f"{rig.count(Topic.rankings) - ranked:,}")
+    report("Rankings made meanwhile", f"{ranked() - earlier:,.0f}")
     report(f"The slowest of {len(waits)} urgent requests meanwhile, ms", f"{1000 * max(waits):,.0f}")
     return {name: seconds / len(outputs) for name, seconds in used.items()}
 
@@ -112,7 +122,9 @@ def beside_quix(rig, packages, starts, counts, ours):
     """Quix Streams reads the very records that each agent read, and is timed on as many, after as many."""
     for worker in rig.workers.values():
         worker.stop()
-    environment = os.environ | rig.settings.environment() | {"PYTHONPATH": str(packages)}
+    search = [str(packages), *filter(None, [os.environ.get("PYTHONPATH")])]
+    os.environ["COVERTRACE_RETRIEVER_DISK_CACHE"] = "0"  # Or it would find there the rankings that ours had to make.
+    environment = os.environ | rig.settings.environment() | {"PYTHONPATH": os.pathsep.join(search)}
     for agent, topic in SOURCES.items():
         for style in ("events", "bytes"):
             group = f"quix-{uuid.uuid4().hex}"

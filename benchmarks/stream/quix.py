@@ -23,6 +23,7 @@ from covertrace.schemas.answers import Versions, answer
 from covertrace.schemas.requests import Passages, Request
 from covertrace.streams.agents.answering import Answering, Scored
 from covertrace.streams.agents.inference import Inference
+from covertrace.streams.agents.ranker import Need, Ranker
 from covertrace.streams.agents.rankings import Rankings
 from covertrace.streams.agents.scorer import Scorer
 from covertrace.streams.client import Client
@@ -40,15 +41,29 @@ def scorer(client, vocabulary):
     retriever = Retriever(vocabulary)
     rankings = Rankings(client, made_by=(retriever.model_version, vocabulary.version))
     rankings.catch_up()
-    scored = cache(lambda version, kind: codec.read_whole(rankings.get(version, kind), Scored))
+    ranker = Ranker(retriever, client.catalog, rankings)
+    decoded = cache(lambda scored: codec.read_whole(scored, Scored))
+
+    def rank(entry, request):
+        kind = retriever.kind(request.code, request.description)
+        if not (scored := rankings.get(entry.version, kind)):
+            ranker.rank(entry, {kind: (request.code, request.description)}, Need.backlog)
+        return decoded(scored or rankings.get(entry.version, kind)).ranking
 
     def events(value):
         request = checked(codec.decode(value, Request))
         entry = client.catalog.choose(request.plan_id, request.service_date)
-        ranking = scored(entry.version, retriever.kind(request.code, request.description)).ranking
+        ranking = rank(entry, request)
         return codec.encode(Passages(request=request, plan_version=entry.version, ranking=ranking))
 
-    return Topic.requests, events, from_stage(Scorer(client, retriever, None, rankings).known)
+    agent = Scorer(client, retriever, ranker, rankings)
+    known, ranking = from_stage(agent.known), from_stage(agent.stages[Topic.scorer_backlog])
+
+    def whole_stage(value):
+        output = known(value)
+        return output if output.startswith(codec.header(Passages)) else ranking(value)
+
+    return Topic.requests, events, whole_stage
 
 
 def inference(client, vocabulary):
@@ -59,7 +74,7 @@ def inference(client, vocabulary):
     def events(value):
         given = codec.decode(value, Passages)
         rules = client.catalog.active(given.request.plan_id, given.plan_version)
-        finding = answering.load(rules).assessor.assess(given.request, given.ranking)
+        finding = answering.assessors.load(rules).assessor.assess(given.request, given.ranking)
         versions = Versions(plan=rules.plan_version, rule_set=rules.version, model=given.ranking.model_version)
         return codec.encode(answer(given.request, versions, finding, datetime.now(UTC)))
 

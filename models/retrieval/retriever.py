@@ -60,6 +60,10 @@ class Retriever:
         """The kind of service, on which alone, with the plan version, a ranking depends."""
         return _name(service_of(self._vocabulary, code, description))
 
+    def reads_wording(self, code: str, description: str | None) -> bool:
+        """Whether the description's own words are part of the kind, as they are where the code tells no service."""
+        return bool(service_of(self._vocabulary, code, description).wording)
+
     def kinds(self) -> list[tuple[str, str | None]]:
         """One (code, description) for each kind of service."""
         return list({self.kind(code, None): (code, None) for code in self._vocabulary.sample_codes()}.values())

@@ -1,7 +1,6 @@
 """From a request's passages to its encoded answer. Each ranking is decoded once, and each finding encoded once."""
 
 import logging
-import threading
 import time
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,13 +11,13 @@ from prometheus_client import Counter
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Gap, Ranking, Request
 from covertrace.streams import metrics
+from covertrace.streams.agents.assessors import Assessors
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Outputs
 from covertrace.streams.memo import Memo
@@ -27,7 +26,7 @@ from covertrace.streams.wire.framing import Output
 
 log = logging.getLogger(__name__)
 
-_RANKING_BYTES, _FINDING_BYTES = 3000, 1500  # About what Python adds to each that is in memory.
+_RANKING_BYTES, _FINDING_BYTES = 4000, 1500  # About what Python adds to each that is in memory.
 _FINDINGS_OF_A_KIND, _GAPS_OF_A_KIND = 16, 256
 _CONTINUING = bytes(range(0x80, 0x100))  # Every byte of an Avro number but its last.
 _ANSWERS: dict[str, Counter] = {
@@ -75,24 +74,17 @@ class _Kind:
     gaps: tuple[str, ...] = ()
 
 
-class _Loaded(NamedTuple):
-    """A rule set that is in memory. A stale one has no assessor. The lanes take turns at one that has."""
-
-    assessor: Assessor | None
-    turn: threading.Lock
-
-
 class Answering:
     def __init__(self, client: Client, vocabulary: Vocabulary) -> None:
         self._wire, self._catalog, self._vocabulary = client.wire, client.catalog, vocabulary
         self._kinds: Memo[_Kind] = Memo(client.settings.cache_megabytes << 20)
-        self._loaded: Memo[_Loaded] = Memo(client.settings.plans_in_memory)
+        self.assessors = Assessors(client, vocabulary)
 
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
         """The answer, unless the rules are missing or stale, or are not in memory and may not be loaded."""
         if (kind := self._kind(request.plan_id, scored)) is None:
             return None
-        loaded = self.load(kind.rules) if may_load else self._loaded.get((request.plan_id, kind.rules.version))
+        loaded = self.assessors.load(kind.rules) if may_load else self.assessors.get(kind.rules)
         if loaded is None or loaded.assessor is None:
             return None
         with loaded.turn:
@@ -110,19 +102,6 @@ class Answering:
         if finding.reason == "plan_silent" and request.code not in kind.gaps:
             return [self._gap(kind, request.code), self.send(request, body, ending)]
         return [self.send(request, body, ending)]
-
-    def load(self, rules: RuleSetVersion) -> _Loaded:
-        """Bring a rule set into memory, fetching it and its plan if need be."""
-
-        def make() -> _Loaded:
-            rule_set = self._catalog.rule_set(rules.plan_id, rules.version)
-            if is_stale(rule_set, self._vocabulary):
-                log.warning("stale rules will not answer", extra={"plan_id": rules.plan_id, "rule_set": rules.version})
-                return _Loaded(None, threading.Lock())
-            plan = self._catalog.plan(rules.plan_id, rules.plan_version)
-            return _Loaded(Assessor(plan, rule_set, self._vocabulary), threading.Lock())
-
-        return self._loaded.load((rules.plan_id, rules.version), make)
 
     def send(self, request: Request, body: bytes, ending: Ending) -> Output:
         """An encoded Answer, joined from the bodies of its fields."""

@@ -56,11 +56,11 @@ class Inference:
 
     def load(self) -> None:
         """Load the newest rules that are answering, as many as may be in memory."""
-        for rules in self._active()[-self._settings.plans_in_memory :]:
-            if self._stop.is_set():
+        for rules in reversed(self._active()):
+            if self._stop.is_set() or not self._answering.assessors.has_room:
                 return
             try:
-                self._answering.load(rules)
+                self._answering.assessors.load(rules)
             except InputError as error:
                 log.warning("cannot load rules", extra={"plan_id": rules.plan_id, "error": str(error)})
 

@@ -7,6 +7,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import Protocol
 
+from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.plans import Plan
@@ -30,6 +31,7 @@ class Ranks(Protocol):
     def pairs_scored(self) -> int: ...
     def load(self) -> object: ...
     def kind(self, code: str, description: str | None) -> str: ...
+    def reads_wording(self, code: str, description: str | None) -> bool: ...
     def kinds(self) -> Sequence[Query]: ...
     def rank(self, plan: Plan, queries: Sequence[Query]) -> Iterator[Ranking]: ...
 
@@ -69,7 +71,13 @@ class Ranker:
                 raise RuntimeError("the model cannot be loaded") from error
             made = self._ranked(plan, {kind: few[kind] for kind in few if not self._rankings.has(plan.version, kind)})
             _MADE[need].inc(len(made))
-            return [self._rankings.add(plan.version, kind, ranking) for kind, ranking in made.items()]
+            shared = []
+            for kind, ranking in made.items():
+                if self._retriever.reads_wording(*few[kind]):  # There is no end to these, and the words are private.
+                    self._rankings.remember(plan.version, kind, codec.body(ranking))
+                else:
+                    shared.append(self._rankings.add(plan.version, kind, ranking))
+            return shared
 
     def _ranked(self, plan: Plan, queries: dict[str, Query]) -> dict[str, Ranking]:
         try:

@@ -34,20 +34,23 @@ class Rankings:
         """The Avro body of the fields of Passages that follow the request."""
         if scored := self._recent.get((plan_version, kind)):
             return scored
-        if (ranking := self._stored(plan_version, kind)) is None:
-            return None
+        ranking = self._stored(plan_version, kind)
+        return ranking and self.remember(plan_version, kind, ranking)
+
+    def remember(self, plan_version: str, kind: str, ranking: bytes) -> bytes:
+        """Keep an encoded ranking in memory, for as long as it is in use."""
         scored = codec.string(plan_version) + ranking
         return self._recent.put((plan_version, kind), scored, _ENTRY_BYTES + len(kind) + len(scored))
 
     def has(self, plan_version: str, kind: str) -> bool:
-        return self._stored(plan_version, kind) is not None
+        return bool(self._recent.get((plan_version, kind)) or self._stored(plan_version, kind))
 
     def missing(self, plan_version: str, kinds: Iterable[str]) -> list[str]:
         """Those of many kinds that have no ranking."""
         with self._using_file:
             rows = self._file.execute("SELECT kind FROM rankings WHERE plan_version = ?", (plan_version,)).fetchall()
         known = {kind for (kind,) in rows}
-        return [kind for kind in kinds if digest(kind) not in known]
+        return [kind for kind in kinds if digest(kind) not in known and not self._recent.get((plan_version, kind))]
 
     def add(self, plan_version: str, kind: str, ranking: Ranking) -> Ranked:
         """Keep a new ranking. It gives the event that shares it, which the caller sends."""

@@ -23,7 +23,7 @@ from covertrace.streams.topics import Topic
 R = TypeVar("R", bound=Record)
 
 TOPICS = (Topic.plans, Topic.rulesets, Topic.activations, Topic.builds)
-_CONTENTS_IN_MEMORY = 32
+_CONTENTS_IN_MEMORY = 24
 log = logging.getLogger(__name__)
 
 

@@ -1,12 +1,13 @@
-"""Workers that die or freeze without leaving their groups."""
+"""Workers that share their work, and that die or freeze without leaving their groups."""
 
 import signal
 from contextlib import ExitStack
 
 from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
-from tests.streams.fakes import make_plan, make_request
-from tests.streams.fixtures import events, eventually, fresh_settings
+from tests.streams.fakes import OverlapRetriever, make_plan, make_request
+from tests.streams.fixtures import events, eventually, fresh_settings, in_threads, scorer_with
+from tests.streams.test_scorer import KINDS
 from tests.streams.workers import Worker
 
 SHORT_SESSIONS = {"session.timeout.ms": "4000", "heartbeat.interval.ms": "300"}
@@ -61,3 +62,22 @@ def test_a_standby_builder_takes_over_from_one_that_is_killed(broker, tmp_path):
         after = client.add_plan(make_plan("after"))
         eventually(lambda: standby.child.check() or client.catalog.status(after) == "active")
         assert [line["plan_id"] for line in standby.lines("built")] == ["after"]
+
+
+def test_two_scorers_divide_the_warming(broker, caplog):
+    caplog.set_level("INFO", "covertrace")
+    settings = fresh_settings(broker, partitions=2, kafka={"heartbeat.interval.ms": "200"})
+    one, two = OverlapRetriever(kinds=KINDS), OverlapRetriever(kinds=KINDS)
+
+    def shares():
+        assigned = [each for each in caplog.records if each.msg == "assigned" and each.topic == Topic.scorer_backlog]
+        return [len(each.partitions) for each in assigned[-2:]]
+
+    with Client(settings) as client, in_threads(settings, scorer_with(one)), in_threads(settings, scorer_with(two)):
+        eventually(lambda: shares() == [1, 1])
+        for number in range(6):
+            client.add_plan(make_plan(f"plan{number}", filler=[str(number)]))
+        eventually(lambda: caplog.messages.count("warmed") == 6)
+    assert one.asked
+    assert two.asked
+    assert len(one.asked + two.asked) == 6 * len(KINDS)

@@ -41,7 +41,10 @@ class OverlapRetriever:
         return self
 
     def kind(self, code, description):
-        return code
+        return code + description if self.reads_wording(code, description) else code
+
+    def reads_wording(self, code, description):
+        return code == "E1399"
 
     def kinds(self):
         return self._kinds

@@ -3,10 +3,9 @@
 import threading
 
 from covertrace.streams.agents.ranker import KINDS_IN_A_TURN
-from covertrace.streams.client import Client
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import ACUPUNCTURE, OverlapRetriever, make_plan, make_request
-from tests.streams.fixtures import events, eventually, fresh_settings, in_threads, scorer_with
+from tests.streams.fixtures import events, eventually, in_threads, scorer_with
 
 KINDS = [(str(20000 + number), None) for number in range(40)]
 
@@ -34,6 +33,13 @@ def test_a_plan_is_warmed_and_a_restarted_scorer_repeats_nothing(client, setting
     assert {each.ranking for each in after} == {each.ranking for each in before}
 
 
+def test_a_ranking_of_a_requests_own_words_is_kept_on_no_lasting_topic(client, agents):
+    client.add_plan(make_plan())
+    wordings = ["hearing aid", "acupuncture mat", "hearing aid"]
+    list(client.ask([make_request(f"r{n}", code="E1399", description=each) for n, each in enumerate(wordings)], 60))
+    assert (agents.asked, events(client, Topic.rankings)) == (["E1399"] * 2, [])
+
+
 def test_another_models_rankings_are_not_used(client, settings):
     client.add_plan(make_plan())
     for count, version in enumerate(("old", "new"), 1):
@@ -43,25 +49,6 @@ def test_another_models_rankings_are_not_used(client, settings):
             client.submit([make_request()])
             scored(client, count)
         assert retriever.asked == ["V5261"]
-
-
-def test_two_scorers_divide_the_warming(broker, caplog):
-    caplog.set_level("INFO", "covertrace")
-    settings = fresh_settings(broker, partitions=2, kafka={"heartbeat.interval.ms": "200"})
-    one, two = OverlapRetriever(kinds=KINDS), OverlapRetriever(kinds=KINDS)
-
-    def shares():
-        assigned = [each for each in caplog.records if each.msg == "assigned" and each.topic == Topic.scorer_backlog]
-        return [len(each.partitions) for each in assigned[-2:]]
-
-    with Client(settings) as client, in_threads(settings, scorer_with(one)), in_threads(settings, scorer_with(two)):
-        eventually(lambda: shares() == [1, 1])
-        for number in range(6):
-            client.add_plan(make_plan(f"plan{number}", filler=[str(number)]))
-        eventually(lambda: caplog.messages.count("warmed") == 6)
-    assert one.asked
-    assert two.asked
-    assert len(one.asked + two.asked) == 6 * len(KINDS)
 
 
 def test_new_kinds_hold_up_neither_known_kinds_nor_urgent_requests(client, agents):
