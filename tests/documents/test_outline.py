@@ -212,3 +212,13 @@ def test_items_that_finish_an_items_sentence_stand_under_it_at_any_indent():
 def test_a_chapter_keeps_its_larger_sections(pdf):
     layout = of_file(pdf([heading("Chapter 4 Benefits", 12), FILLER, heading("Section 1 Chart", 16), "We cover wigs."]))
     assert element(layout, "wigs").heading == ("Chapter 4 Benefits", "Section 1 Chart")
+
+
+def test_a_rider_on_a_page_of_its_own_is_no_part_of_the_last_section(pdf):
+    layout = of_file(pdf([heading("Exclusions"), "• Wigs"], [heading("Acupuncture Rider", 12), "We cover needling."]))
+    assert (element(layout, "needling").heading, element(layout, "needling").amends) == (("Acupuncture Rider",), True)
+
+
+def test_a_level_that_the_format_gives_parts_two_numbered_divisions():
+    layout = of_text("## Part 1 Benefits\nScans.\n## Exclusions\nWigs.\n\nMeals.\n\nPhones.\n## Part 2 Claims\nBills.")
+    assert element(layout, "Wigs").heading == ("Exclusions",)

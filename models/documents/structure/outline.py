@@ -80,17 +80,15 @@ def _is_rest(first: Block, second: Block) -> bool:
     if first.page != second.page or DIVISION.match(second.value) or second.marker or (second.rank or 0) <= TABLE_RANK:
         return False
     end, start = first.text.boxes[-1], second.text.boxes[0]
-    height = end.bottom - end.top
-    is_cut = first.value.endswith("-") or DANGLING.search(first.value[-8:]) or second.value[0].islower()
-    is_wrapped = (
-        first.size == second.size and first.all_bold == second.all_bold and 0 < start.top - end.top < 1.25 * height
-    )
-    is_aside = second.value.startswith("(") and second.value.endswith(")")
-    is_alike = first.value.isupper() == second.value.isupper() and first.italic == second.italic
-    return bool(
-        DIVISION.fullmatch(first.value)
-        or (height and (is_cut or is_aside or (is_wrapped and is_alike and first.value.isupper())))
-    )
+    is_numbered, height = bool(DIVISION.fullmatch(first.value)), end.bottom - end.top
+    if is_numbered or not height:
+        return is_numbered
+    if first.value.endswith("-") or DANGLING.search(first.value[-8:]) or second.value[0].islower():
+        return True
+    are_capitals = first.value.isupper() and second.value.isupper()
+    are_alike = (first.size, first.all_bold, first.italic) == (second.size, second.all_bold, second.italic)
+    is_bracketed = second.value.startswith("(") and second.value.endswith(")")
+    return is_bracketed or (are_capitals and are_alike and 0 < start.top - end.top < 1.25 * height)
 
 
 def _lead_empty_headings(parts: list[Part], ties: Ties) -> None:
@@ -151,21 +149,18 @@ class _Tree:
     def _place_header(self, at: int, header: TableHeader) -> None:
         """A table that goes on after a list under a heading such as "Exclusions:" is no part of that."""
         name = key_of(header.text.value)
-        is_aside = any(
-            each.rank > TABLE_RANK and self._table and self._table[1].start < each.start < at - 2
-            for each in self._open.chain()
-        )
-        if self._table and self._table[0] == name and is_aside:
-            self._open = self._table[1]
+        if self._table and self._table[0] == name:
+            section = self._table[1]
+            if any(each.rank > TABLE_RANK and section.start < each.start < at - 2 for each in self._open.chain()):
+                self._open = section
         self._close(at, TABLE_RANK if header.is_fresh else RUN_IN_RANK)
         self._table = name, self._open
 
     def _place_text(self, at: int, block: Block) -> None:
         """A numbered clause, or a paragraph with a title of its own, starts a section. Other text ends a table's."""
         follows_title = self._open.start == at - 1 and self._open.rank <= TABLE_RANK
-        if not (block.in_table or follows_title) and any(
-            RUN_IN_RANK < each.rank <= TABLE_RANK for each in self._open.chain()
-        ):
+        is_under_row = any(RUN_IN_RANK < each.rank <= TABLE_RANK for each in self._open.chain())
+        if is_under_row and not (block.in_table or follows_title):
             self._close(at, TABLE_RANK)
         title = run_in_title(block, self._open.rank == RUN_IN_RANK) if block.bold else ""
         if CLAUSE.match(block.marker):
@@ -197,7 +192,5 @@ def _confine_front_matter(passages: list[Passage], pages: int) -> None:
 
 
 def _is_front(section: Section, pages: int) -> bool:
-    return (
-        section.last_page > (COVER_REACH if section.page == 1 else min(0.9 * pages, NOTICE_REACH))
-        and section.page <= FRONT_PAGES
-    )
+    reach = COVER_REACH if section.page == 1 else min(0.9 * pages, NOTICE_REACH)
+    return section.page <= FRONT_PAGES and section.last_page > reach

@@ -32,6 +32,8 @@ def find_riders(passages: list[Passage]) -> set[Section]:
         is_outer = sum(1 for _ in section.chain()) <= 3
         if _SPEAKS_AS_ONE.search(words) or (is_outer and _IS_TITLE.search(section.title)):
             riders.add(section)
+            if isinstance(passage.part, Block) and passage.part.tops_page:
+                section.parent = [*section.chain()][-1]  # On a page of its own, it is no part of the section before.
     return riders
 
 

@@ -108,14 +108,9 @@ def _number(block: Block) -> tuple[str, Number]:
     if not division:
         is_numbered = CLAUSE.match(block.marker) or (block.rank and re.fullmatch(r"\d+\.", block.marker))
         return "", tuple(map(int, re.findall(r"\d+", number_of(block.value)))) if is_numbered else ()
-    labels = re.findall(r"\w+", division[2].lower())
-    ordinals = [
-        _NUMBER_WORDS.index(each) + 1
-        if each in _NUMBER_WORDS
-        else marker_style(f"{each}.", roman=each in "ivx" and each is labels[0])[1]
-        for each in labels
-    ]
-    return division[1].lower(), tuple(ordinals)
+    first, *rest = re.findall(r"\w+", division[2].lower())
+    whole = _NUMBER_WORDS.index(first) + 1 if first in _NUMBER_WORDS else marker_style(f"{first}.", roman=True)[1]
+    return division[1].lower(), (whole, *(marker_style(f"{each}.")[1] for each in rest))
 
 
 def _tie_numbers(blocks: dict[int, Block], ties: Ties) -> None:
@@ -160,12 +155,13 @@ def _keep_sections_in_chapters(blocks: dict[int, Block], ties: Ties) -> None:
 
 
 def _is_interrupted(blocks: dict[int, Block], first: int, second: int, ties: Ties) -> bool:
-    """Whether a greater heading between two divisions is meant to part them: it is stated, or opens the second."""
+    """Whether a greater heading between two divisions is meant to part them: it is stated, or opens the second.
+
+    Where the format itself gives levels, an equal heading does too.
+    """
     rank = blocks[first].rank or blocks[first].size
-    greater = [at for at in range(first + 1, second) if at in blocks and (blocks[at].rank or 0) > rank + 0.01]
-    return any(
-        (at in ties.stated and not _number(blocks[at])[0])
-        or at >= second - 2
-        or _number(blocks[at])[0] not in ("", "section")
-        for at in greater
-    )
+    ranks = {at: blocks[at].rank or 0 for at in range(first + 1, second) if at in blocks}
+    if not blocks[first].text.boxes[0].bottom:
+        return any(each >= rank and not _number(blocks[at])[0] for at, each in ranks.items())
+    greater = {at: _number(blocks[at])[0] for at, each in ranks.items() if each > rank + 0.01}
+    return any(at >= second - 2 or (name != "section" if name else at in ties.stated) for at, name in greater.items())
