@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
 from covertrace.models.documents.elements import RowCell
-from covertrace.schemas.plans import Network
 from covertrace.models.documents.tables.columns import Column, network_in
 from covertrace.models.documents.tables.cuts import is_title
 from covertrace.models.documents.text import Text, join
+from covertrace.schemas.plans import Network
 
 # The ranks of a table's titles. Any heading in the running text has a greater one.
 TABLE_RANK, LABEL_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.5, 3.0, 2.0

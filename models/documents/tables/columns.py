@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Cell, Row
 from covertrace.models.documents.elements import Holds
-from covertrace.schemas.plans import Network
 from covertrace.models.documents.options import option_in
 from covertrace.models.documents.text import Text, join
+from covertrace.schemas.plans import Network
 
 Role = Literal["name", "code", "description"] | Holds
 NAMING = ("name", "code", "description")  # The columns that hold a row's own words.
