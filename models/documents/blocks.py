@@ -38,7 +38,6 @@ class Block(Struct, kw_only=True):
     centered: bool = False
     marker: str = ""
     rank: float | None = None
-    depth: int | None = None
     aside: bool = False
     full: bool = False
     in_table: bool = False
