@@ -166,6 +166,7 @@ class Client(Connection):
         return {answer.request.request_id: answer for place in pending.places for answer in place}
 
     def close(self) -> None:
+        self.cluster.close()
         if self._catalog:
             self._catalog.close()
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-FETCH_SECONDS = 0.01
+FETCH_SECONDS = 0.025
 
 _LARGEST_FRAME = 1 << 30
 _FETCH = b"\x00\x01"

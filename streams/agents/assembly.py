@@ -34,6 +34,7 @@ class Parts:
     groups: Mapping[Topic, str]
     measure: Callable[[], None]
     load: Callable[[], None] = lambda: None
+    close: Callable[[], None] = lambda: None
 
 
 def in_lanes(client: Client, stages: Mapping[Topic, Stage], stop: threading.Event) -> dict[Topic, Lane]:
@@ -53,7 +54,9 @@ def scorer(client: Client, stop: threading.Event, retriever: Ranks | None = None
     agent = Scorer(client, retriever, ranker, rankings)
     lanes = in_lanes(client, agent.stages, stop)
     warming = Warming(client, retriever, ranker, rankings, lambda: lanes[Topic.scorer_backlog].owned, stop)
-    return Parts([*lanes.values(), warming], {topic: topic for topic in lanes}, agent.measure, agent.load)
+    return Parts(
+        [*lanes.values(), warming], {topic: topic for topic in lanes}, agent.measure, agent.load, rankings.close
+    )
 
 
 def inference(client: Client, stop: threading.Event) -> Parts:

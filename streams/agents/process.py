@@ -56,7 +56,10 @@ class AgentThreads:
                 raise failure
             log.error("failed", exc_info=failure)
             raise InputError(f"the agent failed with {type(failure).__name__}; its log has the stack") from failure
-        return not any(thread.is_alive() for thread in self._loops)
+        if any(thread.is_alive() for thread in self._loops):
+            return False
+        self._parts.close()
+        return True
 
     def _spawn(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:

@@ -65,6 +65,10 @@ class Rankings:
             while some := list(islice(events, _ROWS_AT_ONCE)):
                 self._keep(some)
 
+    def close(self) -> None:
+        with self._reading:
+            self._tail.close()
+
     def _stored(self, plan_version: str, kind: str) -> bytes | None:
         query = "SELECT ranking FROM rankings WHERE plan_version = ? AND kind = ?"
         with self._using_file:

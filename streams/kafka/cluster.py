@@ -93,14 +93,17 @@ class Cluster:
         """How many of a topic's records a group has yet to commit."""
         ends, beginnings = self.ends([topic]), self.beginnings([topic])
         # A consumer that joins nothing asks. The admin client crashes the process when a group's coordinator moves.
-        if group not in self._observers:
-            self._observers[group] = self.consumer(group)
-        observer = self._observers[group]
+        if (observer := self._observers.get(group)) is None:
+            observer = self._observers[group] = self.consumer(group)
         with self.asking("read committed offsets"):
             observer.poll(0)
             found = observer.committed([TopicPartition(*partition) for partition in ends], self.timeout)
         committed = {(each.topic, each.partition): each.offset for each in found}
         return sum(max(0, end - max(committed[partition], beginnings[partition])) for partition, end in ends.items())
+
+    def close(self) -> None:
+        """Let go of the consumers that `lag` made. Each ends once no thread is using it."""
+        self._observers.clear()
 
     @contextmanager
     def asking(self, what: str) -> Iterator[None]:

@@ -3,9 +3,13 @@
 import re
 import time
 
+from msgspec.structs import replace
+
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.clauses.folder import open_folder
 from covertrace.schemas.base import digest
-from covertrace.schemas.plans import Plan, Provision
-from covertrace.schemas.requests import Passage, Ranking, Request
+from covertrace.schemas.plans import Clause, Plan, Provision, Topic
+from covertrace.schemas.requests import Outcome, Passage, Ranking, Request
 
 HEARING_AID = {"code": "V5261", "description": "Hearing aid, digital, behind the ear"}
 ACUPUNCTURE = {"code": "97810", "description": "Acupuncture, first 15 minutes"}
@@ -13,13 +17,26 @@ UNMENTIONED = {"code": "E0601", "description": "CPAP device"}
 
 
 def make_plan(plan_id="gold", *, covers="Acupuncture", excludes="Hearing aids", filler=(), **fields):
+    """Its clauses are typed by hand, so that no model is loaded."""
     texts = [("benefit", f"We cover {covers}."), ("exclusion", f"{excludes} are not covered.")]
     headings = {"benefit": ("Covered Services", covers), "exclusion": ("Exclusions",), "other": ()}
     provisions = tuple(
         Provision(id=f"p{number}", kind=kind, text=text, page=number, last_page=number, heading=headings[kind])
         for number, (kind, text) in enumerate([*texts, *(("other", text) for text in filler)], 1)
     )
-    return Plan(plan_id=plan_id, version=digest(provisions, fields), title="Test plan", provisions=provisions, **fields)
+    version, typed = digest(provisions, fields), tuple(map(_typed, provisions))
+    read_by = open_folder().version(load_vocabulary())
+    return Plan(plan_id=plan_id, version=version, title="Test plan", provisions=typed, read_by=read_by, **fields)
+
+
+def _typed(provision):
+    if provision.kind == "other":
+        return provision
+    named = load_vocabulary().mentions(provision.text)
+    topics = tuple(Topic(attribute=each.attribute, relation="about", chance=1.0) for each in named)
+    stance = "grants" if provision.kind == "benefit" else "excludes"
+    clause = Clause(start=0, end=len(provision.text), form="sentence", stance=stance, topics=topics)
+    return replace(provision, clauses=(clause,))
 
 
 def make_request(request_id="r1", plan_id="gold", **fields):
@@ -56,13 +73,25 @@ class OverlapRetriever:
             if self.gate:
                 self.gate.wait(60)
             self.pairs_scored += len(plan.provisions)
-            found = [
-                Passage(provision_id=each.id, logit=len(_stems(each.text) & _stems(description or "")), probability=0.5)
-                for each in plan.provisions
-                if each.kind != "other"
-            ]
-            nearest = tuple(sorted(found, key=lambda passage: -passage.logit)[:5])
-            yield Ranking(model_version="overlap", kept=tuple(each for each in nearest if each.logit), nearest=nearest)
+            yield _by_shared_words(plan, description or "")
+
+
+def _by_shared_words(plan, description):
+    shared = {each.id: len(_stems(each.text) & _stems(description)) for each in plan.provisions}
+    best = sorted((each for each in plan.provisions if each.kind != "other"), key=lambda each: -shared[each.id])[:5]
+    nearest = tuple(
+        Passage(
+            provision_id=each.id,
+            logit=shared[each.id],
+            probability=0.9 if shared[each.id] else 0.01,
+            end=len(each.text),
+        )
+        for each in best
+    )
+    kept = tuple(each for each in nearest if each.logit)
+    indication = "escalated" if not kept else "excluded" if best[0].kind == "exclusion" else "covered"
+    outcome = Outcome(indication=indication, passage=0 if kept else None, confidence=0.9)
+    return Ranking(model_version="overlap", kept=kept, nearest=nearest, outcomes=(outcome,))
 
 
 def _stems(text):
