@@ -116,7 +116,7 @@ def make_stale(client, entry, **changes):
     """Put in the active rules' place a copy that was written with another vocabulary."""
     active = client.catalog.active("gold", entry.version)
     changes |= {"version": f"stale-{active.version}", "vocabulary_version": "earlier"}
-    rules = replace(client.catalog.rule_set("gold", active.version), **changes)
+    rules = replace(client.catalog.rule_set("gold", active.version), read_by="an earlier model", **changes)
     client.publish(replace(active, content=blobs.store(client, codec.encode(rules)), **changes))
     return client.activate("gold", rules.version)
 
