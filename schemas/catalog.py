@@ -77,6 +77,7 @@ class RuleSetVersion(Record, frozen=True, kw_only=True):
     content: Blob
     review_ids: tuple[str, ...] | None = None
     sketch: tuple[str, ...] = ()
+    signed_rows: int = 0
 
 
 class Activation(Record, frozen=True, kw_only=True):

@@ -33,7 +33,7 @@ def _cell(name: str, row: Row) -> str:
     return "" if row[name] is None else str(row[name])
 
 
-def _database() -> "closing[Database]":
+def open_database() -> "closing[Database]":
     from covertrace.console.settings import load_settings
     from covertrace.console.store.database import Database
 
@@ -46,7 +46,7 @@ def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> 
     from covertrace.console.exports import REVIEW_COLUMNS
     from covertrace.console.store.history import all_reviews
 
-    with _database() as database, database.read() as connection:
+    with open_database() as database, database.read() as connection:
         wanted = (review for review in all_reviews(connection) if plan in (None, review.plan_id))
         rows = ({name: value(review) for name, value in REVIEW_COLUMNS.items()} for review in wanted)
         print_records(rows, form, _columns(TABLE), _columns(REVIEW_COLUMNS))
@@ -62,7 +62,7 @@ def export(
     """Write settled reviews as labels for `covertrace train`, with the plans that they point into."""
     from covertrace.console.store.labels import label, plan_name, teaching_reviews
 
-    with _database() as database, database.read() as connection:
+    with open_database() as database, database.read() as connection:
         settled = teaching_reviews(connection, plan)
     if not settled:
         raise InputError("there are no settled reviews to export")
@@ -89,5 +89,5 @@ def refill(servers: ServersOption = None, prefix: PrefixOption = None) -> None:
     """Read the answer and review topics again from their start. Nothing already stored is lost or doubled."""
     from covertrace.console.relay import feed
 
-    with _database() as database, connect(servers, prefix) as client:
+    with open_database() as database, connect(servers, prefix) as client:
         say(f"Events read: {feed.refill(database, client):,}.")

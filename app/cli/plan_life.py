@@ -9,6 +9,7 @@ import typer
 from msgspec.structs import replace
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
+from covertrace.cli.console import open_database
 from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
 from covertrace.cli.plan_source import version_named, versions_of
 from covertrace.cli.plans import (
@@ -118,6 +119,16 @@ def timeline(
     with connect(servers, prefix) as client:
         versions_of(client.catalog, plan_id)
         print_records(map(_period, client.catalog.timeline(plan_id)), form, _TIMELINE)
+
+
+@app.command("answer-again")
+def answer_again(plan_id: IdOption, servers: ServersOption = None, prefix: PrefixOption = None) -> None:
+    """Send again the console's unsettled cases that another version, or other rules, would answer now."""
+    from covertrace.console.store.plan_cases import left_behind
+
+    with connect(servers, prefix) as client, open_database() as database, database.read() as connection:
+        versions_of(client.catalog, plan_id)
+        say(f"Cases sent to be answered again: {client.submit(left_behind(connection, client.catalog, plan_id)):,}.")
 
 
 @app.command("carry-over")

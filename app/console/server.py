@@ -21,7 +21,7 @@ from covertrace.console.guards import API_PATHS, Guards
 from covertrace.console.pages import batches, downloads, queue, rates
 from covertrace.console.pages.cases import sending, showing
 from covertrace.console.pages.common import STATIC, Visit
-from covertrace.console.pages.plans import compare, listing, uploading, version
+from covertrace.console.pages.plans import compare, correcting, grid, life, listing, rows, trying, uploading, version
 from covertrace.console.services import Services
 from covertrace.console.settings import load_settings
 from covertrace.console.store.database import OUTAGES, Database
@@ -32,6 +32,8 @@ from covertrace.streams.errors import Unavailable
 from covertrace.streams.settings import Settings
 
 log = logging.getLogger(__name__)
+
+PLAN_PAGES = listing, uploading, version, grid, rows, correcting, trying, life, compare
 
 
 class LastingFiles(StaticFiles):
@@ -55,7 +57,7 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.services = services
     app.add_middleware(Guards, settings=services.settings)
-    for pages in (queue, showing, sending, batches, rates, downloads, listing, version, uploading, compare):
+    for pages in (queue, showing, sending, batches, rates, downloads, *PLAN_PAGES):
         app.include_router(pages.router, include_in_schema=False)
     for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
         app.include_router(router)

@@ -2,11 +2,15 @@
 
 from functools import cached_property
 
+from cachetools.func import ttl_cache
+
 from covertrace.console.plans.grids import Grids
 from covertrace.console.plans.uploads import Uploads
 from covertrace.console.relay.background import Background
 from covertrace.console.relay.outbox import Outbox
+from covertrace.console.relay.sign_offs import SignOffs
 from covertrace.console.store.database import Database
+from covertrace.console.store.plan_cases import codes_used
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.explain.describe import describe
 from covertrace.models.rules.inspect.survey import Ranks
@@ -14,6 +18,8 @@ from covertrace.plans.publishing import Publisher
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.base import InputError
 from covertrace.streams.client import Client
+
+USE_SECONDS = 600  # How long the count of codes lasts, and with it the order of a grid's rows.
 
 
 class Services:
@@ -23,9 +29,11 @@ class Services:
         self.settings, self.database, self.client = database.settings, database, client
         self.vocabulary = load_vocabulary()
         self.outbox = Outbox(database, client)
-        self.background = Background(self.outbox)
+        self.sign_offs = SignOffs(database, client)
+        self.background = Background(self.outbox, self.sign_offs)
         self.uploads = Uploads(Publisher(client, self.vocabulary, lambda: self.retriever))
         self.grids = Grids(client, self.vocabulary, lambda: self.retriever)
+        self.codes_used = ttl_cache(1, USE_SECONDS)(self._count_codes)
         self._given_retriever = retriever
 
     def rule_sentence(self, plan_id: str, rule_set: str, finding: Finding) -> str | None:
@@ -35,6 +43,10 @@ class Services:
         except InputError:
             return None
         return next((describe(rule, self.vocabulary) for rule in rules if rule.id == finding.rule_id), None)
+
+    def _count_codes(self) -> dict[str, int]:
+        with self.database.read() as connection:
+            return codes_used(connection)
 
     @cached_property
     def retriever(self) -> Ranks:

@@ -1,6 +1,7 @@
 """How the pages put things, and how they take what is typed."""
 
 from datetime import UTC, date, datetime
+from textwrap import shorten
 
 from markupsafe import Markup
 
@@ -89,6 +90,18 @@ def for_a_letter(plan: Plan, cited: Citation) -> str:
 
 def search_words(query: str) -> list[str]:
     return query.lower().split()[:MAX_SEARCH_WORDS]
+
+
+def advice(message: str) -> str:
+    """A warning from reading a plan, which names the command line's option, for someone in a browser."""
+    return message.replace("with --overrides", "under Provisions")
+
+
+def around(text: str, focus: str, size: int = 130) -> str:
+    """The opening of a quotation, or the part with the words that name the service if those come later."""
+    at = text.find(focus)
+    start = text.rfind(" ", 0, at - size // 6) + 1 if at + len(focus) > size // 2 and at > size // 6 else 0
+    return "… " * bool(start) + shorten(text[start : start + 2 * size], size, placeholder=" …")
 
 
 def folded(text: str) -> str:

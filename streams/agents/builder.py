@@ -255,6 +255,7 @@ class Builder:
             content=blobs.store(self._client, codec.encode(rules)),
             review_ids=(),
             sketch=sketch(self._catalog.plan(rules.plan_id, rules.plan_version)) if rules.reviewed else (),
+            signed_rows=sum(bool(row.seen) for row in rules.reviewed.rows) if rules.reviewed else 0,
         )
         self._client.publish(built)
         return built

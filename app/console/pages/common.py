@@ -18,8 +18,9 @@ from covertrace.console.pages import charts
 from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
 from covertrace.console.store import tables
+from covertrace.console.store.plan_cases import is_from_a_former_version
 from covertrace.plans.sheets import codes_of
-from covertrace.schemas.answers import Indication
+from covertrace.schemas.answers import Answer, Indication
 from covertrace.schemas.base import digest
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -70,6 +71,8 @@ templates.globals.update(
 )
 templates.filters.update(
     words=wording.words,
+    advice=wording.advice,
+    around=wording.around,
     service=wording.service,
     coded=wording.coded,
     why=wording.why,
@@ -112,7 +115,10 @@ class Visit:
 
     def require_editor(self) -> None:
         if not self.may_edit_plans:
-            raise HTTPException(403, "Only plan editors can add plans and activate rules.")
+            raise HTTPException(403, "Only plan editors can add plans, sign them off and activate rules.")
+
+    def is_from_a_former_version(self, answer: Answer) -> bool:
+        return is_from_a_former_version(self.services.client.catalog, answer)
 
     def here(self, **changes: object) -> str:
         """This page's address, with some parameters changed. None takes one away."""

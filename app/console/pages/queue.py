@@ -34,8 +34,9 @@ async def _filters(
     confidence: Literal[Band, ""] = "",
     batch: str = "",
     order: Order = "due",
+    signed: Literal["yes", "no", ""] = "",
 ) -> Filters:
-    return Filters(status, plan, indication or None, q, confidence or None, batch, order)
+    return Filters(status, plan, indication or None, q, confidence or None, batch, order, signed or None)
 
 
 Filtering = Annotated[Filters, Depends(_filters)]

@@ -40,6 +40,10 @@ class Upload:
     published: Published | None = None
     error: str | None = None
 
+    @property
+    def names(self) -> str:
+        return ", ".join(Path(file).name for file in self.job.files)
+
 
 def name_of(file: UploadFile) -> str:
     """The last part of an uploaded file's name, fit to show and to save under."""

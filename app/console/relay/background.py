@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from covertrace.console.relay import feed
 from covertrace.console.relay.outbox import Outbox
+from covertrace.console.relay.sign_offs import SignOffs
 from covertrace.console.store.cases import refresh
 from covertrace.console.store.retention import expire
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 class Background:
     """`batches` counts what has been stored. `failing` names the jobs whose last attempt failed."""
 
-    def __init__(self, outbox: Outbox) -> None:
+    def __init__(self, outbox: Outbox, sign_offs: SignOffs) -> None:
         self.database, self.client = outbox.database, outbox.client
         self.batches = 0
         self.failing: set[str] = set()
@@ -31,6 +32,7 @@ class Background:
         jobs = [
             ("receiving answers", self._follow, 0.0),
             ("publishing reviews", self._send, OUTBOX_SECONDS),
+            ("publishing sign-offs", sign_offs.publish, OUTBOX_SECONDS),
             ("sending claims", self._send_lines, OUTBOX_SECONDS),
             ("deleting old answers", lambda: expire(self.database), EXPIRY_SECONDS),
         ]

@@ -1,6 +1,6 @@
 // Pages are whole HTML. This fetches one and swaps in some of its parts, by id:
 //   data-swap="ids"  on a link or form, does so in place of going there
-//   data-typing      on a form, as it is filled in; data-remember keeps its address in the location bar
+//   data-typing      on a form, as it is filled in; data-remember keeps its address, or a link's, in the location bar
 //   data-live        on a part, every data-polls milliseconds; one that comes with data-reloads loads the whole page
 "use strict";
 
@@ -82,6 +82,7 @@ document.addEventListener("click", (event) => {
     for (const one of document.querySelectorAll(link.dataset.marks)) one.classList.toggle("shown", one.contains(link));
     link.closest(link.dataset.marks)?.scrollIntoView({ block: "nearest" });
   }
+  if ("remember" in link.dataset) history.replaceState(null, "", link.href);
   swap(link.href, link.dataset.swap.split(" "));
 });
 

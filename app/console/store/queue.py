@@ -43,6 +43,7 @@ class Filters:
     confidence: Band | None = None
     batch: str = ""
     order: Order = "due"
+    signed: Literal["yes", "no"] | None = None
 
     @property
     def query(self) -> dict[str, str | None]:
@@ -53,6 +54,7 @@ class Filters:
             "indication": self.indication,
             "q": self.search,
             "confidence": self.confidence,
+            "signed": self.signed,
             "batch": self.batch,
             "order": None if self.order == "due" else self.order,
         }
@@ -80,6 +82,10 @@ class Queue:
         if filters.order == "confidence":
             self.rank, self.ordered = cases.c.confidence, "cases_by_confidence"
             self.narrow = "cases_by_plan" if filters.plan else self.ordered
+        if filters.signed:
+            self.conditions.append(cases.c.signed_off == (filters.signed == "yes"))
+            if self.ordered == "cases_in_order":
+                self.narrow = self.ordered = "cases_by_sign_off"
         if filters.plan:
             self.conditions.append(cases.c.plan_id == key(filters.plan))
         if filters.confidence:

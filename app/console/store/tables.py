@@ -77,9 +77,11 @@ cases = Table(
     Column("line", Key),
     Column("clash", Boolean),
     Column("confidence", Integer),
+    Column("signed_off", Boolean),
     Index("cases_in_order", "status", "position", "case_id", *_FILTERED),
     Index("cases_by_plan", "plan_id", "status", "position", "case_id", *_FILTERED, "code"),
     Index("cases_by_confidence", "status", "confidence", "case_id", "plan_id", "indication", "subject_id"),
+    Index("cases_by_sign_off", "status", "signed_off", "position", "case_id"),
     Index("cases_by_indication", "indication", "status", "plan_id"),
     Index("cases_by_subject", "subject_id", "status", "plan_id", "indication"),
     Index("cases_by_claim", "status", "claim_line", "plan_id", "indication"),
@@ -131,6 +133,19 @@ corrections = Table(
     Column("stage", Key, index=True),
     Column("cause_id", Key),
     Column("withdrawn", Boolean),
+)
+
+# Work on a grid, until a rule set holds it. The rows of one `batch_id` are published as one event.
+sign_offs = Table(
+    "sign_offs",
+    metadata,
+    Column("review_id", Key, primary_key=True),
+    Column("plan_id", Key),
+    Column("plan_version", Key),
+    Column("made_at", BigInteger),
+    Column("batch_id", Key),
+    Column("published", Boolean),
+    Column("event", LargeBinary),
 )
 
 # Requests to be sent again, with the facts that reviewers have given.

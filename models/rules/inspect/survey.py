@@ -44,10 +44,13 @@ class Survey:
         """A request that gives nothing but a code."""
         return Request(request_id=code, plan_id=self.plan.plan_id, code=code)
 
+    def ranking(self, code: str) -> Ranking:
+        if code not in self._rankings:
+            self.prepare([code])
+        return self._rankings[code]
+
     def assess(self, request: Request) -> Finding:
-        if request.code not in self._rankings:
-            self.prepare([request.code])
-        return self._assessor.assess(request, self._rankings[request.code])
+        return self._assessor.assess(request, self.ranking(request.code))
 
     def findings(self, codes: Sequence[str]) -> dict[str, Finding]:
         """A finding for each code."""

@@ -18,7 +18,7 @@ from covertrace.schemas.requests import Network, Request
 from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
 
 POLICY = "reviewer"
-QUESTION_FACT = "reviewer_condition"
+QUESTION_FACT = "conditions_met"
 """The name in a request's `facts` that answers a reviewer's own question."""
 
 _REMEMBERED = 4096

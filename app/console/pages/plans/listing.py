@@ -4,10 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Response
 
-from covertrace.console.pages.common import Visit, Visiting, plan_path
+from covertrace.console.pages.common import Start, Visit, Visiting, plan_path
+from covertrace.console.wording import holds_words
+from covertrace.models.rules.review.services import services
 from covertrace.schemas.catalog import PlanVersion
 
 router = APIRouter()
+ROWS = 50
 
 
 def _named_version(visit: Visiting, name: str) -> PlanVersion:
@@ -20,13 +23,28 @@ def _named_version(visit: Visiting, name: str) -> PlanVersion:
 NamedVersion = Annotated[PlanVersion, Depends(_named_version)]
 
 
-def plans_page(visit: Visit, status_code: int = 200, problem: str | None = None, form: Any = None) -> Response:
+def plans_page(
+    visit: Visit, status_code: int = 200, problem: str | None = None, form: Any = None, find: str = "", start: int = 0
+) -> Response:
     catalog = visit.services.client.catalog
     entries = sorted(catalog.plans(), key=lambda entry: (entry.plan_id, -entry.added_at.timestamp()))
-    rows = [(entry, catalog.status(entry), catalog.active(entry.plan_id, entry.version)) for entry in entries]
-    return visit.page("plans/listing.html", status_code, rows=rows, problem=problem, form=form or {})
+    found = [each for each in entries if holds_words(find, each.plan_id, each.title, each.option or "")]
+    shown = found[start : start + ROWS]
+    return visit.page(
+        "plans/listing.html",
+        status_code,
+        rows=[(entry, catalog.status(entry), catalog.present(entry.plan_id, entry.version)) for entry in shown],
+        total=len(found),
+        services=len(services()),
+        uploads=[each for each in list(visit.services.uploads.known.values()) if not each.published],
+        find=find,
+        start=start,
+        size=ROWS,
+        problem=problem,
+        form=form or {},
+    )
 
 
 @router.get("/plans")
-def list_plans(visit: Visiting) -> Response:
-    return plans_page(visit)
+def list_plans(visit: Visiting, find: str = "", start: Start = 0) -> Response:
+    return plans_page(visit, find=find, start=start)
