@@ -21,7 +21,7 @@ _WIDEST, _CHARACTERS_IN_A_CELL = 60, 32_767
 
 def codes_of(samples: Sequence[Sample], vocabulary: Vocabulary) -> list[str]:
     """The codes that some samples stand for."""
-    ranges = ranges_of((each.kind for each in samples if not each.alone), vocabulary)
+    ranges = ranges_of((each.kind for each in samples if not each.alone), vocabulary, [samples[0].code])
     return list(dict.fromkeys([*(each.code for each in samples if each.alone), *ranges]))
 
 

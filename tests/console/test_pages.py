@@ -242,12 +242,12 @@ def test_a_plan_can_be_browsed_and_tried(console):
         "Acup"
     ]
     assert "Excludes acupuncture" in text_of(console.page(PLAN_PAGE, tab="rules", kind="exclude").select_one("#rows"))
-    tried = console.page(PLAN_PAGE, code="97810")
+    tried = console.page(PLAN_PAGE, tab="try", code="97810")
     assert (text_of(tried.select_one(".finding .badge")), tried.select_one("#document mark").text) == (
         "Excluded",
         NEEDLES.text,
     )
-    assert console.page(PLAN_PAGE, code="12").select_one("[role=alert]")
+    assert console.page(PLAN_PAGE, tab="try", code="12").select_one("[role=alert]")
 
 
 def test_two_versions_are_compared_and_a_draft_is_activated(console):

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.inspect.kinds import kind_codes
 from covertrace.models.rules.inspect.survey import OnProgress, Survey, listed_codes
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import joined, narrowing, service_reached
@@ -126,7 +127,7 @@ class Grid:
         self.survey, self._vocabulary = survey, survey.vocabulary
         self._listed = set(listed_codes(survey.rule_set))
         common = [code for service in services().values() for code in service.codes[: 1 if brief else None]]
-        codes = common if brief else [*common, *self._vocabulary.sample_codes(), *sorted(self._listed)]
+        codes = common if brief else [*common, *kind_codes(self._vocabulary), *sorted(self._listed)]
         survey.prepare(codes, on_progress)
         self._codes: dict[str, list[str]] = defaultdict(list)
         for code in dict.fromkeys(codes):

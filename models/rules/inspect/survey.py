@@ -1,10 +1,12 @@
 """What a plan's own rules say across the whole code space, through the same retriever and assessor as any request."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.rules.assessor import Assessor
+from covertrace.models.rules.inspect.kinds import kind_codes
 from covertrace.models.rules.review.corrections import with_reviewed
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Plan
@@ -23,12 +25,12 @@ class Ranks(Protocol):
 
 
 class Survey:
-    """Answers bare codes under a rule set, leaving out people's corrections."""
+    """Answers bare codes under a rule set, leaving out people's corrections. Threads may share one."""
 
     def __init__(self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, retriever: Ranks) -> None:
         self.plan, self.rule_set, self.vocabulary = plan, with_reviewed(rule_set, plan, Reviewed()), vocabulary
         self._assessor = Assessor(plan, self.rule_set, vocabulary, remembered=_REMEMBERED)
-        self._retriever = retriever
+        self._retriever, self._assessing = retriever, threading.Lock()
         self._rankings: dict[str, Ranking] = {}
 
     def prepare(self, codes: Iterable[str], on_progress: OnProgress | None = None) -> None:
@@ -50,7 +52,9 @@ class Survey:
         return self._rankings[code]
 
     def assess(self, request: Request) -> Finding:
-        return self._assessor.assess(request, self.ranking(request.code))
+        ranking = self.ranking(request.code)
+        with self._assessing:
+            return self._assessor.assess(request, ranking)
 
     def findings(self, codes: Sequence[str]) -> dict[str, Finding]:
         """A finding for each code."""
@@ -60,7 +64,7 @@ class Survey:
 
 def surveyed_codes(vocabulary: Vocabulary, *rule_sets: RuleSet) -> list[str]:
     """One code of each kind that the vocabulary tells apart, and the first of each range that the rules name."""
-    return sorted({*vocabulary.sample_codes(), *listed_codes(*rule_sets)})
+    return sorted({*kind_codes(vocabulary), *listed_codes(*rule_sets)})
 
 
 def listed_codes(*rule_sets: RuleSet) -> Iterator[str]:

@@ -89,6 +89,8 @@ def _start(visit: Visit, job: Callable[[Path], Job], start: Start) -> Response:
     folder = TemporaryDirectory(prefix="covertrace-upload-")
     try:
         upload = Upload(job(Path(folder.name)), start, folder)
+        for entry in visit.services.client.catalog.plans(upload.job.plan_id):  # So that the new version inherits it.
+            visit.services.sign_offs.close_batch(entry.plan_id, entry.version)
         visit.services.uploads.start(upload)
     except InputError:
         folder.cleanup()

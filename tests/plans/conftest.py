@@ -1,0 +1,1 @@
+from tests.streams.fixtures import broker, client, settings  # noqa: F401
