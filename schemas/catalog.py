@@ -57,6 +57,12 @@ class PlanVersion(Record, frozen=True, kw_only=True):
     reading: Reading | None = None
     chosen_at: datetime | None = None
     withdrawn: bool = False
+    repeated_at: datetime | None = None
+
+    @property
+    def published_at(self) -> datetime:
+        """When it was last given to the builder. Adding it again does not move it among the plan's versions."""
+        return self.repeated_at or self.added_at
 
 
 class RuleSetVersion(Record, frozen=True, kw_only=True):

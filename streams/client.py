@@ -56,11 +56,12 @@ class Client(Connection):
     ) -> PlanVersion:
         """Publish a plan version and the files that it was read from.
 
-        Publishing it again changes nothing once it has been activated; before that, it retries a failed build.
+        Publishing it again retries a failed build, and gets a draft from another builder. It changes no answer.
         """
         check_id("a plan's id", plan.plan_id)
         self.catalog.catch_up()
         if self.catalog.is_settled(plan.plan_id, plan.version):
+            self._amend(replace(self.catalog.known(plan.plan_id, plan.version), repeated_at=datetime.now(UTC)))
             return self.catalog.known(plan.plan_id, plan.version)
         self.catalog.check_spelling(plan.plan_id)
         entry = PlanVersion(

@@ -153,7 +153,7 @@ def publish(client: "Client", job: "Job", plan: "Plan", start: "Start") -> "Plan
         job, plan, start
     )
     if is_repeat:
-        say(f"This is already version {entry.version} of {job.plan_id} ({catalog.status(entry)}). Nothing changed.")
+        say(f"This is already version {entry.version} of {job.plan_id} ({catalog.status(entry)}). No answer changes.")
         return entry
     kind = "draft" if entry.draft else "version"
     say(f"Published {kind} {entry.version} of {job.plan_id}: {entry.provisions} provisions.")

@@ -46,7 +46,7 @@ class Publisher:
         catalog = self._client.catalog
         catalog.catch_up()
         if catalog.is_settled(plan.plan_id, plan.version):
-            return Published(catalog.known(plan.plan_id, plan.version), is_repeat=True)
+            return Published(self._client.add_plan(plan), is_repeat=True)
         rival = rival_of(catalog, plan)
         held = self._doubt(rival, plan) if rival and start == "checked" else ""
         files = [Path(file) for file in job.files]

@@ -266,7 +266,7 @@ class Builder:
         report = Build(
             plan_id=entry.plan_id,
             plan_version=entry.version,
-            plan_added_at=entry.added_at,
+            plan_added_at=entry.published_at,
             state=state,
             cause=cause,
             at=datetime.now(UTC),

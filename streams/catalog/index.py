@@ -93,7 +93,7 @@ class Index:
     def build(self, plan_id: str, plan_version: str) -> Build | None:
         """The report of the latest build since the plan version was last published."""
         build, entry = self._builds.get((plan_id, plan_version)), self.entry(plan_id, plan_version)
-        return build if build and entry and build.plan_added_at == entry.added_at else None
+        return build if build and entry and build.plan_added_at == entry.published_at else None
 
     def problem(self, entry: PlanVersion) -> str | None:
         """What a person must see to: a build that failed, or rebuilt rules that only a person may activate."""

@@ -83,6 +83,7 @@ def upload_plan(page, path):
     page.keyboard.type("gold")
     go(page, "Enter")
     expect(page.locator("#state .badge")).to_have_text("Active")
+    expect(page.locator("#grid")).to_be_visible(timeout=120_000)
     page.wait_for_load_state()
 
 
@@ -135,16 +136,17 @@ def test_from_upload_to_a_corrected_answer_by_keyboard(agents, page, tmp_path):
     accessible(page)
 
     upload_plan(page, write_plan(tmp_path / "next.pdf", EXCLUSIONS[1:]))
+    go(page, "t")
     press(page, "/")
     page.keyboard.type("v5261\n")
     expect(page.locator(".quote.shown")).to_contain_text("Hearing aids")
     accessible(page)
     press(page, "Escape")
-    for key in "vrb":
+    for key in "vrbe":
         go(page, key)
         accessible(page)
-    page.get_by_text("Compare versions").press("Enter")
-    expect(page.locator(".changes")).to_contain_text("Acupuncture")
+    page.get_by_text("What changed").press("Enter")
+    expect(page.locator("#changes")).to_contain_text("Acupuncture", timeout=120_000)
     accessible(page)
 
 
@@ -270,3 +272,24 @@ def test_a_name_is_asked_for_a_citation_is_copied_and_a_tablet_shows_the_plan(ca
     press(page, "c")
     for part in ("#save", ".highlight"):
         expect(page.locator(part)).to_be_in_viewport()
+
+
+def test_rows_are_confirmed_and_corrected_by_keyboard(agents, page, tmp_path):
+    page.goto("/")
+    upload_plan(page, write_plan(tmp_path / "gold.pdf"))
+    go(page, "s")
+    accessible(page)
+    go(page, "a")
+    expect(page.locator(".bar .count").first).to_contain_text("1 of")
+    go(page, "c")
+    page.keyboard.type("lakeside")
+    press(page, "ArrowDown")
+    expect(page.locator(".moves")).to_contain_text("→ Excluded")
+    expect(page.locator("#page-number")).to_have_value("2")
+    accessible(page)
+    go(page, "s")
+    expect(page.locator(".quote.shown")).to_contain_text("Lakeside Institute")
+    go(page, "a")
+    go(page, "x")
+    expect(page.locator(".bar .count").first).to_contain_text("1 of")
+    expect(page.locator(".reviews")).to_contain_text("The whole service: excluded")

@@ -5,7 +5,8 @@ from pathlib import Path
 from covertrace import sample
 
 TEXT = (Path(sample.__file__).parent / "plan.md").read_text(encoding="utf-8")
-RIDER = "# Acupuncture Rider\n\n## Covered Services\n\n### Acupuncture\n\nWe cover acupuncture, up to 12 visits each plan year.\n"
+RIDER = "# Acupuncture Rider\n\n## Covered Services\n\n### Acupuncture\n\n"
+RIDER += "We cover acupuncture, up to 12 visits each plan year.\n"
 OLDER_CHILDREN = {"for members under age 19.": "for members under age 26."}
 FIVE_CHANGES = OLDER_CHILDREN | {
     "up to 20 visits each plan year": "up to 12 visits each plan year",
