@@ -18,10 +18,10 @@ from pathlib import Path
 import msgspec
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
-from covertrace.models.rules.builders import build_rules
-from covertrace.models.rules.citations import cite
+from covertrace.models.rules.explain.citations import cite
 from covertrace.models.rules.inspect.grid import Grid, to_check
 from covertrace.models.rules.inspect.survey import Survey
 from covertrace.models.rules.review.applying import Reviewer

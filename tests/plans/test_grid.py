@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from covertrace.assessment import assess_codes
 from covertrace.cli.main import app
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.builders import build_rules
 from covertrace.models.retrieval.retriever import Retriever
-from covertrace.models.rules.builders import build_rules
 from covertrace.models.rules.inspect.diff import changed_provisions, changed_rows, differences
 from covertrace.models.rules.inspect.grid import Grid, to_check
 from covertrace.models.rules.inspect.survey import Survey

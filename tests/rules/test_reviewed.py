@@ -71,6 +71,7 @@ def test_an_age_or_a_fact_that_the_request_leaves_out_becomes_a_question():
     young = rule(max_age=18)
     assert [ask(young, age=age).indication for age in (18, 19, None)] == ["covered", "excluded", "conditional"]
     assert ask(young).questions == ("Is the member under 19?",)
+    assert ask(young, facts={ask(young).question_facts[0]: True}).indication == "covered"
     injured = rule(fact="accidental_injury")
     given = [{"accidental_injury": True}, {"accidental_injury": False}, {}]
     assert [ask(injured, facts=facts).indication for facts in given] == ["covered", "excluded", "conditional"]
@@ -83,6 +84,13 @@ def test_a_correction_for_one_network_leaves_the_other():
     assert ask(outside, finding=COVERED, network="out_of_network").indication == "excluded"
     unnamed = ask(outside, finding=COVERED)
     assert (unnamed.indication, unnamed.out_of_network) == ("covered", "excluded")
+
+
+def test_a_correction_for_either_network_leaves_the_plans_own_bar_outside_it():
+    assert ask(rule(), finding=replace(COVERED, out_of_network="excluded")).out_of_network == "excluded"
+    barred = replace(EXCLUDED, policy="network_decides")
+    assert ask(rule(), finding=barred, network="out_of_network").indication == "excluded"
+    assert ask(rule(network="out_of_network"), finding=barred, network="out_of_network").indication == "covered"
 
 
 def test_a_reviewers_question_can_be_answered():

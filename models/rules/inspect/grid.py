@@ -14,7 +14,7 @@ from covertrace.models.rules.inspect.survey import OnProgress, Survey, listed_co
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import joined, narrowing, service_reached
 from covertrace.models.rules.review.services import Service, kind_of, service_of, services
-from covertrace.models.rules.review.signatures import seal_of, statement, words_of
+from covertrace.models.rules.review.signatures import POLICY, seal_of, statement, words_of
 from covertrace.schemas.answers import Finding, Signature
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Reach, Reviewed, ReviewedRule, SignedRow
@@ -179,7 +179,7 @@ class Grid:
         for reach in (rule.reach for rule in work.rules if narrowing(rule.reach) and not rule.lapsed):
             for each in samples:
                 request = self._within(reach, each.code)
-                if (finding := reviewer(request, self.survey.assess(request))).policy == "reviewer":
+                if (finding := reviewer(request, self.survey.assess(request))).policy == POLICY:
                     seen.add(seal_of(each.kind, request.network, finding))
         variants = tuple(Variant(tuple(group)) for group in alike.values())
         return Row(service=services()[service], variants=variants, seen=tuple(sorted(seen)), work=work)

@@ -7,20 +7,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covertrace.models.attributes.vocabulary import Profile, Vocabulary
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.rules.decide.subject import AGE_IN_RANGE, CONDITIONS_MET
 from covertrace.models.rules.review.corrections import OPEN_QUESTION, ages, rule_id, rule_name
 from covertrace.models.rules.review.quotes import located
 from covertrace.models.rules.review.services import kind_of, service_of, services
-from covertrace.models.rules.review.signatures import seal_of
+from covertrace.models.rules.review.signatures import POLICY, seal_of
 from covertrace.schemas.answers import Citation, Finding, Indication
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Network, Request
 from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
 
-POLICY = "reviewer"
-QUESTION_FACT = "conditions_met"
-"""The name in a request's `facts` that answers a reviewer's own question."""
+QUESTION_FACT, AGE_FACT = (name.removeprefix("is_") for name in (CONDITIONS_MET, AGE_IN_RANGE))
+"""The names in a request's `facts` that answer a reviewer's own question, and one about age."""
 
+_TERMS = "prior_auth", "prior_auth_tentative", "prior_auth_citation", "limits", "criteria", "cost"
+_BY_NETWORK = "network_decides"
 _REMEMBERED = 4096
 
 
@@ -33,7 +35,7 @@ class _Place(NamedTuple):
 
 
 class _Case(NamedTuple):
-    """What a request makes of a place's rules. `questions` has those that it leaves open for each, with their facts."""
+    """What a request makes of a place's rules. `questions` has, for each, the facts that it leaves open, in words."""
 
     place: _Place
     holds: tuple[bool, ...]
@@ -78,7 +80,9 @@ class Reviewer:
             place = place._replace(rules=tuple(rule for rule in place.rules if rule.reach.code))
         tests = [self._test(rule.reach, request) for rule in place.rules]
         holds, questions = tuple(each is not None for each in tests), tuple(each or () for each in tests)
-        return self._findings(_Same(finding), _Case(place, holds, questions, request.network, _met(request)))
+        return self._findings(
+            _Same(finding), _Case(place, holds, questions, request.network, request.facts.get(QUESTION_FACT))
+        )
 
     def _place(self, code: str, description: str | None) -> _Place:
         profile = self._vocabulary.profile(code, description)
@@ -89,30 +93,29 @@ class Reviewer:
 
     def _test(self, reach: Reach, request: Request) -> tuple[tuple[str, str], ...] | None:
         """None if the request's age or facts put it outside a reach; otherwise the questions that would tell."""
-        questions = []
+        tests = []
         if years := ages(reach):
-            if request.age is None:
-                questions.append((f"Is the member {years}?", "age"))
-            elif request.age < (reach.min_age or 0) or (reach.max_age is not None and request.age > reach.max_age):
-                return None
+            tests.append((AGE_FACT, f"Is the member {years}?", _is_of_age(request, reach)))
         if reach.fact:
-            value = self._fact(reach.fact, request, self._vocabulary.profile(request.code, request.description))
-            if value is None:
-                known = self._vocabulary.attributes.get(f"is_{reach.fact}")
-                questions.append((known.question if known else f"Does this apply: {reach.fact}?", reach.fact))
-            elif value != reach.fact_holds:
-                return None
-        return tuple(questions)
+            known, value = self._vocabulary.attributes.get(f"is_{reach.fact}"), self._fact(reach.fact, request)
+            question = known.question if known else f"Does this apply: {reach.fact}?"
+            tests.append((reach.fact, question, None if value is None else value == reach.fact_holds))
+        if any(holds is False for _, _, holds in tests):
+            return None
+        return tuple((fact, question) for fact, question, holds in tests if holds is None)
 
-    def _fact(self, name: str, request: Request, profile: Profile) -> bool | None:
+    def _fact(self, name: str, request: Request) -> bool | None:
         if name in request.facts:
             return request.facts[name]
-        return f"is_{name}" in profile.true or self._vocabulary.facts(request).get(f"is_{name}")
+        is_the_codes = f"is_{name}" in self._vocabulary.profile(request.code, request.description).true
+        return is_the_codes or self._vocabulary.facts(request).get(f"is_{name}")
 
     def _review(self, given: _Same, case: _Case) -> Finding:
         finding = self._corrected(given.finding, case, case.network or "in_network")
         if case.network is None and case.place.rules:
-            outside = replace(given.finding, indication=given.finding.out_of_network or given.finding.indication)
+            outside = given.finding
+            if outside.out_of_network:
+                outside = replace(outside, indication=outside.out_of_network, policy=_BY_NETWORK)
             there = self._corrected(outside, case, "out_of_network").indication
             finding = replace(finding, out_of_network=None if there == finding.indication else there)
         seen, signature = self._signed.get(case.place.service, ((), None))
@@ -121,9 +124,10 @@ class Reviewer:
 
     def _corrected(self, finding: Finding, case: _Case, network: Network) -> Finding:
         """A rule for either network does not lift the plan's own bar on care outside it."""
-        is_barred = case.network is None and network == "out_of_network" and finding.out_of_network == "excluded"
+        is_barred = finding.policy == _BY_NETWORK
         for rule, holds, questions in zip(case.place.rules, case.holds, case.questions, strict=True):
-            if not holds or rule.reach.network not in (None, network) or (is_barred and not rule.reach.network):
+            lifts_bar = is_barred and not rule.reach.network and rule.indication in ("covered", "conditional")
+            if not holds or rule.reach.network not in (None, network) or lifts_bar:
                 continue
             if not questions:
                 finding = self._with_terms(self._with_indication(finding, rule, case.condition_met), rule)
@@ -176,8 +180,7 @@ class Reviewer:
 
     def _in_doubt(self, finding: Finding, rule: ReviewedRule, questions: Sequence[tuple[str, str]]) -> Finding:
         """The request does not say whether it is within the rule's reach, and the answer turns on that."""
-        earlier = zip(finding.questions, finding.question_facts, strict=False)
-        asked = dict([*questions, *earlier])
+        asked = dict(zip(finding.question_facts, finding.questions, strict=False)) | dict(questions)
         others = () if finding.indication == "escalated" else finding.citations
         cited = tuple(dict.fromkeys((*self._cited([rule.quote]), *others))) or finding.citations
         return replace(
@@ -188,8 +191,8 @@ class Reviewer:
             rule=rule_name(rule),
             rule_id=rule_id(rule),
             citations=cited,
-            questions=tuple(asked),
-            question_facts=tuple(asked.values()),
+            questions=tuple(asked.values()),
+            question_facts=tuple(asked),
             policy=POLICY,
         )
 
@@ -197,11 +200,10 @@ class Reviewer:
         return tuple(filter(None, (located(quote, self._provisions) for quote in quotes if quote)))
 
 
-_TERMS = ("prior_auth", "prior_auth_tentative", "prior_auth_citation", "limits", "criteria", "cost")
-
-
-def _met(request: Request) -> bool | None:
-    return request.facts.get(QUESTION_FACT)
+def _is_of_age(request: Request, reach: Reach) -> bool | None:
+    if request.age is None:
+        return request.facts.get(AGE_FACT)
+    return (reach.min_age or 0) <= request.age and (reach.max_age is None or request.age <= reach.max_age)
 
 
 def _narrowness(rule: ReviewedRule) -> tuple[bool, bool, bool]:

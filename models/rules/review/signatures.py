@@ -7,6 +7,8 @@ from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.base import digest
 from covertrace.schemas.requests import Network
 
+POLICY = "reviewer"
+
 
 def words_of(citations: Iterable[Citation]) -> tuple[str, ...]:
     """What some quotations say, in any order."""
@@ -23,7 +25,7 @@ def statement(finding: Finding) -> Hashable:
     return (
         finding.indication,
         deciding_words(finding),
-        finding.questions,
+        finding.questions if finding.policy == POLICY else finding.question_facts,  # The rules' own name pages.
         finding.prior_auth_in_words,
         words_of(finding.limits),
         words_of(finding.criteria),

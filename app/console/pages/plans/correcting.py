@@ -112,7 +112,8 @@ def _parts(plan: Plan, provision_id: str) -> list[str]:
     """A provision's clauses and the cells beside it."""
     for one in plan.provisions:
         if one.id == provision_id:
-            return list(dict.fromkeys(note.text for note in one.notes))
+            clauses = (one.text[each.start : each.end] for each in one.clauses if each.note is None)
+            return list(dict.fromkeys((*clauses, *(note.text for note in one.notes))))
     return []
 
 
