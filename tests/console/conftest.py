@@ -6,6 +6,7 @@ import pytest
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store.database import Database
 from tests.console.postgres import postgres_server, programs
+from tests.plans.samples import common_codes_only  # noqa: F401
 from tests.streams.fixtures import agents, broker, client, settings  # noqa: F401
 
 

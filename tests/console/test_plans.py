@@ -7,15 +7,13 @@ from uuid import uuid4
 import pytest
 
 from covertrace.console.pages.common import plan_path
-from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.retrieval.retriever import Retriever
 from covertrace.plans.jobs import Job
 from covertrace.schemas.requests import Request
 from covertrace.streams.agents import assembly
 from covertrace.streams.client import Client
 from tests.console.samples import queued
 from tests.console.serving import parsed, serving, text_of
-from tests.plans.samples import RIDER, write
+from tests.plans.samples import RIDER, LabelRetriever, write
 from tests.streams.fixtures import builder_without_faust, eventually, fresh_settings, in_threads, scorer_with
 
 NEXT_YEAR = date.today() + timedelta(365)
@@ -44,12 +42,12 @@ We do not cover the following:
 
 @pytest.fixture(scope="module")
 def console(broker, tmp_path_factory):
-    settings, retriever = fresh_settings(broker), Retriever(load_vocabulary())
+    settings = fresh_settings(broker)
     with ExitStack() as stack:
-        for parts in (scorer_with(retriever), assembly.inference, builder_without_faust):
+        for parts in (scorer_with(LabelRetriever()), assembly.inference, builder_without_faust):
             stack.enter_context(in_threads(settings, parts))
         database_url = f"sqlite:///{tmp_path_factory.mktemp('db')}/c.db"
-        served = stack.enter_context(serving(stack.enter_context(Client(settings)), database_url, retriever))
+        served = stack.enter_context(serving(stack.enter_context(Client(settings)), database_url))
         served.http.headers["Cookie"] = "covertrace_reviewer=Ann"
         yield served
 

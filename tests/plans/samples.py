@@ -1,8 +1,13 @@
 """The sample plan, and versions of it with some words changed."""
 
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
 
 from covertrace import sample
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from tests.streams.fakes import OverlapRetriever
 
 TEXT = (Path(sample.__file__).parent / "plan.md").read_text(encoding="utf-8")
 RIDER = "# Acupuncture Rider\n\n## Covered Services\n\n### Acupuncture\n\n"
@@ -22,3 +27,18 @@ def write(path, changes=None, text=TEXT):
         text = text.replace(old, new)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+class LabelRetriever(OverlapRetriever):
+    """A bare code is ranked by the vocabulary's name for it."""
+
+    def rank(self, plan, queries):
+        vocabulary = load_vocabulary()
+        return super().rank(plan, [(code, given or vocabulary.profile(code).label) for code, given in queries])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def common_codes_only():
+    """A whole grid takes seconds to rank."""
+    with patch("covertrace.models.rules.inspect.grid.kind_codes", return_value=["V5266", "97811", "27130", "S8930"]):
+        yield

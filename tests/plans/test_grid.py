@@ -24,7 +24,7 @@ from covertrace.plans import sheets
 from covertrace.plans.jobs import Job
 from covertrace.schemas.answers import Signature
 from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
-from tests.plans.samples import FIVE_CHANGES, RIDER, write
+from tests.plans.samples import FIVE_CHANGES, RIDER, common_codes_only, write  # noqa: F401
 from tests.streams.fakes import make_plan
 
 ANN = Signature(by="=Ann", at=datetime(2027, 1, 2, tzinfo=UTC))

@@ -147,7 +147,7 @@ def test_the_first_releases_review_rules_still_apply_and_are_still_listed():
         id="x", name="reviewed_V5261", effect="cover", provision_id="aids", start=0, end=9, when=when, origin="review"
     )
     for old, indication in ((stored, "covered"), (replace(stored, only_if=(Proviso(text="so"),)), "conditional")):
-        rule_set = seal(PLAN, [old], "words", "local")
+        rule_set = seal(PLAN, [old], "words", "local", "")
         assert ask(*reviewed_in(rule_set).rules).indication == indication
         resealed = with_reviewed(rule_set, PLAN, reviewed_in(rule_set))
         assert [(each.name, each.effect) for each in listed_rules(resealed, PLAN).rules] == [
