@@ -39,10 +39,8 @@ REQUESTS_FOR_EACH_CODE = 100
 class Analyst:
     """One plan, its key, and the plan's own answers to the key's codes."""
 
-    def __init__(self, key, scoring):
-        self.key, self.scoring, self.vocabulary = key, scoring, load_vocabulary()
-        file = SHARED / "plans" / f"{key['plan']}.pdf"
-        self.plan = Job(plan_id="plan", files=(str(file),), pages=key["pages"]).read()
+    def __init__(self, key, plan, scoring):
+        self.key, self.plan, self.scoring, self.vocabulary = key, plan, scoring, load_vocabulary()
         rules, retriever = build_rules(self.plan, self.vocabulary), Retriever(self.vocabulary)
         started = time.process_time()
         self.rows = Grid(Survey(self.plan, rules, self.vocabulary, retriever)).rows(Reviewed())
@@ -99,6 +97,10 @@ class Analyst:
         return None
 
 
+def read(key):
+    return Job(plan_id="plan", files=(str(SHARED / "plans" / f"{key['plan']}.pdf"),), pages=key["pages"]).read()
+
+
 def draw(curves, path):
     from matplotlib.figure import Figure
 
@@ -124,7 +126,7 @@ def main():
         key = json.loads(path.read_text())
         if folds:
             os.environ["COVERTRACE_RETRIEVER_MODEL"] = folds[key["plan"]]
-        analyst = Analyst(key, scoring)
+        analyst = Analyst(key, read(key), scoring)
         total += len(key["labels"])
         claims = dict.fromkeys(key["labels"], REQUESTS_FOR_EACH_CODE)
         for name, used in (("With no claims seen", {}), ("With the key's codes as the claims seen", claims)):

@@ -1,6 +1,6 @@
 """What callers send and get, as the OpenAPI page describes it."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
@@ -75,6 +75,11 @@ class Amount(BaseModel):
     quotation: int
 
 
+class Signature(BaseModel):
+    by: str
+    at: datetime
+
+
 class AnswerRow(BaseModel):
     """The same object that `covertrace assess --format jsonl` prints. It supports a decision and is never one."""
 
@@ -102,6 +107,7 @@ class AnswerRow(BaseModel):
     limit_status: LimitStatus | None = Field(description="Null without `units_used`, or with no count to compare.")
     criteria: list[Quotation]
     cost: list[Quotation]
+    signed_off: Signature | None = Field(description="Who confirmed this answer in the benefit grid, and when.")
     citations: list[Quotation] = Field(description="The first is the deciding one.")
     versions: dict[str, str]
 

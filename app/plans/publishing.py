@@ -79,26 +79,16 @@ def rival_of(index: Index, new: Plan | PlanVersion) -> PlanVersion | None:
 def taken_over(
     catalog: Catalog, donor: RuleSetVersion, rules: RuleSetVersion, work: Reviewed, vocabulary: Vocabulary
 ) -> SignOff | None:
-    """The donor's work that holds for another plan version, in the rows that have none in `work` or have lapsed."""
+    """The donor's work as it stands for another plan version, in the rows that nobody has signed in `work`."""
     old, new = (catalog.plan(each.plan_id, each.plan_version) for each in (donor, rules))
     old_rules, new_rules = (catalog.rule_set(each.plan_id, each.version) for each in (donor, rules))
     offered = carried(old, old_rules, new, new_rules, vocabulary)
-    signed = {row.service: row for row in work.rows}
-    rows = tuple(
-        row
-        for row in offered.rows
-        if row.service not in signed or (row.seen and row.signature.at > signed[row.service].signature.at)
-    )
-    own = {row.service for row in work.rows if row.plan_id == rules.plan_id and row.seen}
-    rows = tuple(row for row in rows if row.service not in own)
-    closed = signed.keys() - {row.service for row in rows}
-    reached = {rule.reach for rule in work.rules if not rule.lapsed}
+    signed, reached = {row.service for row in work.rows}, {rule.reach for rule in work.rules}
+    rows = tuple(row for row in offered.rows if row.service not in signed)
     added = tuple(
         rule
         for rule in offered.rules
-        if rule.reach not in reached
-        and rule not in work.rules
-        and service_reached(rule.reach, vocabulary) not in closed
+        if rule.reach not in reached and service_reached(rule.reach, vocabulary) not in signed
     )
     if not (rows or added):
         return None

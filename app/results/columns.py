@@ -70,4 +70,5 @@ OF_THE_FINDING: Columns = {
     "out_of_network": lambda answer: answer.finding.out_of_network or "",
     "policy": lambda answer: answer.finding.policy or "",
     "plan_id": lambda answer: answer.request.plan_id,
+    "signed_off": lambda answer: f"{one.by}, {one.at:%Y-%m-%d}" if (one := answer.finding.signed_off) else "",
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covertrace import sample
+from covertrace.console.pages.common import plan_path
 from covertrace.console.store import tables
 from covertrace.intake.files import read_requests
 from covertrace.local.broker import LocalBroker
@@ -39,22 +40,26 @@ def main():
     with ExitStack() as stack:
         folder = os.environ["COVERTRACE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
         settings = fresh_settings(stack.enter_context(LocalBroker(Path(folder))).address)
-        for parts in (scorer_with(Retriever(load_vocabulary())), agents.inference, builder_without_faust):
+        retriever = Retriever(load_vocabulary())
+        for parts in (scorer_with(retriever), agents.inference, builder_without_faust):
             stack.enter_context(in_threads(settings, parts))
         client = stack.enter_context(Client(settings))
-        client.add_plan(read_plan(SAMPLE / "plan.pdf", plan_id="larkspur"), [SAMPLE / "plan.pdf"])
+        entry = client.add_plan(read_plan(SAMPLE / "plan.pdf", plan_id="larkspur"), [SAMPLE / "plan.pdf"])
         sent = {request.code: request for request in requests()}
         client.publish(*sent.values())
-        console = stack.enter_context(serving(client, f"sqlite:///{folder}/console.db"))
+        console = stack.enter_context(serving(client, f"sqlite:///{folder}/console.db", retriever))
         eventually(lambda: len(queued(console.database)) == len(sent), 300)
         page = stack.enter_context(browser_page(console.url))
         page.context.add_cookies([{"name": "covertrace_reviewer", "value": "Sam", "url": console.url}])
         for name, path, height in (
             ("queue", "/", 780),
             ("case", f"/cases/{tables.case_id(sent['15823'])}", 900),
+            ("grid", plan_path("larkspur", entry.version), 900),
+            ("row", plan_path("larkspur", entry.version) + "/rows/hearing_care", 760),
         ):
             page.set_viewport_size({"width": 1440, "height": height})
             page.goto(path)
+            page.wait_for_selector("#working:not([hidden])", state="detached", timeout=600_000)
             page.screenshot(path=IMAGES / f"{name}.png")
 
 

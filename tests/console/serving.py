@@ -38,11 +38,11 @@ def text_of(element):
 
 
 @contextmanager
-def serving(client, database_url, **settings):
+def serving(client, database_url, retriever=None, **settings):
     database = Database(ConsoleSettings(database_url=database_url, **settings))
     with closing(database), socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        services = Services(database, client, LabelRetriever())
+        services = Services(database, client, retriever or LabelRetriever())
         server = uvicorn.Server(uvicorn.Config(create_app(services), log_config=None, proxy_headers=False))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
