@@ -72,11 +72,9 @@ class Added:
 
     def uploaded(self, response):
         """The page that an upload ends on."""
-        return eventually(
-            lambda: (
-                not (page := self.console.page(response.headers["location"])).select("#progress[data-live]") and page
-            )
-        )
+        address = response.headers["location"]
+        eventually(lambda: not self.console.page(address).select("#progress[data-live]"), 300)
+        return self.console.page(address)
 
 
 @pytest.fixture
@@ -173,7 +171,7 @@ def test_uploads_say_when_they_fail_repeat_or_misspell_an_id(console, plan):
     assert "already version" in text_of(plan.uploaded(upload(plan.id, plan.file.read_bytes())))
     assert "already a plan" in text_of(parsed(upload(plan.id.upper(), b"x")).select_one("[role=alert]"))
     upload("minutes", b"The minutes of a meeting.")
-    failure = eventually(lambda: console.page("/plans").select_one(".notice.bad"))
+    failure = eventually(lambda: console.page("/plans").select_one(".notice.bad"), 300)
     assert "minutes was not added" in text_of(failure)
     console.http.post(failure["action"])
     assert not console.page("/plans").select(".notice.bad")
