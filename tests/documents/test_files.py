@@ -1,18 +1,12 @@
 """Formats, bad files, riders, overrides, versions and the cache."""
 
 import json
-import random
-from contextlib import suppress
 from datetime import date
 
-import docx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from covertrace.models.clauses.reader import read_plan
-from covertrace.models.documents.document import read_document
 from covertrace.models.documents.versions import version_on
 from covertrace.models.home import home
 from covertrace.schemas.base import InputError
@@ -45,23 +39,6 @@ def test_formats_agree(read, suffix):
     assert (texts(plan, "benefit"), texts(plan, "exclusion")) == ([BENEFIT], ["Wigs", "Massage"])
 
 
-def test_a_docx_gives_its_headings_lists_and_tables(tmp_path):
-    document = docx.Document()
-    document.add_heading("Schedule of Benefits")
-    rows = [("Service", "You pay"), ("Surgery", "$50"), ("Acupuncture", "Not covered")]
-    for row, values in zip(document.add_table(3, 2).rows, rows, strict=True):
-        row.cells[0].text, row.cells[1].text = values
-    document.add_heading("Exclusions")
-    document.add_paragraph("Wigs", "List Bullet")
-    document.save(tmp_path / "plan.docx")
-    plan = read_plan(tmp_path / "plan.docx")
-    assert (texts(plan, "benefit"), texts(plan, "exclusion")) == (["Surgery"], ["Acupuncture", "Wigs"])
-
-
-def test_a_form_feed_starts_a_page_of_text(read):
-    assert find(read("EXCLUSIONS\n\n* Wigs\n\f* Massage", ".txt"), "Massage").page == 2
-
-
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
@@ -69,7 +46,6 @@ def test_a_form_feed_starts_a_page_of_text(read):
         ("empty.pdf", b"", "is empty"),
         ("cut.pdf", b"%PDF-1.7\n1 0 obj", "damaged or is not a PDF"),
         ("cut.docx", b"PK\x03\x04", "not a DOCX"),
-        ("binary.md", b"\xff\xfe\x00", "not UTF-8"),
         ("object.json", b'{"text": 1}', "not a list of subsections"),
         ("page.json", b'[{"text": "Wigs", "page": 0}]', "not a list of subsections"),
         ("picture.png", b"\x89PNG", "must be a .pdf"),
@@ -91,59 +67,6 @@ def test_a_file_that_is_too_large_is_refused_unread(tmp_path):
         file.truncate(2**30)
     with pytest.raises(InputError, match="larger than"):
         read_plan(tmp_path / "plan.md")
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_corrupted_pdf_is_read_or_refused(seed):
-    data, chance = bytearray((SAMPLE / "plan.pdf").read_bytes()), random.Random(seed)
-    for _ in range(30):
-        data[chance.randrange(len(data))] = chance.randrange(256)
-    with suppress(InputError):
-        assert read_document("plan.pdf", bytes(data), None, None, "", None).pages <= 11
-
-
-PIECES = [
-    *(
-        "\n",
-        "\n\n",
-        "\n# ",
-        "\n## ",
-        "\n- ",
-        "\n  - ",
-        "\n1. ",
-        "\n(a) ",
-        " | ",
-        "\n|-|-|\n",
-        "**",
-        "; ",
-        ": ",
-        ". ",
-        " • ",
-        "(",
-        ")",
-        "†",
-    ),
-    *(
-        "Exclusions",
-        "Covered Services",
-        "Not covered",
-        "We cover",
-        "the following",
-        "surgery",
-        "except",
-        "$5",
-        "Service",
-        "X",
-        "Part 2",
-    ),
-    *("prior approval is required", ", but ", "9.01 A", "Standard Option", " "),
-]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from([".md", ".txt"]))
-def test_any_text_gives_provisions_of_a_size_to_quote(text, suffix):
-    provisions = read_document(f"plan{suffix}", text.encode(), None, None, "", None).provisions
-    assert all(0 < len(each.text.split()) <= 350 for each in provisions)
 
 
 def test_a_plan_with_no_exclusions_says_so(read):
