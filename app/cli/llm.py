@@ -14,7 +14,7 @@ from covertrace.schemas.base import InputError
 if TYPE_CHECKING:
     from covertrace.models.llm.asking import OnProgress
     from covertrace.models.llm.estimate import Estimate
-    from covertrace.models.llm.questions import Question
+    from covertrace.models.llm.prompts.questions import Question
     from covertrace.models.llm.settings import Settings
     from covertrace.schemas.plans import Plan
 
@@ -47,7 +47,7 @@ def print_dry_run(plan: "Plan", form: Format) -> None:
     from covertrace.models.llm.settings import Settings
 
     settings = Settings.from_environment()
-    _print_estimates(estimate_build(plan, load_vocabulary(), settings), settings, form)
+    _print_estimate(estimate_build(plan, load_vocabulary(), settings), settings, form)
 
 
 def say_usage() -> None:
@@ -69,11 +69,10 @@ def _asking() -> Iterator["OnProgress"]:
         say_usage()
 
 
-def _print_estimates(estimates: Sequence["Estimate"], settings: "Settings", form: Format) -> None:
-    print_records([found._asdict() for found in estimates], form, _ESTIMATES)
-    dollars = sum(found.dollars for found in estimates)
+def _print_estimate(estimate: "Estimate", settings: "Settings", form: Format) -> None:
+    print_records([estimate._asdict()], form, _ESTIMATES)
     prices = f"${settings.input_price:g} in and ${settings.output_price:g} out for a million tokens"
-    say(f"About ${dollars:.2f} before any reasoning, at {prices}. The cap is ${settings.max_dollars:.2f}.")
+    say(f"About ${estimate.dollars:.2f} before any reasoning, at {prices}. The cap is ${settings.max_dollars:.2f}.")
     say(f"Nothing was sent to {settings.model}.")
 
 
@@ -119,14 +118,14 @@ def export_requests(
     rider: RiderOption = None,
     overrides: OverridesOption = None,
 ) -> None:
-    """Write a plan's next unanswered prompts as a Batch API file. A build takes two rounds."""
+    """Write a plan's unanswered prompts as a Batch API file."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.llm.builder import Build
+    from covertrace.models.llm.builder import judge_of
     from covertrace.models.llm.settings import Settings
 
     plan = load_plan(file, pages=pages, option=option, riders=rider, overrides=overrides)
     settings = Settings.from_environment()
-    _export(Build(plan, load_vocabulary(), settings).questions(settings.prompt_tokens), output, settings)
+    _export(judge_of(plan, load_vocabulary(), settings).questions(settings.prompt_tokens), output, settings)
 
 
 @app.command("import")
@@ -170,7 +169,7 @@ def attributes(
     describer = Describer(codes or (), vocabulary, settings)
     questions = describer.questions(settings.prompt_tokens)
     if dry_run:
-        _print_estimates([estimate("describe", questions, settings)], settings, form)
+        _print_estimate(estimate("describe", questions, settings), settings, form)
         return
     if export:
         _export(questions, export, settings)

@@ -11,7 +11,7 @@ from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.llm import replies
 from covertrace.models.llm.asking import keep
 from covertrace.models.llm.errors import Unusable, complaint, parse
-from covertrace.models.llm.questions import Question
+from covertrace.models.llm.prompts.questions import Question
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
 from covertrace.schemas.base import InputError

@@ -7,11 +7,11 @@ from covertrace.models.attributes.extensions import store_extension
 from covertrace.models.attributes.hierarchy import Attribute
 from covertrace.models.attributes.table import width
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm import forms, tokens
-from covertrace.models.llm.names import are_known, full_name, short_name
-from covertrace.models.llm.packing import in_runs
-from covertrace.models.llm.questions import Question, store_key, system_prompt
-from covertrace.models.llm.services import ServiceFinder
+from covertrace.models.llm.prompts import forms, tokens
+from covertrace.models.llm.prompts.names import are_known, full_name, short_name
+from covertrace.models.llm.prompts.packing import in_runs
+from covertrace.models.llm.prompts.questions import Question, store_key, system_prompt
+from covertrace.models.llm.prompts.services import ServiceFinder
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
 from covertrace.schemas.base import InputError

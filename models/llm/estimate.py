@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm.builder import Build
-from covertrace.models.llm.questions import Question, Task
+from covertrace.models.llm.builder import judge_of
+from covertrace.models.llm.prompts.questions import Question, Task
 from covertrace.models.llm.settings import Settings
-from covertrace.models.rules.write.rule_sets import local_rule_set
 from covertrace.schemas.plans import Plan
 
-_OUTPUT_FOR_AN_ITEM = {"read": 45, "rule": 16, "describe": 28}
+_OUTPUT_FOR_AN_ITEM = {"rule": 16, "describe": 28}
 
 
 class Estimate(NamedTuple):
@@ -28,12 +27,6 @@ def estimate(task: Task, questions: Sequence[Question], settings: Settings) -> E
     return Estimate(task, items, len(questions), *counts, round(settings.dollars(*counts), 4))
 
 
-def estimate_build(plan: Plan, vocabulary: Vocabulary, settings: Settings) -> list[Estimate]:
-    """Both passes, less what is in the store. Until the first is answered, local rules stand in for what it lacks."""
-    build = Build(plan, vocabulary, settings)
-    reading, rules = build.reader.questions(settings.prompt_tokens), build.reader.rules()
-    if reading:
-        ids = {passage.provision.id for passage in build.reader.unread()}
-        rules += [rule for rule in local_rule_set(plan, vocabulary).rules if rule.provision_id in ids]
-    ruling = build.judge(rules).questions(settings.prompt_tokens)
-    return [estimate("read", reading, settings), estimate("rule", ruling, settings)]
+def estimate_build(plan: Plan, vocabulary: Vocabulary, settings: Settings) -> Estimate:
+    """A plan's rulings, less those in the store."""
+    return estimate("rule", judge_of(plan, vocabulary, settings).questions(settings.prompt_tokens), settings)

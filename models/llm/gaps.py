@@ -8,11 +8,12 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.retyping import current
 from covertrace.models.llm.asking import Asker
-from covertrace.models.llm.candidates import Candidates
-from covertrace.models.llm.judging import Judge
-from covertrace.models.llm.kinds import Kind, in_families
-from covertrace.models.llm.passages import distinct, passages_of
+from covertrace.models.llm.rulings.candidates import Candidates
+from covertrace.models.llm.rulings.judging import Judge
+from covertrace.models.llm.rulings.kinds import Kind, in_families
+from covertrace.models.llm.rulings.passages import distinct
 from covertrace.models.llm.settings import PREFIX, Settings
 from covertrace.models.llm.usage import Budget
 from covertrace.models.rules.write.rule_sets import seal
@@ -33,13 +34,12 @@ def propose(
     kinds = [Kind.of(vocabulary.profile(code)) for code, _ in gaps]
     for kind, (_, provision_ids) in zip(kinds, gaps, strict=True):
         retrieved[frozenset(kind.own)] += provision_ids
-    passages, settings = passages_of(plan, vocabulary), Settings.from_environment()
-    by_id, usual = {found.provision.id: found for found in passages}, Candidates(passages, rule_set.rules, vocabulary)
-    candidates = {}
-    for kind in in_families(kinds, vocabulary):
-        nearest = [by_id[one] for one in dict.fromkeys(retrieved[frozenset(kind.own)]) if one in by_id]
-        candidates[kind] = distinct(nearest[:_MOST_RETRIEVED] + usual.of(kind))
-    judge = Judge(passages, candidates, vocabulary, settings)
+    usual, settings = Candidates(current(plan, vocabulary), vocabulary), Settings.from_environment()
+    candidates = usual.of(in_families(kinds, vocabulary))
+    for kind, found in candidates.items():
+        nearest = distinct(usual.by_id[one] for one in retrieved[frozenset(kind.own)] if one in usual.by_id)
+        candidates[kind] = distinct(nearest[:_MOST_RETRIEVED] + found)
+    judge = Judge(usual.passages, candidates, vocabulary, settings)
     Asker(vocabulary, settings, _budget(datetime.now(UTC).date(), settings.gap_dollars)).finish(judge)
     new = [rule for rule in judge.rules() if rule.effect != "escalate" and not _is_held(rule, rule_set)]
     if not new:

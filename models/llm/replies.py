@@ -2,9 +2,9 @@
 
 import msgspec
 
-from covertrace.models.llm import tokens
+from covertrace.models.llm.prompts import tokens
 from covertrace.models.llm.errors import Unusable, parse
-from covertrace.models.llm.questions import Question
+from covertrace.models.llm.prompts.questions import Question
 from covertrace.models.llm.settings import PREFIX
 
 

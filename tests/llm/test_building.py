@@ -6,10 +6,10 @@ import pytest
 from covertrace.models.builders import build_rules
 from covertrace.models.llm import builder
 from covertrace.models.llm.errors import BuildFailed
-from covertrace.models.llm.forms import json_schema
+from covertrace.models.llm.prompts.forms import json_schema
 from covertrace.models.llm.gaps import propose
-from covertrace.models.llm.packing import by_shared_parts
-from covertrace.models.llm.questions import FORMS
+from covertrace.models.llm.prompts.packing import by_shared_parts
+from covertrace.models.llm.prompts.questions import FORMS
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.inspect.check import FAULTS, check
 from covertrace.schemas.requests import Ranking, Request

@@ -7,7 +7,7 @@ import pytest
 
 from covertrace.models.llm import replies
 from covertrace.models.llm.builder import Build
-from covertrace.models.llm.checking import Checked
+from covertrace.models.llm.prompts.checking import Checked
 from covertrace.models.llm.client import Client
 from covertrace.models.llm.errors import Unusable
 from covertrace.models.llm.settings import Settings

@@ -10,32 +10,20 @@ class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Circumstance(Form, frozen=True):
-    role: Literal["only_if", "unless"]
     at: str
-    services: tuple[str, ...]
     facts: tuple[str, ...]
     ages: tuple[int, ...]
 
 
-class Statement(Form, frozen=True):
-    at: str
-    effect: Literal["cover", "exclude", "exclude_unless_granted", "require_auth", "waive_auth"]
-    how: Literal["title", "named", "local"]
-    of: tuple[str, ...]
-    provisos: tuple[Circumstance, ...]
-
-
-class Reading(Form, frozen=True):
-    rules: tuple[Statement, ...]
-    limits: tuple[str, ...]
-    none: tuple[int, ...]
-
-
 class Ruling(Form, frozen=True):
     kinds: tuple[str, ...]
-    outcome: Literal["covered", "excluded", "conditional", "silent"]
+    outcome: Literal["covered", "excluded", "covered_if", "excluded_if", "excluded_unless", "silent"]
     at: str
     provisos: tuple[Circumstance, ...]
+
+    @property
+    def is_conditional(self) -> bool:
+        return self.outcome.endswith(("_if", "_unless"))
 
 
 class Rulings(Form, frozen=True):

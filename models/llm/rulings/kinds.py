@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from covertrace.models.attributes.hierarchy import steps_up
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
-from covertrace.models.llm.names import short_name
+from covertrace.models.llm.prompts.names import short_name
+from covertrace.models.retrieval.service import Service
 
 
 class Kind(NamedTuple):
@@ -37,6 +38,12 @@ class Kind(NamedTuple):
         """Every attribute that may hold, with its steps up."""
         starts = [*((name, 0) for name in self.own), *((name, 1) for name in self.doubts(vocabulary))]
         return steps_up(starts, vocabulary.attributes)
+
+    def service(self, vocabulary: Vocabulary) -> Service:
+        """As the retriever takes it."""
+        true = steps_up([(name, 0) for name in self.true], vocabulary.attributes)
+        unknown = (pair for pair in self.reach(vocabulary).items() if pair[0] not in true)
+        return Service(tuple(true.items()), tuple(unknown))
 
     def describe(self, vocabulary: Vocabulary) -> str:
         known = [vocabulary.attributes[name] for name in self.true]

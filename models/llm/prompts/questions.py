@@ -8,33 +8,28 @@ from typing import Any, Literal, Protocol
 import msgspec
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm import forms, tokens
-from covertrace.models.llm.names import short_name
+from covertrace.models.llm.prompts import forms, tokens
+from covertrace.models.llm.prompts.names import short_name
 from covertrace.models.llm.settings import Settings
 from covertrace.schemas.base import digest
 
-Task = Literal["read", "rule", "describe"]
+Task = Literal["rule", "describe"]
 
-FORMS: Mapping[Task, type[forms.Form]] = {"read": forms.Reading, "rule": forms.Rulings, "describe": forms.Descriptions}
+FORMS: Mapping[Task, type[forms.Form]] = {"rule": forms.Rulings, "describe": forms.Descriptions}
 _ALWAYS_LISTED: Mapping[Task, tuple[str, ...]] = {
-    "read": ("class", "purpose", "fact"),
-    "rule": ("fact",),
+    "rule": ("fact", "purpose"),
     "describe": ("class", "purpose"),
 }
 
 
 class Question(msgspec.Struct, frozen=True, kw_only=True):
-    """`items` gives the cache key of each thing asked about, and `sentences` the lasting address of each id.
-
-    `codes` holds the procedure codes and ranges that each item lists.
-    """
+    """`items` gives the cache key of each thing asked about, and `sentences` the lasting address of each id."""
 
     task: Task
     system: str
     text: str
     items: dict[str, str]
     sentences: dict[str, str] = {}
-    codes: dict[str, list[str]] = {}
 
     @property
     def id(self) -> str:
@@ -64,7 +59,7 @@ class Job(Protocol):
 
 @cache
 def instructions(task: Task) -> str:
-    return (files(__package__) / "prompts" / f"{task}.md").read_text(encoding="utf-8")
+    return (files(__package__) / f"{task}.md").read_text(encoding="utf-8")
 
 
 def store_key(task: Task, settings: Settings, *content: object) -> str:

@@ -1,16 +1,15 @@
 """Checking an answer against its question. Unknown ids and attributes are rejected, and the rest is kept."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm import forms
+from covertrace.models.llm.prompts import forms
 from covertrace.models.llm.errors import parse
-from covertrace.models.llm.names import full_name, short_name
-from covertrace.models.llm.questions import FORMS, Question
+from covertrace.models.llm.prompts.names import full_name, short_name
+from covertrace.models.llm.prompts.questions import FORMS, Question
 
 _NEW_NAME = re.compile(r"[a-z][a-z0-9_]{2,59}")
 _OLDEST = 150
@@ -25,8 +24,6 @@ class Checked:
         self._found: dict[str, forms.Form] = {}
         form = parse(content, FORMS[question.task], "the answer does not fit the schema")
         match form:
-            case forms.Reading():
-                self._reading(form)
             case forms.Rulings():
                 self._rulings(form)
             case forms.Descriptions():
@@ -34,32 +31,9 @@ class Checked:
         self.answers = {question.items[item]: answer for item, answer in self._found.items()}
         self.unanswered = [item for item in question.items if item not in self._found]
 
-    def _reading(self, reading: forms.Reading) -> None:
-        stated: dict[str, list[forms.Statement]] = defaultdict(list)
-        for rule in reading.rules:
-            if statement := self._statement(rule):
-                stated[_number(rule.at)].append(statement)
-        limits = [at for at in reading.limits if self._has_sentences([at])]
-        for item in {*stated, *map(_number, limits), *map(str, reading.none)}:
-            own = tuple(self._question.sentences[at] for at in limits if _number(at) == item)
-            self._keep(item, forms.Reading(tuple(stated[item]), own, ()))
-
-    def _statement(self, rule: forms.Statement) -> forms.Statement | None:
-        item = _number(rule.at)
-        if not self._has_sentences([rule.at, *(proviso.at for proviso in rule.provisos)]):
-            return None
-        codes = self._question.codes.get(item, ())
-        of = tuple(text for text in rule.of if text in codes or self._has_attributes(text.split("+")))
-        if not of and (rule.of or not rule.effect.endswith("_auth")):
-            self.rejected.append(f"the rule at {rule.at} is about nothing")
-            return None
-        # A provision's answer is kept by its own content, so it cannot lean on a neighbour's sentence.
-        provisos = [found if _number(found.at) == item else replace(found, at=rule.at) for found in rule.provisos]
-        return replace(rule, at=self._question.sentences[rule.at], of=of, provisos=self._provisos(provisos))
-
     def _rulings(self, rulings: forms.Rulings) -> None:
         for ruling in rulings.rulings:
-            provisos = ruling.provisos if ruling.outcome == "conditional" else ()
+            provisos = ruling.provisos if ruling.is_conditional else ()
             cited = [] if ruling.outcome == "silent" else [ruling.at, *(proviso.at for proviso in provisos)]
             if self._has_sentences(cited):
                 at = self._question.sentences[ruling.at] if cited else ""
@@ -84,8 +58,8 @@ class Checked:
             fits = not ages or (len(ages) == 2 and 0 <= ages[0] <= ages[1] <= _OLDEST)
             if not fits:
                 self.rejected.append(f"{list(ages)!s:.40} is not a range of ages")
-            if not (self._has_attributes([*proviso.services, *proviso.facts]) and fits):
-                proviso = replace(proviso, services=(), facts=(), ages=())
+            if not (self._has_attributes(proviso.facts) and fits):
+                proviso = replace(proviso, facts=(), ages=())
             checked.append(replace(proviso, at=self._question.sentences[proviso.at]))
         return tuple(checked)
 
@@ -107,7 +81,3 @@ class Checked:
         unknown = [at for at in ids if at not in self._question.sentences]
         self.rejected += (f"unknown sentence {at!r:.20}" for at in unknown)
         return not unknown
-
-
-def _number(sentence_id: str) -> str:
-    return sentence_id.partition(".")[0]

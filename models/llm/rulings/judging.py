@@ -1,29 +1,29 @@
-"""The second pass: one ruling for each kind of code, made with the competing provisions side by side.
-
-It settles which provision decides, and reaches the kinds for which the first pass wrote no rule.
-"""
+"""One ruling for each kind of service, made with the competing provisions side by side."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm import forms, tokens
-from covertrace.models.llm.kinds import Kind
-from covertrace.models.llm.names import are_known, full_name
-from covertrace.models.llm.packing import by_shared_parts
-from covertrace.models.llm.passages import Passage, render
-from covertrace.models.llm.provisos import attributes_of, provisos
-from covertrace.models.llm.questions import Question, store_key, system_prompt
+from covertrace.models.clauses.entries import Entry
+from covertrace.models.llm.prompts import forms, tokens
+from covertrace.models.llm.rulings.kinds import Kind
+from covertrace.models.llm.prompts.names import are_known, full_name
+from covertrace.models.llm.prompts.packing import by_shared_parts
+from covertrace.models.llm.rulings.passages import Passage, render
+from covertrace.models.llm.prompts.questions import Question, store_key, system_prompt
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
 from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.base import digest
-from covertrace.schemas.rules import Condition, Rule
+from covertrace.schemas.rules import Condition, Proviso, Rule
 
 _MOST_KINDS = 140
 _TOKENS_A_KIND = 150
+_LONGEST_PROVISO = 400
+_NO_UPPER_AGE = 99
 
 
 class Judge:
@@ -64,7 +64,8 @@ class Judge:
         if ruling is None or ruling.outcome == "silent":
             return ruling
         is_cited = all(at in self._sentences for at in (ruling.at, *(found.at for found in ruling.provisos)))
-        return ruling if is_cited and are_known(attributes_of(ruling.provisos), self._vocabulary) else None
+        facts = (name for found in ruling.provisos for name in found.facts)
+        return ruling if is_cited and are_known(facts, self._vocabulary) else None
 
     def _parts(self, kind: Kind) -> dict[str, int]:
         sizes = {passage.key: passage.size for passage in self._candidates[kind]}
@@ -90,16 +91,16 @@ class Judge:
 
     def _left_open(self, ruling: forms.Ruling, kind: Kind) -> forms.Ruling:
         """A conditional ruling must stay open for a bare code, so it may test only what that code leaves unknown."""
-        if ruling.outcome != "conditional":
+        if not ruling.is_conditional:
             return ruling
-        doubts, known = kind.doubts(self._vocabulary), self._vocabulary.attributes
-        circumstances = [
-            replace(found, services=())
-            if all(name in doubts or known[name].kind == "fact" for name in map(full_name, found.facts))
-            else replace(found, services=(), facts=(), ages=())
+        service, known = kind.service(self._vocabulary), self._vocabulary.attributes
+        askable = {name for name, each in known.items() if each.kind in ("fact", "purpose")}
+        unknown = askable.union(dict(service.unknown)).difference(dict(service.true))
+        circumstances = tuple(
+            found if unknown.issuperset(map(full_name, found.facts)) else forms.Circumstance(found.at, (), ())
             for found in ruling.provisos
-        ]
-        return replace(ruling, provisos=tuple(circumstances) or (forms.Circumstance("only_if", ruling.at, (), (), ()),))
+        )
+        return replace(ruling, provisos=circumstances or (forms.Circumstance(ruling.at, (), ()),))
 
     def _rule(self, ruling: forms.Ruling, when: Sequence[Condition]) -> Rule:
         if ruling.outcome == "silent":
@@ -114,13 +115,32 @@ class Judge:
                 origin="llm",
             )
         sentence = self._sentences[ruling.at]
+        span, note = _quoted(sentence)
+        role = "unless" if ruling.outcome == "excluded_unless" else "only_if"
         return new_rule(
             sentence.provision,
-            "exclude" if ruling.outcome == "excluded" else "cover",
-            sentence.quotation,
+            "exclude" if ruling.outcome.startswith("excluded") else "cover",
+            span,
             when,
-            note=sentence.note,
+            note=note,
             scope="plan",
             origin="llm",
-            **provisos(ruling.provisos, self._sentences),
+            **{role: tuple(map(self._proviso, ruling.provisos))},
         )
+
+    def _proviso(self, found: forms.Circumstance) -> Proviso:
+        youngest, oldest = found.ages or (0, _NO_UPPER_AGE)
+        return Proviso(
+            text=shorten(self._sentences[found.at].text.strip("• "), _LONGEST_PROVISO, placeholder=" …"),
+            facts=tuple(map(full_name, found.facts)),
+            min_age=youngest or None,
+            max_age=oldest if oldest < _NO_UPPER_AGE else None,
+        )
+
+
+def _quoted(sentence: Entry) -> tuple[tuple[int, int], int | None]:
+    """The span to quote, and its note. A short row holds its cells' words, so a cell is quoted with the row's name."""
+    provision = sentence.provision
+    if provision.own_end and sentence.source in provision.text:
+        return (0, len(provision.text)), None
+    return sentence.quotation, sentence.clause.note

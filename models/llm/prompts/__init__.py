@@ -1,0 +1,1 @@
+"""What the LLM is told, the forms that it fills in, and the checks on its answers."""
