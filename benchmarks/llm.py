@@ -17,13 +17,9 @@ def main() -> None:
     with TemporaryDirectory() as empty:
         os.environ["COVERTRACE_HOME"] = empty
         for plan in plans:
-            passes = estimate_build(plan, vocabulary, Settings())
-            prompts, read, written, dollars = (
-                sum(getattr(one, field) for one in passes)
-                for field in ("prompts", "input_tokens", "output_tokens", "dollars")
-            )
-            pages = plan.documents[0].pages
-            print(f"| {plan.plan_id} | {pages} | {prompts} | {read:,} | {written:,} | {dollars:.2f} |")
+            cost = estimate_build(plan, vocabulary, Settings())
+            counts = plan.documents[0].pages, cost.prompts, cost.input_tokens, cost.output_tokens
+            print(f"| {plan.plan_id} | {' | '.join(f'{count:,}' for count in counts)} | {cost.dollars:.2f} |")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.llm import replies
-from covertrace.models.llm.prompts.checking import Checked
 from covertrace.models.llm.errors import BuildFailed, Unusable
+from covertrace.models.llm.prompts.checking import Checked
 from covertrace.models.llm.prompts.questions import Job, Question, Task
 from covertrace.models.llm.settings import PREFIX, Settings
 from covertrace.models.llm.store import Store

@@ -50,7 +50,8 @@ def propose(
         [*_without(superseded, rule_set.rules), *new],
         rule_set.vocabulary_version,
         rule_set.builder,
-        rule_set.read_by, rule_set.reviewed,
+        rule_set.read_by,
+        rule_set.reviewed,
     )
 
 

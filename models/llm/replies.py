@@ -2,8 +2,8 @@
 
 import msgspec
 
-from covertrace.models.llm.prompts import tokens
 from covertrace.models.llm.errors import Unusable, parse
+from covertrace.models.llm.prompts import tokens
 from covertrace.models.llm.prompts.questions import Question
 from covertrace.models.llm.settings import PREFIX
 

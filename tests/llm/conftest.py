@@ -3,7 +3,11 @@ import os
 import pytest
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.llm import builder
+from covertrace.models.llm.rulings.kinds import Kind
 from tests.llm.mock import Server
+
+CODES = ("27447", "97810", "15823", "44950", "V5261", "J0585")
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +23,19 @@ def server(monkeypatch, tmp_path):
         monkeypatch.setenv("COVERTRACE_LLM_RETRIES", "2")
         yield mock
         mock.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def few_kinds(request, monkeypatch, vocabulary):
+    """A build is quick, and fits one prompt, unless the test asks for `every_kind`."""
+    if "every_kind" not in request.fixturenames:
+        kinds = [Kind.of(vocabulary.profile(code)) for code in CODES]
+        monkeypatch.setattr(builder, "all_kinds", lambda _: kinds)
+
+
+@pytest.fixture
+def every_kind():
+    """Leave the builder all the vocabulary's kinds."""
 
 
 @pytest.fixture

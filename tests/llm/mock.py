@@ -5,54 +5,63 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.clauses.folder import open_folder
 from covertrace.schemas.base import digest
-from covertrace.schemas.plans import Plan, Provision
+from covertrace.schemas.plans import Clause, Plan, Provision, Topic
 
 SURGERY = "We cover operations that a surgeon performs. You may have two such stays a year."
 NEEDLES = "Acupuncture is never paid for."
 LOOKS = "Cosmetic procedures are left out of this plan."
 TEXTS = (("benefit", SURGERY), ("exclusion", NEEDLES), ("exclusion", LOOKS))
-_READINGS = {"operations": ("cover", "surgery"), "Acupuncture": ("exclude", "acupuncture")}
-_READINGS |= {"Cosmetic": ("exclude", "cosmetic")}
+RULINGS = {
+    "acupuncture": ("excluded", "Acupuncture", None),
+    "blepharoplasty": ("excluded_if", "Cosmetic", {"facts": ["cosmetic"]}),
+    "knee_replacement": ("covered", "operations", None),
+}
+"""For each kind that is not silent: the outcome, a word of the deciding sentence, and any proviso."""
 
 
 def make_plan(texts=TEXTS, page=1):
+    """Its clauses are typed by hand, so that no test rests on the clause model."""
     provisions = tuple(
-        Provision(id=digest(text, page), kind=kind, text=text, page=page, last_page=page) for kind, text in texts
+        Provision(id=digest(text, page), kind=kind, text=text, page=page, last_page=page, clauses=_typed(kind, text))
+        for kind, text in texts
     )
-    return Plan(plan_id="p", version=digest(provisions), title="Invented", provisions=provisions)
+    read_by = open_folder().version(load_vocabulary())
+    return Plan(plan_id="p", version=digest(provisions), title="Invented", provisions=provisions, read_by=read_by)
 
 
-def answer(body):
+def _typed(kind, text):
+    if not (stance := {"benefit": "grants", "exclusion": "excludes"}.get(kind)):
+        return ()
+    named = ["is_surgery"] if text == SURGERY else [each.attribute for each in load_vocabulary().mentions(text)]
+    topics = tuple(Topic(attribute=name, relation="about", chance=1.0) for name in named)
+    chances = {stance: 1.0, "governs": 1.0}
+    return (Clause(start=0, end=len(text), form="sentence", stance=stance, chances=chances, topics=topics),)
+
+
+def answer(body, rulings=RULINGS):
     """What a capable model would say to a request."""
     text, task = body["messages"][1]["content"], body["response_format"]["json_schema"]["name"]
     if task == "describe":
         new = [{"name": "knee_scooter", "label": "knee scooter"}]
         codes = re.findall(r"^(\w{5}):", text, re.M)
         return {"codes": [{"code": code, "true": ["mobility_aid"], "maybe": [], "new": new} for code in codes]}
-    at = {word: found[1] for word in _READINGS if (found := re.search(rf"^(\d+\.\d+) .*{word}", text, re.M))}
-    if task == "rule":
-        return {"rulings": [_ruling(line, at) for line in text.split("Kinds of service:\n")[1].splitlines()]}
-    rules = [
-        {"at": at[word], "effect": effect, "how": "title", "of": [name], "provisos": []}
-        for word, (effect, name) in _READINGS.items()
-        if word in at
-    ]
-    numbers = set(re.findall(r"^\[(\d+)\]", text, re.M)) - {rule["at"].split(".")[0] for rule in rules}
-    return {"rules": rules, "limits": re.findall(r"^(\S+) You may have", text, re.M), "none": [*map(int, numbers)]}
+    kinds = [line.split(":")[0] for line in text.split("Kinds of service:\n")[1].splitlines()]
+    return {"rulings": [_ruling(kind, text, *rulings.get(kind, ("silent", "", None))) for kind in kinds]}
 
 
-def _ruling(line, at):
-    kind, provisos = line.split(":")[0], []
-    outcome, word = {
-        "acupuncture": ("excluded", "Acupuncture"),
-        "blepharoplasty": ("conditional", "Cosmetic"),
-        "knee_replacement": ("covered", "operations"),
-        "hearing_aid": ("covered", "operations"),
-    }.get(kind, ("silent", ""))
-    if outcome == "conditional":
-        provisos = [{"role": "unless", "at": at[word], "services": [], "facts": ["cosmetic"], "ages": []}]
-    return {"kinds": [kind], "outcome": outcome, "at": at.get(word, ""), "provisos": provisos}
+def _ruling(kind, text, outcome, word, proviso):
+    if not (found := word and re.search(rf"^(\d+\.\d+) .*{word}", text, re.M)):
+        return {"kinds": [kind], "outcome": "silent", "at": "", "provisos": []}
+    provisos = [] if proviso is None else [{"at": found[1], "facts": [], "ages": []} | proviso]
+    return {"kinds": [kind], "outcome": outcome, "at": found[1], "provisos": provisos}
+
+
+def ruling(**rulings):
+    """A model that makes these rulings, and finds the plan silent on all else."""
+    return lambda body: completion(body, answer(body, rulings))
 
 
 def completion(body, content=None, finish="stop", prompt_tokens=None, refusal=None):
@@ -74,9 +83,8 @@ class Server(ThreadingHTTPServer):
         self.script, self.usual, self.bodies, self.paths, self.headers = [], completion, [], [], []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def prompts(self, task):
-        asked = (body for body in self.bodies if body["response_format"]["json_schema"]["name"] == task)
-        return [body["messages"][1]["content"] for body in asked]
+    def prompts(self):
+        return [body["messages"][1]["content"] for body in self.bodies]
 
     def handle_error(self, request, client_address):
         """A client that timed out has hung up."""

@@ -34,15 +34,14 @@ def test_a_dry_run_sends_nothing_and_counts_only_what_is_left(plan, server):
     assert min(dollars()) > 0
     assert not server.bodies
     assert "The LLM read" in run("build", plan).stderr
-    assert dollars() == [0, 0]
+    assert dollars() == [0]
 
 
-def test_two_batches_build_a_plan_with_no_server(plan, server, tmp_path):
+def test_one_batch_builds_a_plan_with_no_server(plan, server, tmp_path):
     requests, answered = tmp_path / "requests.jsonl", tmp_path / "results.jsonl"
-    for task in ("read", "rule"):
-        assert f"{task} requests" in run("export", plan, "--output", requests).stderr
-        answered.write_text("\n".join(reversed(results(requests))))
-        assert run("import", answered).exit_code == 0
+    assert "rule requests" in run("export", plan, "--output", requests).stderr
+    answered.write_text("\n".join(results(requests)))
+    assert run("import", answered).exit_code == 0
     assert "Nothing is left" in run("export", plan, "--output", requests).stderr
     assert run("build", plan).exit_code == 0
     assert not server.bodies
@@ -59,7 +58,7 @@ def test_bad_result_lines_are_named_and_lose_nothing_else(plan, tmp_path):
     assert result.exit_code == 1
     for number, cause in enumerate(["not a batch result", "was not exported", "batch_expired", "truncated"]):
         assert cause in result.stderr.splitlines()[number]
-    assert "rule requests" in run("export", plan, "--output", requests).stderr
+    assert "Nothing is left" in run("export", plan, "--output", requests).stderr
 
 
 @pytest.mark.parametrize(

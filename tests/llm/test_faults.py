@@ -12,7 +12,10 @@ from covertrace.schemas.base import InputError
 from tests.llm.mock import NEEDLES, TEXTS, answer, completion, make_plan
 
 PLAN = make_plan()
-LONG = make_plan([TEXTS[1], *(("benefit", f"Item {n} " + "is paid in the usual way, " * 30) for n in range(24))])
+_FILLER = "is paid in the usual way, " * 50
+LONG = make_plan(
+    [TEXTS[1], *(("benefit", f"{name} {n} {_FILLER}") for name in ("Surgery", "Hearing aid") for n in (1, 2))]
+)
 UNUSABLE = [
     (partial(completion, content='{"rules":[{"code":"274', finish="length"), "truncated"),
     (partial(completion, finish="length"), "truncated"),
@@ -42,30 +45,20 @@ def test_an_unusable_answer_is_named_and_nothing_of_it_is_kept(vocabulary, serve
     assert build_rules(PLAN, vocabulary).rules
 
 
-def test_a_prompt_that_the_server_cuts_is_split(vocabulary, server):
-    def cut(body):
-        reply = completion(body)
-        is_cut = reply["usage"]["prompt_tokens"] > 4500
-        return completion(body, {"rules": [], "limits": [], "none": [*range(1, 26)]}, "stop", 2048) if is_cut else reply
-
-    server.usual = cut
-    assert "exclude" in {rule.effect for rule in build_rules(LONG, vocabulary).rules}
-    first, *later = [prompt for prompt in server.prompts("read") if NEEDLES in prompt]
-    assert len(later[-1]) < len(first)
-
-
-def test_a_prompt_over_a_whole_minutes_allowance_is_split(vocabulary, server):
-    def allow(body):
-        reply = completion(body)
-        return (429, "Request too large on tokens per min") if reply["usage"]["prompt_tokens"] > 4500 else reply
-
-    server.usual = allow
-    assert "exclude" in {rule.effect for rule in build_rules(LONG, vocabulary).rules}
+@pytest.mark.parametrize(
+    "fault", [partial(completion, prompt_tokens=200), lambda body: (429, "Request too large on tokens per min")]
+)
+def test_a_prompt_too_long_for_the_server_is_split(vocabulary, server, monkeypatch, fault):
+    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "3000")
+    server.usual = lambda body: (fault if body == server.bodies[0] else completion)(body)
+    assert "exclude" in {rule.effect for rule in build_rules(LONG, vocabulary).rules if rule.origin == "llm"}
+    first, *later = server.prompts()
+    assert max(map(len, later)) < len(first)
 
 
-def test_a_cut_answer_is_asked_for_again_with_fewer_kinds(vocabulary, server):
+def test_a_cut_answer_is_asked_for_again_with_fewer_kinds(vocabulary, server, every_kind):
     def kinds(body):
-        return len(answer(body).get("rulings", ()))
+        return len(answer(body)["rulings"])
 
     server.usual = lambda body: completion(body, finish="length" if kinds(body) > 80 else "stop")
     assert build_rules(PLAN, vocabulary).rules
@@ -108,36 +101,37 @@ def test_a_dropped_connection_is_named(vocabulary, server, monkeypatch):
         build_rules(PLAN, vocabulary)
 
 
-@pytest.mark.parametrize("change", [{"of": ["made_up"]}, {"at": "2.9"}, {"of": ["97810"]}])
-def test_unknown_attributes_and_ids_are_rejected_and_asked_again(vocabulary, server, change):
+@pytest.mark.parametrize("change", [{"kinds": ["made_up"]}, {"at": "2.9"}])
+def test_an_unknown_kind_or_sentence_is_rejected_and_asked_again(vocabulary, server, change):
     def wrong(body):
-        content = answer(body)
-        content["rules"][1] |= change
-        return completion(body, content)
+        rulings = answer(body)["rulings"]
+        return completion(
+            body, {"rulings": [one | change if "acupuncture" in one["kinds"] else one for one in rulings]}
+        )
 
     server.script = [wrong]
-    rules = build_rules(PLAN, vocabulary).rules
-    _, again = server.prompts("read")
+    build_rules(PLAN, vocabulary)
+    _, again = server.prompts()
     assert NEEDLES in again
-    assert "[2]" not in again
-    assert {name for rule in rules for one in rule.when for name in one.attributes} <= vocabulary.attributes.keys()
+    assert "knee_replacement" not in again
 
 
 def test_the_cap_stops_a_build_that_can_then_resume(vocabulary, server, monkeypatch):
-    monkeypatch.setenv("COVERTRACE_LLM_OUTPUT_PRICE", "8")
-    monkeypatch.setenv("COVERTRACE_LLM_MAX_DOLLARS", "0.07")
+    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "100")
+    monkeypatch.setenv("COVERTRACE_LLM_INPUT_PRICE", "0")
+    monkeypatch.setenv("COVERTRACE_LLM_MAX_DOLLARS", "0.0407")
     before = totals()
     with pytest.raises(BuildFailed, match="spending cap"):
         build_rules(PLAN, vocabulary)
-    assert 0 < totals().dollars - before.dollars <= 0.07
+    assert 0 < totals().dollars - before.dollars <= 0.0407
     assert totals().output_tokens - before.output_tokens == 100 * len(server.bodies)
     monkeypatch.delenv("COVERTRACE_LLM_MAX_DOLLARS")
     build_rules(PLAN, vocabulary)
-    assert len(server.prompts("read")) == 1
+    assert len(set(server.prompts())) == len(server.bodies) > 2
 
 
 def test_concurrency_is_bounded(vocabulary, server, monkeypatch):
-    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "2000")
+    monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "100")
     monkeypatch.setenv("COVERTRACE_LLM_CONCURRENCY", "2")
     seats, seated = threading.Semaphore(2), []
 
@@ -149,7 +143,7 @@ def test_concurrency_is_bounded(vocabulary, server, monkeypatch):
 
     server.usual = slow
     build_rules(LONG, vocabulary)
-    assert len(seated) > 4
+    assert len(seated) > 2
     assert all(seated)
 
 

@@ -9,11 +9,14 @@ from tests.streams.fakes import OverlapRetriever, make_request
 from tests.streams.fixtures import eventually, in_threads, scorer_with
 from tests.streams.workers import Worker
 
+GADGETS = ("definition", "Gadgets are on us.")
+KNOWING = mock.ruling(hearing_aid=("covered", "Gadgets", None))
+
 
 def test_a_failure_a_slow_build_and_a_draft_from_a_gap(client, settings, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "AZURE_OPENAI_", "COVERTRACE_LLM_"))]:
         monkeypatch.delenv(name)
-    plan, answering = mock.make_plan(), threading.Event()
+    plan, answering = mock.make_plan([*mock.TEXTS, GADGETS]), threading.Event()
     with mock.Server() as llm:
         variables = {
             "OPENAI_BASE_URL": f"{llm.url}/v1",
@@ -32,13 +35,13 @@ def test_a_failure_a_slow_build_and_a_draft_from_a_gap(client, settings, tmp_pat
             eventually(lambda: builder.child.check() or client.catalog.status(entry) == "failed")
             assert client.catalog.rule_sets("p") == []
 
-            llm.usual = lambda body: answering.wait(60) and mock.completion(body)
+            llm.usual = lambda body: answering.wait(60) and KNOWING(body)
             entry = client.add_plan(plan)
             eventually(lambda: client.catalog.status(entry) == "building")
             assert builder.get("/readyz")[0] == 200
             answering.set()
 
-            (silent,) = client.ask([make_request(plan_id="p", description="Operations for a private hearing aid")], 60)
+            (silent,) = client.ask([make_request(plan_id="p", description="A private hearing aid gadget")], 60)
             assert silent.finding.reason == "plan_silent"
             _, draft = eventually(lambda: len(found := client.catalog.rule_sets("p")) == 2 and found)
             assert draft.cause == "gaps"

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.llm.prompts import forms
 from covertrace.models.llm.errors import parse
+from covertrace.models.llm.prompts import forms
 from covertrace.models.llm.prompts.names import full_name, short_name
 from covertrace.models.llm.prompts.questions import FORMS, Question
 

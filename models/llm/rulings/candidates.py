@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.llm.prompts.services import ServiceFinder
@@ -10,17 +11,23 @@ from covertrace.models.llm.rulings.passages import Passage, distinct, passages_o
 from covertrace.models.retrieval.candidates import governing
 from covertrace.models.retrieval.features import Comparison, make_query
 from covertrace.models.retrieval.index import Index
-from covertrace.models.retrieval.retriever import Retriever
+from covertrace.models.retrieval.model import Model
+from covertrace.models.retrieval.settings import Settings
 from covertrace.models.retrieval.trees import Trees
 from covertrace.schemas.plans import Plan
 
-_RANKED_BENEFITS, _RANKED_EXCLUSIONS = 5, 3
+_RANKED_BENEFITS, _RANKED_EXCLUSIONS = 7, 5
 _NAMING = {0: (3, 3, 2), 1: (2, 2, 1), 2: (1, 1, 0)}
 """By an attribute's steps up from the kind's own: how many benefits, exclusions and other provisions that name it."""
 
 _SIDES = {"benefit": 0, "exclusion": 1}
 _TITLED, _MENTIONED, _ECHOED = 1.0, 0.4, 0.25
 _TOPIC_WORTH = {"about": 1.0, "spares": 0.8, "partly": 0.5, "only_for": 0.3}
+
+
+@lru_cache(1)
+def _trees(folder: str | None) -> Trees:
+    return Trees.load(Model.open(folder).trees)
 
 
 class Candidates:
@@ -30,7 +37,7 @@ class Candidates:
         self.passages = passages_of(plan)
         self.by_id = {passage.provision.id: passage for passage in self.passages}
         self._vocabulary, self._services = vocabulary, ServiceFinder(vocabulary)
-        self._index, self._trees = Index(plan, vocabulary), Trees.load(Retriever(vocabulary).model.trees)
+        self._index, self._trees = Index(plan, vocabulary), _trees(Settings.from_environment().model)
         self._naming: defaultdict[tuple[str, int], list[Passage]] = defaultdict(list)
         ties = [(*tie, passage) for passage in distinct(self.passages) for tie in self._ties(passage).items()]
         for name, _, passage in sorted(ties, key=lambda tie: (-tie[1], tie[2].size)):

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses.entries import Entry
 from covertrace.models.llm.prompts import forms, tokens
-from covertrace.models.llm.rulings.kinds import Kind
 from covertrace.models.llm.prompts.names import are_known, full_name
 from covertrace.models.llm.prompts.packing import by_shared_parts
-from covertrace.models.llm.rulings.passages import Passage, render
 from covertrace.models.llm.prompts.questions import Question, store_key, system_prompt
+from covertrace.models.llm.rulings.kinds import Kind
+from covertrace.models.llm.rulings.passages import Passage, render
 from covertrace.models.llm.settings import Settings
 from covertrace.models.llm.store import Store
 from covertrace.models.rules.write.naming import new_rule
