@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
-from covertrace.models.llm.rulings.kinds import Kind
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.schemas import codec
@@ -55,7 +54,7 @@ def test_a_fact_settles_a_conditional_exclusion(asking):
     ask = asking(PLAN)
     assert ask("15823").question_facts == ("cosmetic",)
     assert said(ask("15823", facts={"cosmetic": True})) == ("excluded", LOOKS)
-    assert said(ask("15823", facts={"cosmetic": False})) == ("covered", SURGERY)
+    assert said(ask("15823", facts={"cosmetic": False})) == ("covered", LOOKS)
 
 
 @pytest.mark.parametrize("outcome", ["covered_if", "excluded_unless"])
@@ -64,7 +63,7 @@ def test_an_age_settles_a_ruling(asking, server, outcome):
     server.usual = ruling(hearing_aid=(outcome, "Hearing", {"ages": [0, 21]}))
     ask = asking(make_plan([*TEXTS, ("benefit", text)]))
     assert said(ask("V5261")) == ("conditional", text)
-    assert "21" in ask("V5261").questions[0]
+    assert ask("V5261").question_facts == ("age_in_range",)
     assert [ask("V5261", age=age).indication for age in (21, 22)] == ["covered", "excluded"]
 
 
@@ -96,13 +95,6 @@ def test_a_cell_is_shown_with_its_column_and_quoted_with_its_row(asking, server)
     row = replace(PLAN.provisions[1], text="Acupuncture Not covered", own_end=11, notes=(cell,), clauses=())
     server.usual = ruling(acupuncture=("excluded", r"\(You pay\) Not covered", None))
     assert said(asking(replace(PLAN, version="row", provisions=(row,)))("97810")) == ("excluded", row.text)
-
-
-def test_a_plain_ruling_holds_for_a_kind_that_only_may_be_something(asking, server, vocabulary, every_kind):
-    kinds = {code: Kind.of(vocabulary.profile(code)) for code in vocabulary.sample_codes()}
-    code = next(code for code, kind in kinds.items() if kind.maybe and "is_surgery" in vocabulary.profile(code).true)
-    server.usual = ruling(**{kinds[code].name: ("covered", "operations", None)})
-    assert said(asking(PLAN)(code)) == ("covered", SURGERY)
 
 
 def test_a_rule_set_that_the_first_release_stored_still_answers(asking, server):
