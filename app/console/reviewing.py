@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from covertrace.console.arbitration import deciding, held, in_force, line_of, of_line, provision_of, shown, stated
 from covertrace.console.store import tables
+from covertrace.models.claims.facts import check_facts
 from covertrace.schemas.answers import Answer, Citation, Finding, Indication, answer
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.requests import Request
@@ -86,6 +87,7 @@ def reply(given: Answer, reviewer: str, facts: Mapping[str, bool], note: str = "
     asked = checklist(given)
     if not facts or not facts.keys() <= asked.keys():
         raise InputError("Choose Yes or No for at least one of this answer's questions.")
+    check_facts(facts)  # One that the stream refused would hold up every reply behind it.
     replies = tuple(Reply(fact=fact, question=asked[fact], value=value) for fact, value in facts.items())
     return replace(_review(given, reviewer, "answer", note), replies=replies)
 

@@ -29,6 +29,15 @@ class Console:
         return parsed(response)
 
 
+def send(console, page, reviewer, **fields):
+    """Submit a case page's form."""
+    form = page.select_one("#review")
+    hidden = {field["name"]: field["value"] for field in form.select("[type=hidden]")}
+    return console.http.post(
+        form["action"], data=hidden | fields, headers={"Cookie": f"covertrace_reviewer={reviewer}"}
+    )
+
+
 def parsed(response):
     return BeautifulSoup(response.text, "lxml")
 

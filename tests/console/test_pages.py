@@ -20,7 +20,7 @@ from covertrace.schemas.plans import Box
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
 from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, case_id, kept, review, store
-from tests.console.serving import parsed, serving, text_of
+from tests.console.serving import parsed, send, serving, text_of
 from tests.streams.fixtures import eventually, fresh_settings
 
 PLAN_PAGE = plan_path("gold", "v1")
@@ -41,15 +41,6 @@ def a_case(console, *what, **fields):
     fields.setdefault("rule_set", console.services.client.catalog.active("gold", "v1").version)
     store(console.database, an_answer(name, *what, **fields))
     return name, f"/cases/{case_id(name, fields.get('plan_id', 'gold'))}"
-
-
-def send(console, page, reviewer, **fields):
-    """Submit a case page's form."""
-    form = page.select_one("#review")
-    hidden = {field["name"]: field["value"] for field in form.select("[type=hidden]")}
-    return console.http.post(
-        form["action"], data=hidden | fields, headers={"Cookie": f"covertrace_reviewer={reviewer}"}
-    )
 
 
 def test_a_plan_that_is_not_a_pdf_is_shown_as_text(console):
