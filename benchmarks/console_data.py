@@ -16,10 +16,11 @@ from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.console.store.reviews import store_reviews
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.schemas.answers import Answer, Versions, answer
 from covertrace.schemas.plans import Plan
-from covertrace.schemas.requests import Ranking, Request
+from covertrace.schemas.requests import Request
 from covertrace.schemas.rules import RuleSet
 from tests.console.samples import NOW, a_review, store
 
@@ -34,7 +35,8 @@ def seed_answers(plan: Plan, rules: RuleSet, plans: int) -> Iterator[Answer]:
         Request(request_id="", plan_id=plan.plan_id, code=code, description=vocabulary.profile(code).label)
         for code in vocabulary.sample_codes()
     ]
-    kinds = [(request, assessor.assess(request, Ranking(model_version=""))) for request in requests]
+    rankings = Retriever(vocabulary).rank(plan, [(request.code, None) for request in requests])
+    kinds = [(request, assessor.assess(request, ranking)) for request, ranking in zip(requests, rankings, strict=True)]
     chance.shuffle(kinds)
     for number in range(SEEDS):
         request, finding = kinds[int(len(kinds) * chance.random() ** 3)]

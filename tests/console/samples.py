@@ -13,6 +13,7 @@ from covertrace.schemas.answers import Finding, Versions, answer
 from covertrace.schemas.plans import Document, Plan, Provision
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
+from tests.streams.fakes import typed
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 SURGERY = Provision(
@@ -24,12 +25,14 @@ COSMETIC = Provision(
 NEEDLES = Provision(
     id="needles", kind="exclusion", text="Acupuncture of any kind.", page=2, last_page=2, heading=("Exclusions",)
 )
-PLAN = Plan(
-    plan_id="gold",
-    version="v1",
-    title="Gold plan",
-    provisions=(SURGERY, COSMETIC, NEEDLES),
-    documents=(Document(name="gold.md", sha256="0" * 64, pages=2),),
+PLAN = typed(
+    Plan(
+        plan_id="gold",
+        version="v1",
+        title="Gold plan",
+        provisions=(SURGERY, COSMETIC, NEEDLES),
+        documents=(Document(name="gold.md", sha256="0" * 64, pages=2),),
+    )
 )
 
 

@@ -34,7 +34,11 @@ def test_an_accepted_correction_changes_open_and_later_cases(client, agents, dat
         database = console.database
         client.add_plan(PLAN)
         client.submit(
-            [make_request("r1", **KNEE), make_request("r2", **KNEE), make_request("r3", code="27130", description=None)]
+            [
+                make_request("r1", **KNEE),
+                make_request("r2", **KNEE),
+                make_request("r3", code="27130", description="Hip surgery"),
+            ]
         )
         eventually(lambda: len(queued(database)) == 3)
         review(database, "ana", COSMETIC)
@@ -47,7 +51,7 @@ def test_an_accepted_correction_changes_open_and_later_cases(client, agents, dat
             body = {"plan_id": "gold", "lines": [KNEE | {"request_id": "r4"}]}
             (later,) = console.http.post("/api/v1/requests", json=body).json()["answers"]
             assert (later["indication"], later["citations"][0]["text"]) == ("excluded", COSMETIC.text)
-        console.http.post(f"{plan_path('gold', 'v1')}/request", data={"code": "97810-59"})
+        console.http.post(f"{plan_path('gold', 'v1')}/request", data={"code": "97810-59", "description": "Acupuncture"})
         assert eventually(lambda: queued(database, search="97810", indication="excluded"))
         assert console.http.get("/api/v1/answers/r1").json()["indication"] == "excluded"
 

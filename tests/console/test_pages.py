@@ -217,6 +217,12 @@ def test_a_quotation_over_a_page_break_opens_at_its_key_words(console):
     assert pages == [2, 1]
 
 
+def test_a_correction_can_be_taken_to_the_grid_for_a_wider_reach(console):
+    _, path = a_case(console, code="97810")
+    wider = console.page(console.page(path).select_one("#wider")["href"], indication="excluded", provision="needles")
+    assert ("acupuncture" in wider.h1.text, wider.select_one("[name=provision][checked]")["value"]) == (True, "needles")
+
+
 def test_a_link_from_the_first_release_still_opens_its_case(console):
     name, _ = a_case(console)
     assert name in text_of(console.page(f"/cases/{tables.request_key(name)}").select_one(".facts"))
@@ -233,7 +239,7 @@ def test_a_plan_can_be_browsed_and_tried(console):
         "Acup"
     ]
     assert "Excludes acupuncture" in text_of(console.page(PLAN_PAGE, tab="rules", kind="exclude").select_one("#rows"))
-    tried = console.page(PLAN_PAGE, tab="try", code="97810")
+    tried = console.page(PLAN_PAGE, tab="try", code="97810", description="Acupuncture")
     assert (text_of(tried.select_one(".finding .badge")), tried.select_one("#document mark").text) == (
         "Excluded",
         NEEDLES.text,

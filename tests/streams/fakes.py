@@ -24,9 +24,14 @@ def make_plan(plan_id="gold", *, covers="Acupuncture", excludes="Hearing aids", 
         Provision(id=f"p{number}", kind=kind, text=text, page=number, last_page=number, heading=headings[kind])
         for number, (kind, text) in enumerate([*texts, *(("other", text) for text in filler)], 1)
     )
-    version, typed = digest(provisions, fields), tuple(map(_typed, provisions))
+    version = digest(provisions, fields)
+    return typed(Plan(plan_id=plan_id, version=version, title="Test plan", provisions=provisions, **fields))
+
+
+def typed(plan):
+    """The plan with one clause for each provision, as if the shipped model had read it."""
     read_by = open_folder().version(load_vocabulary())
-    return Plan(plan_id=plan_id, version=version, title="Test plan", provisions=typed, read_by=read_by, **fields)
+    return replace(plan, provisions=tuple(map(_typed, plan.provisions)), read_by=read_by)
 
 
 def _typed(provision):

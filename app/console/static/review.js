@@ -21,6 +21,8 @@
       else if (field.value !== value) field.value = value;
     }
     if (search() && draft.fields.provision) search().elements.provision.value = draft.fields.provision;
+    const [wider, { indication = "", provision = "" }] = [document.getElementById("wider"), draft.fields];
+    if (wider) wider.search = new URLSearchParams({ indication, provision, shown: provision });
   }
 
   // The search takes the focus at once, so that what is typed next cannot be taken for a shortcut.

@@ -18,6 +18,7 @@ from covertrace.console.store.history import Case, History, cases_named, history
 from covertrace.console.store.presence import note_viewer
 from covertrace.console.store.queue import Filters
 from covertrace.console.store.reviews import withdrawable
+from covertrace.models.rules.review.services import service_of
 from covertrace.schemas.answers import Answer, Citation, Indication
 from covertrace.schemas.reviews import Review
 
@@ -126,6 +127,7 @@ def show_case(
         replaced=[one.request for one in found.answers if line_of(one.request) != line_of(request)],
         sentence=_sentence(services, answer),
         view=view,
+        row=service_of(services.vocabulary.profile(request.code, request.description), services.vocabulary),
         correcting=correcting,
         find=asked.find,
         filters=filters,
