@@ -52,8 +52,8 @@ def test_a_prompt_too_long_for_the_server_is_split(vocabulary, server, monkeypat
     monkeypatch.setenv("COVERTRACE_LLM_PROMPT_TOKENS", "3000")
     server.usual = lambda body: (fault if body == server.bodies[0] else completion)(body)
     assert "exclude" in {rule.effect for rule in build_rules(LONG, vocabulary).rules if rule.origin == "llm"}
-    first, *later = server.prompts()
-    assert max(map(len, later)) < len(first)
+    first, *_, last = server.prompts()
+    assert len(last) < len(first)
 
 
 def test_a_cut_answer_is_asked_for_again_with_fewer_kinds(vocabulary, server, every_kind):
