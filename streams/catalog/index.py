@@ -153,4 +153,4 @@ class Index:
 
     def _precedence(self, entry: PlanVersion) -> datetime:
         activation = self.activation(entry.plan_id, entry.version)
-        return max(filter(None, (entry.added_at, entry.chosen_at, activation and activation.promoted_at)))
+        return max(filter(None, (entry.added_at, entry.chosen_at, activation.promoted_at if activation else None)))
