@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from covertrace.models.clauses.quoting import quotation
+from covertrace.models.clauses.quoting import own_words, quotation
+from covertrace.models.clauses.traits import AUTHORIZATION
 from covertrace.schemas.plans import Clause, Plan, Provision
 
-_IDLE, _FAINT = ("other", "defines"), 0.1
+_IDLE, _FAINT = ("other", "defines"), 0.15
+_WORK = ("grants", "excludes", "limits", "sets_criteria", *AUTHORIZATION)
 
 
 class Entry(NamedTuple):
@@ -31,11 +33,15 @@ class Entry(NamedTuple):
     def quotation(self) -> tuple[int, int]:
         return quotation(self.provision, self.number)
 
+    @property
+    def own_words(self) -> tuple[int, int]:
+        return own_words(self.provision, self.number)
+
 
 def working_entries(plan: Plan) -> list[Entry]:
     return [
         Entry(provision, number)
         for provision in plan.provisions
         for number, clause in enumerate(provision.clauses)
-        if clause.stance not in _IDLE or clause.chances.get("grants", 0) + clause.chances.get("excludes", 0) > _FAINT
+        if clause.stance not in _IDLE or sum(clause.chances.get(name, 0) for name in _WORK) > _FAINT
     ]

@@ -16,6 +16,7 @@ DEFAULT = Path(__file__).with_name("default")
 SUBFOLDER = "clauses"
 MANIFEST = "clauses.json"
 HEAD = "head.safetensors"
+CONTEXT = "context.json.gz"
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,7 +40,7 @@ class ClauseFolder:
     @cached_property
     def _checksum(self) -> str:
         source = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-        return digest(self.manifest, self.encoder.checksums(self.path / HEAD), source)
+        return digest(self.manifest, self.encoder.checksums(self.path / HEAD, self.path / CONTEXT), source)
 
     def version(self, vocabulary: Vocabulary) -> str:
         """What a plan's `read_by` is when this model and vocabulary typed its clauses."""

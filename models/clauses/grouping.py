@@ -46,12 +46,12 @@ def _sections(typed: Sequence[Typed], elements: Sequence[Element]) -> Iterator[l
 
 
 def _kinds(section: Sequence[Typed], leaders: set[int | None]) -> list[Kind]:
-    granting = [at for at, each in enumerate(section) if each.stance == "grants" and not each.does("excepts")]
+    granting = {at for at, each in enumerate(section) if each.stance == "grants" and not each.does("excepts")}
     kinds: list[Kind] = []
     for _, paragraph in groupby(section, key=lambda each: each.piece.element):
         sentences = list(paragraph)
         own = [_own_kind(each, leaders) for each in sentences]
-        is_near = any(abs(at - len(kinds)) <= _REACH for at in granting)
+        is_near = not granting.isdisjoint(range(len(kinds) - _REACH, len(kinds) + _REACH + 1))
         kind = next(filter(None, own), None) or _lesser_kind(sentences, is_near, kinds[-1] if kinds else None)
         for stated in own:
             kinds.append(kind := stated or kind)

@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.clauses.folder import HEAD, ClauseFolder, open_folder
+from covertrace.models.clauses.boosters import load_boosters
+from covertrace.models.clauses.context import Tables, revised, tables_of
+from covertrace.models.clauses.folder import CONTEXT, HEAD, ClauseFolder, open_folder
 from covertrace.models.clauses.head import logits
+from covertrace.models.clauses.readings import NEGLIGIBLE, NOTHING, Reading
 from covertrace.models.clauses.splitting import Piece
 from covertrace.models.clauses.traits import GOVERNS, RELATIONS, TRAITS
 from covertrace.models.clauses.windows import Tokens, Window, Windows
@@ -19,20 +21,10 @@ from covertrace.models.encoders.cpu import CpuBert
 from covertrace.models.encoders.weights import Floats, load_weights
 from covertrace.schemas.plans import Topic
 
-_NEGLIGIBLE, _MOST_TOPICS = 0.03, 24
+_MOST_TOPICS = 24
 _SHORT_DOCUMENT = 150  # So few windows are all read.
 _WORTH_READING = -3.0
 _REMEMBERED = 20_000
-
-
-class Reading(NamedTuple):
-    """What the model says of one piece. Both are empty for one that says nothing of coverage."""
-
-    chances: dict[str, float]
-    topics: tuple[Topic, ...]
-
-
-NOTHING = Reading({}, ())
 
 
 class ClauseModel:
@@ -44,9 +36,18 @@ class ClauseModel:
         self._head = for_vocabulary(load_weights(folder.path / HEAD), folder.manifest.attributes, vocabulary)
         self._remembered: LRUCache[bytes, list[Reading]] = LRUCache(_REMEMBERED)
         self._lock = threading.Lock()
+        self._context = load_boosters(path) if (path := folder.path / CONTEXT).exists() else None
 
     def read(self, pieces: Sequence[Piece], wanted: Container[int] = ()) -> list[Reading]:
-        """A reading of each piece.
+        """A reading of each piece. While a model is in training it has no trees for the second reading."""
+        readings = self.first_readings(pieces, wanted)
+        return revised(readings, self.tables(pieces, readings), self._context) if self._context else readings
+
+    def tables(self, pieces: Sequence[Piece], readings: Sequence[Reading]) -> Tables:
+        return tables_of(pieces, readings, self._tokens.names)
+
+    def first_readings(self, pieces: Sequence[Piece], wanted: Container[int] = ()) -> list[Reading]:
+        """The encoder's reading of each piece.
 
         In a long document, a bag-of-words score passes over stretches that are plainly about something else, such as
         appeals, unless they hold one of the `wanted` pieces.
@@ -84,7 +85,7 @@ class ClauseModel:
     def _read(self, window: Window) -> Iterator[Reading]:
         tokens = self._bert(window.context, window.body)
         traits, topics = logits(self._head, tokens, window.pooling, window.naming, window.hits, np.add.at)
-        floor = np.log(_NEGLIGIBLE / (1 - _NEGLIGIBLE))
+        floor = np.log(NEGLIGIBLE / (1 - NEGLIGIBLE))
         for of_traits, of_topics in zip(traits, topics, strict=True):
             chances = {TRAITS[at]: _chance(of_traits[at]) for at in np.flatnonzero(of_traits > floor)}
             chances = chances if chances.keys() - {GOVERNS} else {}

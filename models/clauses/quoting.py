@@ -2,7 +2,8 @@
 
 from covertrace.schemas.plans import Provision
 
-_LONGEST_WHOLE, _FEWEST_WORDS, _FEWEST_AFTER_TITLE, _LONGEST_RUN_UP, _LONGEST_QUOTE = 70, 14, 25, 45, 80
+_LONGEST_WHOLE, _FEWEST_WORDS, _FEWEST_AFTER_TITLE, _LONGEST_RUN_UP, _LONGEST_QUOTE = 110, 30, 50, 70, 110
+_FEWEST_ALONE, _NEAR = 6, 80
 
 
 def quotation(provision: Provision, number: int) -> tuple[int, int]:
@@ -13,9 +14,9 @@ def quotation(provision: Provision, number: int) -> tuple[int, int]:
     """
     clause = provision.clauses[number]
     text = provision.text if clause.note is None else provision.notes[clause.note].text
-    if len(text.split()) <= _LONGEST_WHOLE:
+    if len(text.split(maxsplit=_LONGEST_WHOLE)) <= _LONGEST_WHOLE:
         return 0, len(text)
-    peers = [each for each in provision.clauses if each.note == clause.note]
+    peers = [each for each in provision.clauses[max(0, number - _NEAR) : number + _NEAR] if each.note == clause.note]
     first = last = at = next(at for at, each in enumerate(peers) if each is clause)
 
     def size(first: int, last: int) -> int:
@@ -32,6 +33,14 @@ def quotation(provision: Provision, number: int) -> tuple[int, int]:
         if not is_wanted or (size(first, last + 1) > _LONGEST_QUOTE and size(first, last) >= _FEWEST_WORDS // 2):
             break
         last += 1
-    while first > 0 and size(first, last) < _FEWEST_WORDS // 2 + 1:
+    while first > 0 and size(first, last) < _FEWEST_WORDS // 2:
         first -= 1
     return peers[first].start, peers[last].end
+
+
+def own_words(provision: Provision, number: int) -> tuple[int, int]:
+    """Just the clause, as for a limit. One that is too short to stand alone, or that opens a list, is quoted as usual."""
+    clause = provision.clauses[number]
+    text = (provision if clause.note is None else provision.notes[clause.note]).text[clause.start : clause.end]
+    stands_alone = len(text.split()) >= _FEWEST_ALONE and not text.endswith(":") and clause.form != "row"
+    return (clause.start, clause.end) if stands_alone else quotation(provision, number)

@@ -34,7 +34,6 @@ LIKELY = 0.5
 _DOUBTFUL = 0.3
 _LESSER: tuple[Stance, ...] = (
     "excepts",
-    "needs_authorization",
     "sets_criteria",
     "limits",
     "gives_cost",
@@ -44,12 +43,17 @@ _LESSER: tuple[Stance, ...] = (
 
 
 def stance_of(chances: Mapping[str, float]) -> Stance:
-    """The main thing that a clause does. It is unknown where granting and excluding are both in doubt."""
+    """The main thing that a clause does. It is unknown where it may grant or exclude, and that is in doubt.
+
+    Whatever it says of authorization, even that none is needed, its stance is "needs_authorization".
+    """
     grants, excludes = chances.get("grants", 0), chances.get("excludes", 0)
     if max(grants, excludes) >= LIKELY:
         return "excludes" if excludes >= min(grants, LIKELY) else "grants"
     if min(grants, excludes) >= _DOUBTFUL:
         return "unknown"
+    if any(chances.get(name, 0) >= LIKELY for name in AUTHORIZATION) and chances.get("excepts", 0) < LIKELY:
+        return "needs_authorization"
     if lesser := next((stance for stance in _LESSER if chances.get(stance, 0) >= LIKELY), None):
         return lesser
     return "unknown" if max(grants, excludes) >= _DOUBTFUL else "other"

@@ -152,6 +152,9 @@ class Tokens:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
+    def names(self, text: str) -> frozenset[str]:
+        return frozenset(mention.attribute for mention in self._mentions(text))
+
     def _name(self, text: str) -> frozenset[int]:
         return frozenset(self.numbers[mention.attribute] for mention in self._mentions(text))
 

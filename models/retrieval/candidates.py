@@ -20,7 +20,8 @@ DETAILS: dict[Role, tuple[str, ...]] = {
 }
 """The rest of an answer, with the traits of the clauses that give each part."""
 
-_MOST_GRANTS, _MOST_EXCLUSIONS, _MOST_DETAILS, _FAINT = 22, 14, 12, 0.04
+_MOST_GRANTS, _MOST_EXCLUSIONS, _MOST_DETAILS, _FAINT = 22, 14, 12, 0.03
+_NEAREST = [FEATURES.index(name) for name in ("best_about", "best_named", "own_about", "own_named", "closeness")]
 _GRANTS, _EXCLUDES = FEATURES.index("grants"), FEATURES.index("excludes")
 
 
@@ -37,8 +38,21 @@ class Candidates(NamedTuple):
 
     def with_priors(self, service: Service, role: Role, priors: Priors) -> Floats:
         """The rows as the trees take them."""
-        usual = np.array(priors.of_service(service, ("covered", "excluded", "escalated", role)), np.float32)
+        usual = np.array(priors.of_service(service, ("covered", "excluded", "escalated", *DETAILS)), np.float32)
         return np.hstack([self.rows, priors.of_links(service, role, self.links), np.tile(usual, (len(self.rows), 1))])
+
+
+def presence_row(table: Floats, chances: Floats) -> Floats:
+    """The features of whether the plan states a detail for the service at all, from its candidates' rows and chances."""
+    order = np.argsort(-chances, kind="stable")
+    best = table[order[0]] if len(order) else np.full(table.shape[1], -1)
+    parts = np.pad(chances[order[:3]], (0, 3))[:3], [chances.sum()], best, table[:, _NEAREST].max(0, initial=0)
+    return np.concatenate(parts, dtype=np.float32)[None]
+
+
+def shared_out(chances: Floats, presence: Floats) -> Floats:
+    """The chance that there is any such detail, shared among its candidates."""
+    return chances * presence / max(float(chances.sum()), 1e-6)
 
 
 def governing(comparison: Comparison) -> Candidates:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.ages import ages
 from covertrace.models.clauses.entries import Entry, working_entries
 from covertrace.models.clauses.traits import RELATIONS, TRAITS
 from covertrace.models.encoders.weights import Floats
@@ -27,6 +28,7 @@ SHAPE = (
     *("title_words", "led_in", "rider", "has_cells", "grants_near", "excludes_near", "grants_far", "excludes_far"),
     *("provision_excepts", "provision_yields", "provision_criteria", "provision_limits", "provision_grants"),
     *("provision_governs", "section_governs", "chapter_governs", "governs_far", "density", "section_size"),
+    *("youngest", "oldest", "provision_oldest", "provision_for_children", "provision_conditions", "opens_section"),
     *(f"{relation}_mass" for relation in RELATIONS),
     *("provision_spares_mass", "section_mass", "named_count", "titled_count", "under_count", "narrow_conditions"),
     *SETTINGS,
@@ -141,12 +143,16 @@ class Index:
         values["section_mass"] = masses["section_about"]
         values |= dict(zip(SETTINGS, self.planes(SETTINGS)[:, RELATIONS.index("only_for")], strict=True))
         values["narrow_conditions"] = masses["only_for"] - sum(values[name] for name in SETTINGS)
+        values["provision_oldest"] = spread(np.sign(values["oldest"]), self.provisions)
+        values["provision_for_children"] = spread(values["is_child"], self.provisions)
+        values["provision_conditions"] = spread(values["narrow_conditions"], self.provisions)
+        values["opens_section"] = np.diff(self.sections, prepend=-1) != 0
         self.table[:, len(TRAITS) :] = np.array([values[name] for name in SHAPE]).T
 
 
 _OWN = (
     *("form", "kind", "words", "quoted_words", "provision_words", "place_in_provision", "depth", "title_words"),
-    *("led_in", "rider", "has_cells"),
+    *("led_in", "rider", "has_cells", "youngest", "oldest"),
 )
 
 
@@ -162,6 +168,7 @@ def _own_shape(entry: Entry) -> tuple[float, ...]:
         bool(provision.lead_in),
         bool(provision.document or provision.amends),
         bool(provision.notes),
+        *(age or 0 for age in ages(entry.text)),
     )
 
 

@@ -12,7 +12,7 @@ from covertrace.models.clauses.entries import Entry
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.clauses.retyping import current
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing
+from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing, presence_row, shared_out
 from covertrace.models.retrieval.encoder.pairs import Scorer
 from covertrace.models.retrieval.encoder.second_look import Outputs, blended, logit, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens
@@ -27,7 +27,7 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Outcome, Passage, Ranking
 
 PLANS_HELD = 24
-_MOST_DETAILS, _FAINT_DETAIL, _FAINT, _FEWEST_NEAREST = 4, 0.06, 0.04, 3
+_MOST_DETAILS, _UNLIKELY, _FAINT_SHARE, _FAINT, _FEWEST_NEAREST = 3, 0.15, 0.2, 0.04, 3
 
 
 class _Scored(NamedTuple):
@@ -78,7 +78,11 @@ class Ranker:
         tables = [
             each.with_priors(service, role, self._trees.priors) for each, service in zip(found, services, strict=True)
         ]
-        return list(map(_Scored, found, self._trees.chances(role, tables)))
+        chances = self._trees.chances(role, tables)
+        if role in DETAILS:
+            presence = self._trees.chances(f"has_{role}", list(map(presence_row, tables, chances)))
+            chances = list(map(shared_out, chances, presence))
+        return list(map(_Scored, found, chances))
 
     def _looked_at_again(self, index: Index, services: Sequence[Service], main: Sequence[_Scored]) -> list[_Scored]:
         if not self._weight:
@@ -111,7 +115,7 @@ class Ranker:
         wanted = {*best[:_FEWEST_NEAREST], *(at for at in best if main.chances[at] >= _FAINT)}
         wanted |= {option.candidate for option, _ in chosen if option.candidate is not None}
         shown = [at for at in order if at in wanted]
-        nearest = tuple(_passage(entries[at], main.chances[at]) for at in shown)
+        nearest = tuple(_passage(entries[at], entries[at].quotation, main.chances[at]) for at in shown)
         authorization, limits, criteria = (_details(index, scored) for scored in rest)
         return Ranking(
             model_version=self._version,
@@ -140,13 +144,17 @@ class Ranker:
 
 
 def _details(index: Index, scored: _Scored) -> tuple[Passage, ...]:
-    best = np.argsort(-scored.chances, kind="stable")[:_MOST_DETAILS]
-    likely = best[scored.chances[best] >= _FAINT_DETAIL]
-    return tuple(_passage(index.entries[scored.candidates.places[at]], scored.chances[at]) for at in likely)
+    """The best few, whose chances add up to the chance that there is any."""
+    presence = scored.chances.sum(keepdims=True)
+    best = np.argsort(-scored.chances, kind="stable")[: _MOST_DETAILS if presence >= _UNLIKELY else 0]
+    likely = best[scored.chances[best] >= _FAINT_SHARE * scored.chances.max(initial=0)]
+    chances = shared_out(scored.chances[likely], presence)
+    entries = (index.entries[at] for at in scored.candidates.places[likely].tolist())
+    return tuple(_passage(entry, entry.own_words, chance) for entry, chance in zip(entries, chances, strict=True))
 
 
-def _passage(entry: Entry, chance: Floats) -> Passage:
-    start, end = entry.quotation
+def _passage(entry: Entry, span: tuple[int, int], chance: Floats) -> Passage:
+    start, end = span
     return Passage(
         provision_id=entry.provision.id,
         logit=round(float(logit(chance)), 3),

@@ -24,7 +24,7 @@ class _Stored(msgspec.Struct, kw_only=True):
 
 @dataclass(frozen=True)
 class Trees:
-    """There is a booster for each role of a clause, one for the "indication", and one for the "confidence"."""
+    """A booster for each role of a clause and each detail's presence, one for the indication and one for confidence."""
 
     boosters: dict[str, Booster]
     priors: Priors

@@ -17,10 +17,13 @@ _POOLED = (
     *("excepts", "yields", "sets_criteria", "narrow_conditions", "foreign_only_for", "foreign_provision_spares"),
     *("best_spares", "best_provision_spares", "best_about", "best_partly", "own_about", "possible_about", "is_child"),
     *("provision_excepts", "provision_criteria", "other_plan", "link_steps", "link_basic", "foreign_section_about"),
+    *("provision_oldest", "provision_conditions", "own_named", "own_spares", "child_dental", "child_vision"),
 )
 _POOLED_AT = [FEATURES.index(name) for name in _POOLED]
 _SHOWN = ("form", "kind", "governs", "grants", "excludes", "quoted_words", "link_steps", "link_basic", "best_about")
 _SHOWN_AT = [FEATURES.index(name) for name in _SHOWN]
+_TIES = ("best_about", "best_named", "best_partly", "own_about", "own_named", "parent_about", "closeness")
+_TIES_AT = [FEATURES.index(name) for name in _TIES]
 _TRIED, _PREFERENCE = 2, 0.3
 
 
@@ -56,8 +59,15 @@ class Sides:
             parts += [best, np.pad(chances[:3], (0, 3))[:3], [chances.sum()]]
             parts += [weighed.max(0, initial=0), weighed.sum(0) / (chances.sum() + 0.05)]
         gives, takes = (self._chances[side[0]] if len(side) else 0 for side in self._sides)
+        parts.append(self._leads())
         parts += [[gives - takes, min(gives, takes), max(gives, takes)], query.traits, self._of_plan]
         return np.concatenate([*parts, priors.of_service(query.service, INDICATIONS)], dtype=np.float32)
+
+    def _leads(self) -> list[float]:
+        """How far the giving side is ahead in each way of being about the service, and how far both are."""
+        rows, weights = self._candidates.rows, np.sqrt(self._chances)[:, None]
+        gives, takes = ((rows[side][:, _TIES_AT] * weights[side]).max(0, initial=0) for side in self._sides)
+        return [*(gives - takes), *np.minimum(gives, takes)]
 
     def options(self) -> list[Option]:
         """A clause is offered only for an indication that its words could support. One of unknown stance never is."""

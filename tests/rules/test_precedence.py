@@ -1,146 +1,149 @@
-"""Which rule decides when several fire."""
+"""Which policy decides, and what the answer says of it."""
 
-from covertrace.schemas.requests import Passage, Ranking
+import pytest
+from msgspec.structs import replace
+
+from covertrace.schemas.plans import Note
+from covertrace.schemas.requests import Outcome
+from tests.rules.typed import TypedPlan
+
+PLAN = """
+## Benefits
+### Surgery
+We cover surgery. {G surgery}
+### Insemination
+We cover artificial insemination. {G artificial_insemination}
+### Acupuncture
+We cover acupuncture. {G acupuncture}
+### Chiropractic
+We cover chiropractic care. {G chiropractic_care} It needs our approval in advance. {A chiropractic_care}
+You get 20 visits a year. {L chiropractic_care} You must have a proven subluxation. {C chiropractic_care}
+
+## Exclusions
+- Infertility treatment. {X infertility}
+- Acupuncture, except as described above. {XY acupuncture}
+- Dizziness therapy, dermabrasion and wigs. {X vestibular_rehabilitation dermabrasion wig}
+- Services billed under codes 10000-14999 or 97110-97140. {X}
+- Write to 400 Mill Road, Sterling, VA 20205, or PO Box 27447. {X}
+"""
 
 
-def test_an_unnamed_service_falls_back_to_its_class(written):
-    finding = written().ask("27130")
-    assert (finding.indication, finding.rule) == ("covered", "surgery")
+@pytest.fixture(scope="module")
+def plan():
+    return TypedPlan(PLAN)
+
+
+def test_a_service_that_is_not_named_falls_back_to_its_class(plan):
+    finding = plan.ask("27130", plan.ranking("covered", "We cover surgery"))
+    assert (finding.rule, finding.policy, finding.confidence) == ("surgery_benefit", "benefit_applies", 0.9)
     assert finding.attributes == {"is_hip_replacement": True, "is_surgery": True}
     assert finding.summary == "The plan has a benefit for surgery, which takes in hip replacement."
 
 
-def test_a_service_that_plans_seldom_cover_has_no_class_to_fall_back_to(written):
-    plan = written("### Physician Services\nWe cover physician services.")
-    for code in ("97810", "S0800", "A9282", "0101T"):
-        assert (plan.ask(code).indication, plan.ask(code).reason) == ("escalated", "plan_silent")
+@pytest.mark.parametrize(
+    ("code", "benefit", "exclusion", "policy"),
+    [
+        ("58322", "artificial insemination", "Infertility", "specific_beats_general"),
+        ("97810", "We cover acupuncture", "except as described", "exception_lifts_exclusion"),
+    ],
+)
+def test_an_exclusion_that_is_set_aside_is_named_and_quoted(plan, code, benefit, exclusion, policy):
+    finding = plan.ask(code, plan.ranking("covered", benefit, exclusion))
+    assert (finding.policy, len(finding.overrode)) == (policy, 1)
+    assert [citation.kind for citation in finding.citations] == ["benefit", "exclusion"]
 
 
-def test_a_specific_benefit_beats_a_general_exclusion_and_says_so(written):
-    plan = written("### Insemination\nWe cover artificial insemination.", ["Infertility treatment."])
-    finding = plan.ask("58322")
-    assert (finding.indication, finding.overrode) == ("covered", ("infertility_exclusion",))
-    assert plan.ask("58970").indication == "excluded"
+def test_a_rule_about_several_services_is_named_after_this_one(plan):
+    finding = plan.ask("15780", plan.ranking("excluded", "dermabrasion"))
+    assert (finding.rule, finding.citations[0].focus) == ("dermabrasion_exclusion", "dermabrasion")
 
 
-def test_except_as_provided_yields_only_to_a_benefit_that_names_the_service(written):
-    exclusion = ["Acupuncture, except as described under Covered Services."]
-    assert written("### Acupuncture\nWe cover acupuncture.", exclusion).ask("97810").indication == "covered"
-    assert written("", exclusion).ask("97810").indication == "excluded"
+def test_a_listed_code_beats_the_ranking(plan):
+    ranking = plan.ranking("covered", "We cover surgery")
+    finding = plan.ask("97112", ranking)
+    assert (finding.indication, finding.policy, finding.citations[0].focus) == ("excluded", "listed_code", "97110")
 
 
-def test_a_flat_contradiction_escalates_with_both_passages(written):
-    finding = written("### Acupuncture\nWe cover acupuncture.", ["Acupuncture."]).ask("97810")
-    assert (finding.indication, finding.reason) == ("escalated", "rules_conflict")
-    assert [citation.kind for citation in finding.citations] == ["exclusion", "benefit"]
+@pytest.mark.parametrize("code", ["1036F", "20205", "27447"])
+def test_a_range_holds_no_code_with_a_letter_and_an_address_holds_none(plan, code):
+    assert plan.ask(code, plan.ranking("covered", "We cover surgery")).policy != "listed_code"
 
 
-def test_an_exclusion_inside_one_benefit_beats_the_class_but_not_a_benefit_of_its_own(written):
-    local = "### Home Health Care\nWe cover home health care. This benefit does not include CPAP machines or dialysis."
-    plan = written(local + "\n\n### Kidney Care\nWe cover dialysis.")
-    assert [plan.ask(code).indication for code in ("E0601", "90935")] == ["excluded", "covered"]
+def test_two_likely_poles_escalate_with_both_passages(plan):
+    ranking = plan.ranking("covered", "We cover acupuncture", "Acupuncture, except", confidence=0.5)
+    rival = Outcome(indication="excluded", passage=1, confidence=0.45)
+    finding = plan.ask("97810", replace(ranking, outcomes=(*ranking.outcomes, rival)))
+    assert (finding.reason, finding.policy) == ("rules_conflict", "poles_in_doubt")
+    assert [citation.kind for citation in finding.citations] == ["benefit", "exclusion"]
 
 
-def test_a_scoped_exclusion_stays_in_its_scope(written):
-    more = "### Under the prescription drug benefit only\n- Durable medical equipment.\n- CPAP machines."
-    assert written(more=more).ask("E0601").indication == "covered"
+def test_a_clause_of_unknown_stance_never_grants_and_is_quoted():
+    plan = TypedPlan("## Care\nWigs are another matter. {G wig}")
+    (provision,) = plan.plan.provisions
+    unknown = tuple(replace(clause, stance="unknown") if clause.topics else clause for clause in provision.clauses)
+    plan.plan = replace(plan.plan, provisions=(replace(provision, clauses=unknown),))
+    finding = plan.ask("A9282", plan.ranking("covered", "Wigs"))
+    assert (finding.indication, finding.reason) == ("escalated", "unclear_clause")
+    assert "another matter" in finding.citations[0].text
 
 
-def test_what_only_hospice_grants_is_conditional_on_hospice(written):
-    finding = written("### Hospice Care\nWe cover hospice care, including homemaker services.").ask("S5130")
-    assert (finding.indication, finding.questions) == ("conditional", ("Is it given as part of hospice?",))
+def test_a_service_named_in_unread_text_escalates():
+    plan = TypedPlan(PLAN, unread=(Note(role="sentence", text="Knee replacement not cov", page=3),))
+    ranking = plan.ranking("covered", "We cover surgery")
+    assert [plan.ask(code, ranking).reason for code in ("27447", "27130")] == ["unread_text", None]
 
 
-def test_a_class_is_cited_where_it_is_granted_and_not_where_it_is_mentioned(written):
-    plan = written("### Chiropractic Care\nWe cover chiropractic care, including laboratory tests and x-rays.")
-    assert plan.ask("80053").citations[0].heading[-1] == "Tests"
+@pytest.mark.parametrize("mark", [{"document": 1}, {"amends": True}])
+def test_a_rider_takes_precedence_either_way_given_apart_or_bound_in(mark):
+    plan = TypedPlan(PLAN + "## Later\n### A\nWigs are now paid. {G wig}\n### B\nChiropractic ends. {X chiropractic_care}")
+    provisions = (replace(each, **mark) if "Later" in each.heading else each for each in plan.plan.provisions)
+    plan.plan = replace(plan.plan, provisions=tuple(provisions))
+    wig = plan.ask("A9282", plan.ranking("excluded", "dermabrasion"))
+    spine = plan.ask("98941", plan.ranking("covered", "We cover chiropractic"))
+    assert [(each.indication, each.policy) for each in (wig, spine)] == [
+        ("covered", "rider_beats_plan"),
+        ("excluded", "rider_beats_plan"),
+    ]
 
 
-def test_age_settles_a_benefit_for_children(written):
-    plan = written("### Hearing Aids\nWe cover hearing aids for members under age 19.")
-    assert plan.ask("V5261").questions == ("Is the member under 19?",)
-    assert [plan.ask("V5261", age=age).indication for age in (0, 18, 19)] == ["covered", "covered", "excluded"]
-
-
-def test_benefits_for_children_and_for_adults_leave_no_question(written):
-    items = "- Hearing aids for members under age 22\n- Hearing aids for members age 22 and over"
-    assert written(f"### Hearing Aids\nWe cover:\n\n{items}").ask("V5261").indication == "covered"
-
-
-def test_the_age_for_a_screening_is_assumed_until_the_request_contradicts_it(written):
-    plan = written("### Preventive Care\nWe cover screening mammograms for members age 40 and older.")
-    assert [plan.ask("77067", age=age).indication for age in (None, 52, 30)] == ["covered", "covered", "conditional"]
-
-
-def test_what_other_plans_leave_out_and_this_one_covers_is_covered(written):
-    plan = written("### Eyes\nMost plans do not cover routine eye exams. This plan does, every two years.")
-    assert plan.ask("S0620").indication == "covered"
-
-
-def test_a_rider_takes_precedence_either_way(written, tmp_path):
-    rider = tmp_path / "rider.md"
-    rider.write_text(
-        "# Rider\n\n## Covered Services\n\n### Acupuncture\nWe cover acupuncture.\n\n"
-        "## Exclusions\n\nWe do not cover the following:\n\n- Chiropractic care.\n- Wigs.\n"
+def test_an_option_that_refuses_the_service_makes_it_conditional():
+    plan = TypedPlan(
+        """## Schedule
+        | Service | High Option | Standard Option |
+        |---|---|---|
+        | Acupuncture {G acupuncture} | 20% {$} | All charges {X} |
+        | Surgery {G surgery} | 10% {$} | 30% {$} |"""
     )
-    plan = written("### Chiropractic Care\nWe cover chiropractic care.", ["Acupuncture."], riders=[rider])
-    findings = [plan.ask("97810"), plan.ask("98941")]
-    assert [(found.indication, found.citations[0].document) for found in findings] == [("covered", 1), ("excluded", 1)]
+    finding = plan.ask("97810", plan.ranking("covered", "Acupuncture"))
+    assert finding.questions == ("Does the member have an option other than Standard?",)
+    assert plan.ask("27447", plan.ranking("covered", "Surgery")).indication == "covered"
 
 
-def test_silence_shows_the_nearest_passages(written):
-    plan = written()
-    near = Passage(provision_id=plan.provision("durable medical").id, logit=0.0, probability=0.2)
-    finding = plan.ask("A9282", Ranking(model_version="", nearest=(near,)))
-    assert (finding.reason, finding.citations[0].provision_id) == ("plan_silent", near.provision_id)
+def test_silence_shows_the_nearest_passages(plan):
+    finding = plan.ask("V5261", plan.ranking("escalated", "We cover surgery"))
+    assert (finding.reason, finding.citations[0].heading[-1]) == ("plan_silent", "Surgery")
 
 
-def test_a_code_that_says_nothing_escalates(written):
-    plan = written()
-    assert plan.ask("E1399").reason == "unknown_code"
-    assert plan.ask("E1399", description="walker with wheels").indication == "covered"
-    assert plan.ask("27447", description="hearing aid").reason == "description_mismatch"
+def test_a_code_that_says_nothing_escalates(plan):
+    ranking = plan.ranking("covered", "We cover surgery")
+    assert plan.ask("E1399", ranking).reason == "unknown_code"
+    assert plan.ask("27447", ranking, description="hearing aid").reason == "description_mismatch"
 
 
-def test_cover_by_class_escalates_when_the_retriever_is_sure_of_an_exclusion(written):
-    plan = written(exclusions=["Operations that put a new ball and socket where the leg meets the pelvis."])
-
-    def ask(code, probability):
-        passage = Passage(provision_id=plan.provision("socket").id, logit=3.0, probability=probability)
-        return plan.ask(code, Ranking(model_version="", kept=(passage,), nearest=(passage,)))
-
-    doubted = ask("27130", 0.9)
-    assert doubted.reason == "retriever_disagrees"
-    assert [citation.kind for citation in doubted.citations] == ["benefit", "exclusion"]
-    assert ask("27130", 0.3).indication == "covered"
-
-
-def test_a_title_that_narrows_a_class_is_not_that_class(written):
-    plan = written(
-        "### Obesity (bariatric) surgery and services\nCovered services include an evaluation and care after it."
-    )
-    assert plan.ask("29827").rule == "surgery"
+def test_authorization_limits_and_criteria_come_with_their_own_words(plan):
+    details = {"authorization": ["approval"], "limits": ["20 visits"], "criteria": ["subluxation"]}
+    ranking = plan.ranking("covered", "We cover chiropractic", **details)
+    finding = plan.ask("98941", ranking)
+    assert (finding.prior_auth_in_words, finding.prior_auth_citation.text) == ("required", "It needs our approval in advance.")
+    assert [each.text for each in (*finding.limits, *finding.criteria)] == [
+        "You get 20 visits a year.",
+        "You must have a proven subluxation.",
+    ]
+    assert plan.ask("98941", ranking, facts={"criteria_met": False}).policy == "conditions_unmet"
 
 
-def test_the_certificate_is_cited_before_a_schedule_that_restates_it(written):
-    schedule = (
-        "## Schedule of Benefits\n\n| Service | You pay |\n|---|---|\n| Surgery | $250 copay |\n| Urgent care | $40 |"
-    )
-    assert "performed by a physician" in written(more=schedule).ask("29827").citations[0].text
-
-
-def test_an_age_stated_later_in_a_screening_benefit_still_binds(written):
-    plan = written(
-        "### Lung Cancer Screening\nWe cover a yearly scan of the chest at no cost. Members ages 50 to 77 qualify."
-    )
-    assert [plan.ask("71271", age=age).indication for age in (60, 82)] == ["covered", "conditional"]
-
-
-def test_a_denial_that_turns_to_a_grant_keeps_both(written):
-    plan = written("### Dental Surgery\nDentures are not covered, but removal of impacted teeth is covered.")
-    assert [plan.ask(code).indication for code in ("D5110", "D7240")] == ["excluded", "covered"]
-
-
-def test_a_mandated_benefit_among_the_notices_counts(written):
-    notice = "## Notices\n\n### Hearing Aids for Members\nBenefits are provided for one hearing aid for each ear."
-    assert written(more=notice).ask("V5261").indication == "covered"
+@pytest.mark.parametrize(("letter", "words"), [("A", "required"), ("M", "may be required"), ("W", "not required")])
+def test_may_require_is_told_apart_from_requires(letter, words):
+    plan = TypedPlan(f"## Care\nWe cover acupuncture. {{G acupuncture}} As to approval. {{{letter} acupuncture}}")
+    ranking = plan.ranking("covered", "We cover", authorization=["approval"])
+    assert plan.ask("97810", ranking).prior_auth_in_words == words

@@ -4,7 +4,7 @@ from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match
 from covertrace.models.rules.decide.subject import ADMISSION
 
-_ENOUGH, _WAIVED = 0.45, 0.4
+_ENOUGH, _WAIVED = 0.33, 0.25
 
 
 def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
@@ -26,18 +26,14 @@ def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
     is_stay = ADMISSION in subject.added and not subject.value(
         "is_maternity_care"
     )  # By federal law, childbirth is not.
-    stays = (match for match in fired if is_stay and match.rule.effect == "require_auth" and _names_admission(match))
+    stays = (match for match in fired if is_stay and match.rule.effect == "require_auth" and match.names(ADMISSION))
     return waiving or next(stays, None)
-
-
-def _names_admission(match: Match) -> bool:
-    return any(ADMISSION in condition.attributes for condition in match.rule.when)
 
 
 def _reaches(match: Match) -> bool:
     """A rule for admissions does not reach an outpatient, nor one for outside the network a member inside it."""
     subject, rule = match.subject, match.rule
-    is_for_stays = _names_admission(match) and (match.attribute in ("", ADMISSION) or not match.by_name)
+    is_for_stays = match.names(ADMISSION) and (match.attribute in ("", ADMISSION) or not match.by_name)
     if match.fits_setting is False or (is_for_stays and subject.value("is_outpatient")):
         return False
     return rule.network is None or rule.network == subject.network

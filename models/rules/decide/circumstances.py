@@ -59,7 +59,7 @@ def _option(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         priced = {note.option for note in evidence.provisions[match.rule.provision_id].notes if note.option}
         benefit = _first(each for each in evidence.ranked("cover") if set(each.rule.options) - refused)
         if benefit or priced - refused:
-            return _changed(verdict, "conditional", "option_decides", (match, benefit or _side(verdict, True)))
+            return _changed(verdict, "conditional", "option_decides", (benefit or _side(verdict, True), match))
     return None
 
 
@@ -107,8 +107,8 @@ def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     if verdict.indication == "excluded" or not purposes:
         return None
     for match in sorted(evidence.fired, key=lambda each: (each.rule.scope != "plan", not each.is_firm, each.steps)):
-        named = {name for each in match.rule.when if each.prominence != "passing" for name in each.attributes}
-        stated = purposes & (named | {name for each in match.rule.only_if for name in each.facts})
+        required = {name for each in match.rule.only_if for name in each.facts}
+        stated = [name for name in purposes if match.names(name) or name in required]
         if stated and match.rule.effect == "exclude" and not (match.excepted or match.rule.network):
             if any(map(subject.value, stated)):
                 return _changed(verdict, "excluded", "fact_meets_exclusion", (match,))
@@ -121,7 +121,7 @@ def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     """Quote the benefit for the request's setting, where the plan has one for each."""
     if verdict.indication != "covered" or verdict.matches[0].fits_setting is not False:
         return None
-    stay = [match for match in evidence.firm("cover") if match.attribute == ADMISSION]
+    stay = [match for match in evidence.firm("cover") if match.names(ADMISSION)]
     fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if match.fits_setting is not False)
     other = _first(match for match in fitting if match.required is not False)
     return _changed(verdict, "covered", "place_decides", (other,)) if other else None

@@ -103,7 +103,7 @@ def _can_decide(match: Match) -> bool:
     if rule.effect == "limit" or rule.origin == "review" or rule.scope == "other_plan":
         return False
     is_special = match.lists_code or any(match.recency) or rule.network or rule.options or _is_ruling(rule)
-    is_stated = match.attribute in added or any(name in added for each in rule.only_if for name in each.facts)
+    is_stated = any(match.names(name) or any(name in each.facts for each in rule.only_if) for name in added)
     return bool(
         is_special or is_stated or not rule.provision_id or (rule.effect == "require_auth" and match.steps <= 1)
     )

@@ -37,6 +37,10 @@ class Match:
         """The same rule, for another request about the same service."""
         return Match(self.rule, subject, self.chance)
 
+    def names(self, attribute: str) -> bool:
+        """Whether the rule is about an attribute's ordinary cases, among whatever else."""
+        return any(attribute in each.attributes and each.prominence != "passing" for each in self.rule.when)
+
     @property
     def covers(self) -> bool:
         return self.rule.effect == "cover"

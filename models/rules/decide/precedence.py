@@ -5,12 +5,13 @@ from collections.abc import Callable
 from covertrace.models.rules.decide import circumstances
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match
+from covertrace.models.rules.decide.subject import Subject
 from covertrace.schemas.answers import Indication
 
 Policy = Callable[[Evidence], Verdict | None]
 
 _BOTH_LIKELY, _CLEAR_LEAD = 0.4, 0.15
-_CLEAR_FIRST = 0.6
+_CLEAR_FIRST, _WORTH_QUOTING, _ANSWERED = 0.6, 0.4, 0.92
 
 # The labels hold too few of these answers to fit a confidence on, so each has a fixed one.
 _LISTED, _RULED_ALIKE, _RULED_OTHERWISE, _AMENDED = 0.95, 0.98, 0.8, 0.8
@@ -29,8 +30,13 @@ def _unread_text(evidence: Evidence) -> Verdict | None:
 
 
 def _listed_code(evidence: Evidence) -> Verdict | None:
-    """Of two lists, the later document's holds, and then the exclusion."""
-    listing = [match for match in evidence.firm("cover", "exclude") if match.lists_code]
+    """Of two lists, the later document's holds. Two that disagree in one document settle nothing.
+
+    A list for one part of the plan, such as a dental schedule, may not hold for every member, so it is only ranked.
+    """
+    listing = [match for match in evidence.firm("cover", "exclude") if match.lists_code and match.rule.scope == "plan"]
+    if {match.covers for match in listing} == {True, False} and not any(any(match.recency) for match in listing):
+        return None
     if not listing:
         return None
     match = max(listing, key=lambda each: (each.recency, not each.covers))
@@ -79,8 +85,10 @@ def _by_itself(match: Match) -> Indication:
 
 
 def _unclear_clause(evidence: Evidence) -> Verdict | None:
+    """The clause that most likely governs has an unknown stance, and no other gives a confident answer."""
     first = evidence.nearest[0] if evidence.nearest else None
-    if first and first.rule.effect == "escalate" and first.chance >= _CLEAR_FIRST:
+    is_answered = any(each.passage is not None and each.confidence >= _ANSWERED for each in evidence.ranking.outcomes)
+    if first and first.rule.effect == "escalate" and first.chance >= _CLEAR_FIRST and not is_answered:
         return Verdict("escalated", "unclear_clause", 0, (first,), reason="unclear_clause")
     return None
 
@@ -109,10 +117,31 @@ def _weighed(evidence: Evidence) -> Verdict | None:
         )
         rivals = tuple(each for each in other if each.rule is not match.rule)[:1]
         if outcome.indication == "conditional":
-            return Verdict("conditional", "fact_decides", outcome.confidence, (match, *rivals))
+            sides = sorted((match, *rivals), key=lambda each: not _turns_on_purpose(each))
+            return Verdict("conditional", "fact_decides", outcome.confidence, tuple(sides))
+        if outcome.indication == "covered" and _is_for_the_young(match, evidence):
+            return Verdict("conditional", "fact_decides", _confidence_of("conditional", evidence), (match, *rivals))
         name = _named(outcome.indication, match, rivals[0] if rivals else None)
         return Verdict(outcome.indication, name, outcome.confidence, (match,), rivals)
     return None
+
+
+def _turns_on_purpose(match: Match) -> bool:
+    """An exclusion of a purpose that the code leaves open is what decides, so it is quoted first."""
+    return not match.covers and match.is_firm and match.sure is None and match.chance >= _WORTH_QUOTING
+
+
+def _is_for_the_young(match: Match, evidence: Evidence) -> bool:
+    """Whether a service that plans seldom cover is granted only up to an age, by every benefit that names it."""
+    bare = match.to(Subject(match.subject.profile, match.subject.vocabulary))
+    if match.subject.is_ordinary or not match.covers or bare.required is not None:
+        return False
+    benefits = [match, *(each for each in evidence.ranked("cover", _WORTH_QUOTING) if each.steps <= match.steps)]
+    return all(any(proviso.max_age for proviso in each.rule.only_if) for each in benefits)
+
+
+def _confidence_of(indication: Indication, evidence: Evidence) -> float:
+    return next((each.confidence for each in evidence.ranking.outcomes if each.indication == indication), 0.5)
 
 
 def _named(indication: Indication, match: Match, rival: Match | None) -> str:

@@ -10,15 +10,14 @@ from covertrace.schemas.plans import Network, Note, Plan, Provision
 from covertrace.schemas.requests import Passage
 
 _MOST = 3
-_ENOUGH, _ALSO = 0.45, 0.15
+_ENOUGH = 0.35
 
 
 def stated(passages: Sequence[Passage], verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
     """The ranked limits or criteria, if together they are likely enough. An excluded service has none."""
-    if verdict.indication == "excluded" or sum(passage.probability for passage in passages[:_MOST]) < _ENOUGH:
+    if verdict.indication == "excluded" or sum(passage.probability for passage in passages) < _ENOUGH:
         return ()
-    shown = [passage for at, passage in enumerate(passages) if not at or passage.probability >= _ALSO]
-    return distinct(cite_passage(evidence.provisions[each.provision_id], each) for each in shown)[:_MOST]
+    return distinct(cite_passage(evidence.provisions[each.provision_id], each) for each in passages)
 
 
 class Costs:

@@ -47,8 +47,8 @@ def _ask(provisos: Sequence[Proviso], subject: Subject) -> Iterator[tuple[str, s
 
 def _in_plans_words(verdict: Verdict, quoted: Sequence[Citation], criteria: Sequence[Citation]) -> str:
     first, service = verdict.matches[0], verdict.matches[0].subject.label(verdict.matches[0].subject.own)
-    if verdict.policy == "option_decides" or (verdict.policy == "network_decides" and first.rule.options):
-        return f"Does the member have an option other than {' or '.join(first.rule.options)}?"
+    if refusing := next((match for match in verdict.matches if match.rule.options and not match.covers), None):
+        return f"Does the member have an option other than {' or '.join(refusing.rule.options)}?"
     if first.required is False:
         return f"Does another benefit take in this {service}, since it fails this one's condition?"
     if exception := next((each for match in verdict.matches for each in match.rule.unless), None):

@@ -1,5 +1,6 @@
 """The local builder: a rule for each thing that a typed clause does."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
@@ -9,13 +10,15 @@ from covertrace.models.clauses.entries import Entry, working_entries
 from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.clauses.traits import LIKELY, scope_of
 from covertrace.models.rules.decide.subject import ADULT, CHILD, LAST_YEAR_OF_CHILDHOOD, SETTINGS
-from covertrace.models.rules.write.ages import ages
+from covertrace.models.clauses.ages import ages
 from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.plans import Clause, Plan, Relation
-from covertrace.schemas.rules import Condition, Effect, Proviso, Rule
+from covertrace.schemas.rules import Condition, Effect, Prominence, Proviso, Rule
 
-_STATED = 0.3  # The chance from which a topic goes into a rule.
-_LONGEST_PROVISO = 45
+_STATED, _NAMED = 0.3, 0.1  # The chance from which a topic goes into a rule; less if the clause names it outright.
+_PLAINLY = 0.85
+_LONGEST_PROVISO, _FEW_SUBJECTS = 45, 4
+_ALTERNATIVE = re.compile(r"\bor,? (?:who|whose|has|have|is|are|with|when|if|where|for)\b", re.I)
 _QUALIFYING = ("sets_criteria", "limits", "gives_cost", "needs_authorization")
 
 
@@ -47,6 +50,8 @@ class _Writer:
 
     def rules(self) -> Iterator[Rule]:
         clause = self._clause
+        if clause.stance == "excludes" and self._is_partial_refusal():
+            return
         if clause.stance == "excludes":
             yield self._exclusion()
         elif clause.stance == "unknown":
@@ -61,7 +66,7 @@ class _Writer:
         if _does(clause, "limits"):
             yield self._rule("limit")
 
-    def _benefit(self, prominence: str = "named") -> Rule:
+    def _benefit(self, prominence: Prominence = "named") -> Rule:
         spared = _topics(self._clause, "spares") if _does(self._clause, "excepts") else []
         services = [Condition(attributes=(name,)) for name in spared if self._known[name].kind != "fact"]
         return self._rule("cover", [*services, *self._subjects(prominence)], only_if=self._requirements())
@@ -82,6 +87,13 @@ class _Writer:
         yields = _does(self._clause, "yields")
         return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), yields=yields, **fields)
 
+    def _is_partial_refusal(self) -> bool:
+        """Whether this is an option's cell that is unclear, or that also gives a price and so refuses only some cases."""
+        if not (self._note and self._note.option) or _does(self._clause, "out_of_network_only"):
+            return False
+        in_cell = [each for each in self._provision.clauses if each.note == self._clause.note]
+        return not _does(self._clause, "excludes", _PLAINLY) or any(each.stance != "excludes" for each in in_cell)
+
     def _row_name(self) -> int:
         clauses = self._provision.clauses
         return next((at for at, each in enumerate(clauses) if each.form == "row"), 0)
@@ -93,11 +105,13 @@ class _Writer:
         if waives > max(needs, may, 0.2):
             yield self._rule("waive_auth")
         elif max(needs, may) >= 0.1:
-            prominence = "named" if needs >= LIKELY else "passing"
+            prominence: Prominence = "named" if needs >= LIKELY else "passing"
             yield self._rule("require_auth", self._subjects(prominence), tentative=may > needs)
 
-    def _subjects(self, prominence: Any = "named") -> list[Condition]:
-        about = [name for name in _topics(self._clause, "about") if self._known[name].kind != "fact"]
+    def _subjects(self, prominence: Prominence = "named") -> list[Condition]:
+        named = {mention.attribute for mention in self._vocabulary.mentions(self._entry.text)}
+        about = [*_topics(self._clause, "about"), *(n for n in _topics(self._clause, "about", _NAMED) if n in named)]
+        about = [name for name in about if self._known[name].kind != "fact"]
         partly = [name for name in _topics(self._clause, "partly") if self._known[name].kind != "fact"]
         return [
             *(Condition(attributes=(name,), prominence=prominence) for name in about),
@@ -106,19 +120,10 @@ class _Writer:
         ]
 
     def _requirements(self) -> tuple[Proviso, ...]:
-        """An age and a fact in one clause are two ways to qualify, so that neither alone shuts a member out."""
-        clause, text = self._clause, _shortened(self._entry.text)
-        facts = [name for name in _topics(clause, "only_for") if name not in SETTINGS]
-        is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
-        states_age = is_for_children or ADULT in facts or _does(clause, "sets_criteria", _STATED)
-        youngest, oldest = ages(self._entry.text) if states_age and not _does(clause, "excepts") else (None, None)
-        if youngest is None and oldest is None and is_for_children and ADULT not in facts:
-            oldest = LAST_YEAR_OF_CHILDHOOD
-        if youngest is None and oldest is None:
-            return (Proviso(text=text, facts=tuple(facts)),) if facts else ()
-        others = tuple(name for name in facts if name not in (CHILD, ADULT, "is_infant"))
-        by_age = Proviso(text=text, min_age=youngest, max_age=oldest)
-        return (by_age, Proviso(text=text, facts=others)) if others else (by_age,)
+        """The clause's own conditions; failing any, those of a sentence straight after it that sets criteria."""
+        following = Entry(self._provision, self._entry.number + 1)
+        is_followed = following.number < len(self._provision.clauses) and following.clause.stance == "sets_criteria"
+        return _required_by(self._entry) or (_required_by(following) if is_followed else ())
 
     def _exceptions(self) -> tuple[Proviso, ...]:
         """The clause's own, and those of the sentences straight after it."""
@@ -152,8 +157,26 @@ class _Writer:
             "setting": settings[0] if len(settings) == 1 else None,
             "network": "out_of_network" if _does(clause, "out_of_network_only") else None,
         }
+        usual = self._entry.quotation if effect in ("cover", "exclude", "escalate") else self._entry.own_words
         when = self._subjects() if when is None else when
-        return new_rule(self._provision, effect, span or self._entry.quotation, when, **own | fields)
+        return new_rule(self._provision, effect, span or usual, when, **own | fields)
+
+
+def _required_by(entry: Entry) -> tuple[Proviso, ...]:
+    """An age and a fact must both hold, unless the clause offers them as alternatives."""
+    clause, text = entry.clause, _shortened(entry.text)
+    facts = [name for name in _topics(clause, "only_for") if name not in SETTINGS]
+    is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
+    is_own_age = not _does(clause, "excepts") and len(_topics(clause, "about", LIKELY)) <= _FEW_SUBJECTS
+    youngest, oldest = ages(entry.text) if is_own_age else (None, None)
+    if youngest is None and oldest is None and is_for_children and ADULT not in facts:
+        youngest, oldest = ages(entry.provision.lead_in)[0], ages(entry.provision.lead_in)[1] or LAST_YEAR_OF_CHILDHOOD
+    if youngest is None and oldest is None:
+        return (Proviso(text=text, facts=tuple(facts)),) if facts else ()
+    others = tuple(name for name in facts if name not in (CHILD, ADULT, "is_infant"))
+    if _ALTERNATIVE.search(entry.text):
+        return Proviso(text=text, min_age=youngest, max_age=oldest), Proviso(text=text, facts=others)
+    return (Proviso(text=text, facts=others, min_age=youngest, max_age=oldest),)
 
 
 def _shortened(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache, reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from covertrace.models.retrieval.index import Index, spread
 from covertrace.models.training.labels.areas import AreaIndex, areas_of
 from covertrace.models.training.labels.format import Area, Governing
 
-_SAME_PROVISION, _WHOLE_PROVISION = 0.7, 0.85
+_SAME_PROVISION, _WHOLE_PROVISION = 0.55, 0.8
 
 
 class Finder:
@@ -24,7 +24,7 @@ class Finder:
         self._index = index
         self._areas = AreaIndex([_areas(entry) for entry in index.entries])
         self._quoted = [entry.source[slice(*entry.quotation)] for entry in index.entries]
-        self._grade = cache(self._graded)
+        self._known: dict[tuple[Governing, bool], Floats] = {}
 
     def grades(self, wanted: Iterable[Governing], *, exact: bool = False) -> Floats:
         """For each clause: 1 if a label names it, less if it is only in a provision that is named, and otherwise 0.
@@ -32,6 +32,11 @@ class Finder:
         With `exact`, the rest of a named clause's provision counts for nothing.
         """
         return reduce(np.maximum, (self._grade(one, exact) for one in wanted), np.zeros(self._index.size, np.float32))
+
+    def _grade(self, wanted: Governing, exact: bool) -> Floats:
+        if (wanted, exact) not in self._known:
+            self._known[wanted, exact] = self._graded(wanted, exact)
+        return self._known[wanted, exact]
 
     def _graded(self, wanted: Governing, exact: bool) -> Floats:
         entries, grades = self._index.entries, np.zeros(self._index.size, np.float32)
@@ -61,7 +66,8 @@ def _is_near(entry: Entry, pages: Sequence[int]) -> bool:
 
 def _is_part(words: str, wanted: str) -> bool:
     """Whether a clause is the wanted words, less any numbering, or one of their sentences."""
-    return words.lstrip("0123456789 ") == wanted.lstrip("0123456789 ") or (words.count(" ") > 3 and words in wanted)
+    ours, theirs = (text.lstrip("0123456789 ") or text for text in (words, wanted))
+    return bool(wanted) and (ours == theirs or (words.count(" ") > 3 and words in wanted))
 
 
 def same_passage(text: str, wanted: str) -> bool:

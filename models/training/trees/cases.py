@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.encoders.weights import Floats
 from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing
@@ -46,13 +48,21 @@ class Case:
                 self.grades[role] = self.finder.grades(wanted, exact=True)[found.places]
         return Sides(comparison, self.candidates["governing"], chances)
 
+    def has(self, role: Role) -> Floats | None:
+        """Whether the label says that the plan states a detail for the service, as a target; None if it does not say."""
+        label, wanted = self.label, getattr(self.label, role)
+        stated = (bool(wanted) or label.prior_auth) if role == "authorization" else None if wanted is None else bool(wanted)
+        is_known = stated is not None and label.indication in ("covered", "conditional")
+        return np.array([stated], np.float32) if is_known else None
+
     def counts(self) -> Counter[str]:
         """What the case adds to the priors."""
         events: list[str] = [self.label.indication]
         for role, grades in self.grades.items():
             links = self.candidates[role].links
             cited = {link for link, grade in zip(links, grades, strict=True) if grade}
-            events += [*link_events(role, set(links), cited), *([role] if cited else [])]
+            events += link_events(role, set(links), cited)
+        events += [role for role in DETAILS if (stated := self.has(role)) is not None and stated.any()]
         return tally(self.query.service, events)
 
 

@@ -9,7 +9,7 @@ import lightgbm
 import numpy as np
 
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.candidates import DETAILS, Role
+from covertrace.models.retrieval.candidates import DETAILS, Role, presence_row, shared_out
 from covertrace.models.retrieval.priors import INDICATIONS, Priors
 from covertrace.models.retrieval.trees import Trees, predict
 from covertrace.models.retrieval.weighing import Option, Sides
@@ -21,7 +21,8 @@ _COMMON = {"verbosity": -1, "max_bin": 63, "deterministic": True, "force_col_wis
 _RANKING = {"learning_rate": 0.08, "num_leaves": 48, "min_data_in_leaf": 60, "feature_fraction": 0.3, "lambda_l2": 20}
 _SETTINGS: dict[str, dict[str, Any]] = {
     "governing": _RANKING | {"num_iterations": 300},
-    **{role: _RANKING | {"num_iterations": 150, "num_leaves": 24, "min_data_in_leaf": 40} for role in DETAILS},
+    **{role: _RANKING | {"num_iterations": 100, "num_leaves": 24, "min_data_in_leaf": 40} for role in DETAILS},
+    **{f"has_{role}": _RANKING | {"num_iterations": 120, "num_leaves": 16, "min_data_in_leaf": 25} for role in DETAILS},
     "indication": {"objective": "multiclass", "num_class": len(INDICATIONS), "num_iterations": 220, "lambda_l2": 10}
     | {"learning_rate": 0.05, "num_leaves": 16, "min_data_in_leaf": 30, "feature_fraction": 0.2, "extra_trees": True},
     "confidence": {"num_iterations": 160, "learning_rate": 0.06, "num_leaves": 12, "min_data_in_leaf": 100}
@@ -81,14 +82,15 @@ class Fitter:
         return Priors(whole), [others[case.fold] for case in self._cases]
 
     def _role(self, role: Role, priors: Sequence[Priors]) -> list[Floats]:
-        tables = [
-            Table(
-                case.candidates[role].with_priors(case.query.service, role, own),
-                None if case.is_lost else case.grades.get(role),
-            )
-            for case, own in zip(self._cases, priors, strict=True)
-        ]
-        return self._booster(role, tables)
+        """Fit a role's booster and, for a detail, the one that says whether there is any. Give the chances of both."""
+        cases = self._cases
+        rows = [case.candidates[role].with_priors(case.query.service, role, own) for case, own in zip(cases, priors, strict=True)]
+        grades = (None if case.is_lost else case.grades.get(role) for case in cases)
+        chances = self._booster(role, list(map(Table, rows, grades)))
+        if role == "governing":
+            return chances
+        tables = map(Table, map(presence_row, rows, chances), (case.has(role) for case in cases))
+        return list(map(shared_out, chances, self._booster(f"has_{role}", list(tables))))
 
     def _booster(self, name: str, tables: Sequence[Table]) -> list[Floats]:
         """Fit one on all the cases, and give each case's outputs from one that did not see its fold."""

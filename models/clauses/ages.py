@@ -20,6 +20,7 @@ _FROM = re.compile(
     re.I,
 )
 _OVER = re.compile(rf"\b(?:over|above|older than) (?:(?:the )?age (?:of )?{_N}|{_N} years (?:of age|old))", re.I)
+_ABOUT_AGE = re.compile(r"\d|\bage", re.I)
 _SPELT = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
     eighteen nineteen twenty twenty-one twenty-two""".split()  # noqa: SIM905
 _SPELT_AGE = re.compile(rf"(?:(?<=\bage )|(?<=\bage of ))(?:{'|'.join(_SPELT)})(?![\w-]| \()", re.I)
@@ -27,6 +28,8 @@ _SPELT_AGE = re.compile(rf"(?:(?<=\bage )|(?<=\bage of ))(?:{'|'.join(_SPELT)})(
 
 def ages(text: str) -> tuple[int | None, int | None]:
     """The youngest and oldest age that a text allows. Two open ranges, such as children and adults, allow any."""
+    if not _ABOUT_AGE.search(text):
+        return None, None
     text = _SPELT_AGE.sub(lambda spelt: str(_SPELT.index(spelt[0].lower()) + 1), text)
     if between := _BETWEEN.search(text):
         return int(between[1]), int(between[2])
