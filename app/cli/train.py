@@ -1,6 +1,5 @@
-"""Training and evaluating the retriever."""
+"""Training and evaluating the models."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
@@ -51,11 +50,10 @@ def train(
 ) -> None:
     """Train the models on labelled codes and clauses."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
-    from covertrace.models.settings import changed
     from covertrace.models.training.recipe import RECIPES
 
     given = dict(change.partition("=")[::2] for change in changes or ())
-    chosen = changed(RECIPES[recipe], {"base": base} | given, "--set")
+    chosen = RECIPES[recipe].with_changes(({"base": base} if base else {}) | given, "--set")
     labelled = _labelled(labels, plans, codes)
     with _train_extra():
         from covertrace.models.training import run
@@ -87,28 +85,29 @@ def evaluate(
     codes: CodesOption = None,
     model: Annotated[str | None, typer.Option(help="A folder that `train` wrote. [default: the model in use]")] = None,
     threshold: Annotated[float | None, typer.Option(help="τ: a lower chance escalates. [default: 0.25]")] = None,
-    untrained: Annotated[bool, typer.Option(help="Also score the base encoder with no training.")] = True,
+    untrained: Annotated[bool, typer.Option(help="Also score the shipped trees with the bare cross-encoder.")] = True,
     plot: Annotated[Path | None, typer.Option(help="Draw errors against escalations to this .png or .svg.")] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Score the retriever, untrained and trained, against your own labels."""
     from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.clauses.folder import open_folder
     from covertrace.models.retrieval.retriever import Retriever
-    from covertrace.models.retrieval.settings import PREFIX, Settings
+    from covertrace.models.retrieval.settings import Settings
     from covertrace.models.settings import changed
     from covertrace.models.training.evaluation import systems
 
     settings = changed(Settings.from_environment(), {"model": model, "threshold": threshold}, "an option")
-    if model:
-        os.environ[f"{PREFIX}MODEL"] = model  # Its clause model reads the plans too.
-    vocabulary = load_vocabulary()
-    labelled = [systems.tie(plan, vocabulary) for plan in _labelled(labels, plans, codes) if plan.labels]
-    for name, _, tied in labelled:
-        _say_lost(name, sum(not row.deciding and not row.silent for row in tied), len(tied))
+    vocabulary, reader = load_vocabulary(), open_folder(settings.model)
     retrievers = {
         name: Retriever(vocabulary, changed(settings, {"untrained": name == systems.UNTRAINED}, "an option"))
         for name in ([systems.UNTRAINED] if untrained else []) + [systems.TRAINED]
     }
+    labelled = [systems.tie(plan, vocabulary, reader) for plan in _labelled(labels, plans, codes) if plan.labels]
+    if not labelled:
+        raise InputError("the keys label only clauses, and evaluating needs labelled codes")
+    for name, _, tied in labelled:
+        _say_lost(name, sum(not row.deciding and not row.silent for row in tied), len(tied))
     with progress() as bars:
         task = bars.add_task("Scoring", total=len(retrievers) * sum(len(plan.rows) for plan in labelled))
         results = systems.evaluate(labelled, vocabulary, retrievers, partial(bars.advance, task))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from covertrace.models.clauses.openers import in_context
 from covertrace.models.clauses.overrides import Mark, Overrides
 from covertrace.models.clauses.provisions import drawn, provisions_of
 from covertrace.models.clauses.splitting import Piece, split
@@ -66,7 +67,7 @@ def contents_of(
     ]
     provisions = [
         replace(each, options=()) if option else each
-        for each in provisions_of(layout, type_pieces(pieces, marks, model))
+        for each in provisions_of(layout, type_pieces(pieces, marks, model, apart=bool(stated)))
         if not (option and each.options) or any(names_option(option, name) for name in each.options)
     ]
     return Contents(
@@ -81,16 +82,21 @@ def contents_of(
     )
 
 
-def type_pieces(pieces: Sequence[Piece], marks: Sequence[Mark], model: "ClauseModel") -> list[Typed]:
-    """The model reads a section that is marked as benefits under a heading that says so."""
+def type_pieces(pieces: Sequence[Piece], marks: Sequence[Mark], model: "ClauseModel", *, apart: bool) -> list[Typed]:
+    """The model reads a section that is marked as benefits under a heading that says so.
+
+    `apart` says that the pieces come without the headings that stood between them.
+    """
     shown = [
         replace(piece, heading=(_AS_A_BENEFIT, *piece.heading[-1:])) if mark.kind == "benefit" else piece
         for piece, mark in zip(pieces, marks, strict=True)
     ]
-    wanted = {number for number, mark in enumerate(marks) if mark.kind in ("benefit", "exclusion", "prior_auth")}
+    shown, places = in_context(shown) if apart else (shown, list(range(len(shown))))
+    wanted = {at for at, mark in zip(places, marks, strict=True) if mark.kind in ("benefit", "exclusion", "prior_auth")}
+    readings = model.read(shown, wanted)
     return [
-        Typed(piece, *reading).marked(*mark) if any(mark) else Typed(piece, *reading)
-        for piece, reading, mark in zip(pieces, model.read(shown, wanted), marks, strict=True)
+        Typed(piece, *readings[at]).marked(*mark) if any(mark) else Typed(piece, *readings[at])
+        for piece, at, mark in zip(pieces, places, marks, strict=True)
     ]
 
 

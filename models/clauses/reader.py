@@ -49,7 +49,7 @@ def read_plan(
     path = Path(path)
     vocabulary, reader = load_vocabulary(), reader or open_folder()
     read = [_read(path, vocabulary, reader, pages, option, _corrections(overrides), on_page)]
-    read += [_read(Path(rider), vocabulary, reader, None, option, "", on_page) for rider in riders]
+    read += [_read(Path(rider), vocabulary, reader, None, option, "", on_page, is_rider=True) for rider in riders]
     provisions = tuple(each for index, (_, contents) in enumerate(read) for each in _numbered(contents, index))
     options = tuple(dict.fromkeys(name for _, contents in read for name in contents.options))
     chosen = _chosen(option, options)
@@ -107,12 +107,13 @@ def _read(
     option: str | None,
     corrections: str,
     on_page: OnPage | None,
+    is_rider: bool = False,
 ) -> tuple[Document, Contents]:
     def read() -> Contents:
         from covertrace.models.clauses.model import load_model
 
         contents = read_document(path.name, data, load_model(vocabulary, reader), pages, option, corrections, on_page)
-        if not _is_health_plan(contents, vocabulary):
+        if not _is_health_plan(contents, vocabulary, is_vouched_for=is_rider or bool(corrections)):
             raise InputError(
                 "no benefits or exclusions for health services were found; "
                 "if it is a health plan, mark them with --overrides"
@@ -122,14 +123,19 @@ def _read(
     with _about(path):
         data = _bytes(path)
         sha256 = hashlib.sha256(data).hexdigest()
-        key = sha256, path.suffix, pages, option, corrections, reader.version(vocabulary)
+        key = sha256, path.suffix, pages, option, corrections, is_rider, reader.version(vocabulary)
         contents = remembered(key, Contents, read)
     return Document(name=path.name, sha256=sha256, pages=contents.pages), contents
 
 
-def _is_health_plan(contents: Contents, vocabulary: Vocabulary) -> bool:
-    """Whether it has many benefits and exclusions that name a service or a code, or else a fair share of its few do."""
+def _is_health_plan(contents: Contents, vocabulary: Vocabulary, is_vouched_for: bool) -> bool:
+    """Whether it has many benefits and exclusions that name a service or a code, or else a fair share of its few do.
+
+    Those of a plan's rider, or of a file that the user has marked, need name none.
+    """
     working = [each for each in contents.provisions if each.kind in ("benefit", "exclusion", "prior_auth")]
+    if is_vouched_for:
+        return bool(working)
     naming = (each for each in working if names_a_service(" ".join((*each.heading[-1:], each.text)), vocabulary))
     count = len(list(islice(naming, _SURELY_A_PLAN)))
     return count == _SURELY_A_PLAN or count > len(working) * _SHARE_IN_A_PLAN

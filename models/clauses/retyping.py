@@ -27,7 +27,7 @@ def current(plan: Plan, vocabulary: Vocabulary, folder: ClauseFolder | None = No
     pieces = [piece for number, each in enumerate(plan.provisions) for piece in _pieces(number, each)]
     marks = [_mark(plan.provisions[piece.element], piece) for piece in pieces]
     clauses: defaultdict[int, list[Clause]] = defaultdict(list)
-    for each in type_pieces(pieces, marks, load_model(vocabulary, folder)):
+    for each in type_pieces(pieces, marks, load_model(vocabulary, folder), apart=True):
         clauses[each.piece.element].append(each.clause(each.piece.start, each.piece.note))
     provisions = (replace(each, clauses=tuple(clauses[number])) for number, each in enumerate(plan.provisions))
     return replace(plan, provisions=tuple(provisions), read_by=folder.version(vocabulary))

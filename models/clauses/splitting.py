@@ -39,10 +39,10 @@ def split(elements: Sequence[Element]) -> list[Piece]:
     """Every word of the elements, in order. A row's cells follow its first words; a footnote is read once."""
     pieces: list[Piece] = []
     depths: list[int] = []
+    lead_ins = {at: last_sentence(elements[at].text.value) for at in {e.parent for e in elements} if at is not None}
     for number, element in enumerate(elements):
-        parent = None if element.parent is None else elements[element.parent]
         depths.append(0 if element.parent is None else depths[element.parent] + 1)
-        lead_in = last_sentence(parent.text.value) if parent else ""
+        lead_in = "" if element.parent is None else lead_ins[element.parent]
         form: ClauseForm = "sentence" if element.form == "paragraph" else element.form
         like = Piece(text=Text(), form=form, heading=element.heading, element=number, lead_in=lead_in, depth=depths[-1])
         pieces += pieces_of(element.text, like)

@@ -29,6 +29,14 @@ class Encoder:
     base: str
     revision: str | None = None
 
+    @classmethod
+    def pinned(cls, base: str, revision: str | None) -> "Encoder":
+        """A base, named so that it is the same one later and elsewhere: by its absolute path, or by its commit."""
+        if Path(base).is_dir():
+            return cls(None, str(Path(base).resolve()))
+        # The hub's cache names each snapshot after its commit.
+        return cls(None, base, cls(None, base, revision).file(CONFIG).parent.name)
+
     @cached_property
     def config(self) -> dict[str, Any]:
         with reading(path := self.file(CONFIG)):

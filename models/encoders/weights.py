@@ -21,6 +21,12 @@ def adapted(weights: dict[str, Floats], encoder: Encoder) -> dict[str, Floats]:
     The adapter's other tensors replace those of their name.
     """
     adapter = load_weights(path) if (path := encoder.own(ADAPTER)) else {}
+    with reading(f"{path} as an adapter of {encoder.base}"):
+        _fold_in(adapter, weights)
+    return weights
+
+
+def _fold_in(adapter: dict[str, Floats], weights: dict[str, Floats]) -> None:
     for name, array in adapter.items():
         layer, _, part = name.rpartition(".")
         if part == "up":
@@ -30,7 +36,6 @@ def adapted(weights: dict[str, Floats], encoder: Encoder) -> dict[str, Floats]:
             weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + array * adapter[f"{layer}.scale"]
         elif part not in ("down", "scale"):
             weights[name] = array
-    return weights
 
 
 def load_weights(path: Path) -> dict[str, Floats]:

@@ -13,11 +13,17 @@ from lightgbm import Booster
 
 from covertrace.models.encoders.encoder import reading
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.priors import Priors
+from covertrace.models.retrieval.features import FEATURES
+from covertrace.models.retrieval.priors import OF_LINK, Priors
+from covertrace.schemas.base import InputError
+
+_COLUMNS = (*FEATURES, *OF_LINK)
+_OTHER_FEATURES = "were trained on another release's features: train the model again"
 
 
 class _Stored(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
+    features: tuple[str, ...] = _COLUMNS
     boosters: dict[str, str]
     counts: dict[str, int]
 
@@ -34,6 +40,8 @@ class Trees:
         with reading(path):
             stored = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=_Stored)
             boosters = {name: Booster(model_str=text) for name, text in stored.boosters.items()}
+        if stored.features != _COLUMNS:
+            raise InputError(f"the trees in {path} {_OTHER_FEATURES}")
         return cls(boosters, Priors(Counter(stored.counts)))
 
     def save(self, path: Path) -> None:
@@ -42,7 +50,10 @@ class Trees:
         path.write_bytes(gzip.compress(msgspec.json.encode(stored), mtime=0))
 
     def chances(self, name: str, tables: Sequence[Floats]) -> list[Floats]:
-        return predict(self.boosters[name], tables)
+        booster = self.boosters.get(name)
+        if booster is None or any(table.shape[1] != booster.num_feature() for table in tables[:1]):
+            raise InputError(f"the model's {name} trees {_OTHER_FEATURES}")
+        return predict(booster, tables)
 
 
 def predict(booster: Booster, tables: Sequence[Floats]) -> list[Floats]:

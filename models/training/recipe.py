@@ -1,11 +1,12 @@
 """How to train: further from the shipped model, everything afresh, or the paper's encoder."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from covertrace.models.settings import Count, Positive
+from covertrace.models.settings import Count, Positive, changed
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -36,6 +37,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     validation_plans: str = ""
     checkpoint_every: Positive = 100
     seed: Count = 0
+
+    def with_changes(self, changes: Mapping[str, str], source: str) -> "Recipe":
+        """Another base does not keep the revision of the one that it replaces."""
+        pins = {"base": "revision", "clause_base": "clause_revision"}
+        unpinned = {pin: None for base, pin in pins.items() if base in changes}
+        return changed(msgspec.structs.replace(self, **unpinned), changes, source)
 
 
 RECIPES = {

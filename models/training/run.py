@@ -1,7 +1,7 @@
 """A whole training run, from labelled plans to a model folder."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +13,9 @@ from accelerate import Accelerator, DistributedDataParallelKwargs  # type: ignor
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses import folder as clause_folder
 from covertrace.models.clauses.retyping import current
-from covertrace.models.documents.layout import read_layout
-from covertrace.models.encoders.encoder import Encoder
 from covertrace.models.retrieval.model import TREES, Calibration, Model
 from covertrace.models.retrieval.trees import Trees
-from covertrace.models.training.clauses.examples import labelled_document
-from covertrace.models.training.clauses.fitting import fit_clauses
+from covertrace.models.training.clauses.run import STAMP, OnProgress, fit_clause_models
 from covertrace.models.training.encoder.examples import validation_plans
 from covertrace.models.training.encoder.folders import claim, starting_model
 from covertrace.models.training.encoder.run import fit_encoder
@@ -28,9 +25,6 @@ from covertrace.models.training.recipe import Recipe
 from covertrace.models.training.trees.cases import Case, cases_of
 from covertrace.models.training.trees.fitting import Fitter
 from covertrace.schemas.base import InputError
-
-OnProgress = Callable[[str, int, int, float], None]
-"""Gets the name of a stage, its step, their number and the loss."""
 
 FOLDS = "folds"
 
@@ -52,8 +46,11 @@ def train(
     Trees must learn from clauses as an unseen plan's are read. So a run afresh also trains a clause model without each
     fold, and leaves in FOLDS a whole model that never saw that fold's plans.
     """
+    if not any(plan.labels for plan in plans):
+        raise InputError("the keys label only clauses, and training needs labelled codes too")
     start, folds = starting_model(recipe), folds_of(plans, recipe.folds)
-    aside = validation_plans(sorted({plan.name for plan in plans}), recipe)
+    start_trees = None if recipe.afresh else Trees.load(start.trees)
+    aside = validation_plans(sorted({plan.name for plan in plans if plan.labels}), recipe)
     claim(out)
     accelerator = Accelerator(
         mixed_precision="bf16" if recipe.bf16 else "no",
@@ -63,13 +60,14 @@ def train(
     readers = {fold: out / FOLDS / str(fold) if recipe.afresh else start.folder for fold in folds.values()}
     with accelerator.main_process_first():
         if recipe.afresh:
-            _fit_clause_models(plans, folds, vocabulary, recipe, out, on_progress)
+            taught = {out / FOLDS / str(n): [p for p in plans if folds[p.name] != n] for n in sorted(readers)}
+            fit_clause_models(taught | {out: plans}, vocabulary, recipe, on_progress)
         elif start.folder and (own := start.folder / clause_folder.SUBFOLDER).is_dir():
             shutil.copytree(own, out / own.name, dirs_exist_ok=True)
     cases = list(_cases(plans, folds, readers, vocabulary, on_progress))
     if not any(case.grades["governing"].any() for case in cases if case.label.plan not in aside):
         raise InputError("no label of the training plans cites a benefit or an exclusion that its plan holds")
-    fitter = Fitter(cases, None if recipe.afresh else Trees.load(start.trees), recipe.seed)
+    fitter = Fitter(cases, start_trees, recipe.seed)
     trees, held_out = fitter.fit()
     if accelerator.is_main_process:
         trees.save(out / TREES)
@@ -77,33 +75,12 @@ def train(
             _save_folds(fitter.without_fold, folds, start, out)
     scored = [(case, held.chances["governing"]) for case, held in zip(cases, held_out, strict=True)]
     loss = fit_encoder(scored, aside, start, vocabulary, recipe, accelerator, out, partial(on_progress, "Encoder"))
+    if not accelerator.is_main_process:
+        return None
+    for stamp in out.rglob(STAMP):
+        stamp.unlink()
     lost = {plan.name: sum(case.is_lost for case in cases if case.label.plan == plan.name) for plan in plans}
-    return Outcome(len(cases), lost, sorted(aside), loss) if accelerator.is_main_process else None
-
-
-def _fit_clause_models(
-    plans: Sequence[LabelledPlan],
-    folds: dict[str, int],
-    vocabulary: Vocabulary,
-    recipe: Recipe,
-    out: Path,
-    on_progress: OnProgress,
-) -> None:
-    base = Encoder(None, recipe.clause_base, recipe.clause_revision)
-    models = {out / FOLDS / str(fold): fold for fold in sorted(set(folds.values()))} | {out: -1}
-    wanted = {path / clause_folder.SUBFOLDER: fold for path, fold in models.items()}
-    wanted = {path: fold for path, fold in wanted.items() if not (path / clause_folder.MANIFEST).exists()}
-    documents = [
-        labelled_document(plan.key, read_layout(plan.file.name, plan.file.read_bytes(), plan.pages), vocabulary)
-        for plan in plans
-        if plan.key and wanted
-    ]
-    for number, (path, fold) in enumerate(wanted.items(), 1):
-        taught = [document for document in documents if folds[document.key.plan] != fold]
-        if not any(document.key.clauses for document in taught):
-            raise InputError("training afresh needs keys that label the clauses of plans from two issuers or more")
-        on_step = partial(on_progress, f"Clause model {number} of {len(wanted)}")
-        fit_clauses(taught, base, vocabulary, path, recipe, on_step)
+    return Outcome(len(cases), lost, sorted(aside), loss)
 
 
 def _cases(

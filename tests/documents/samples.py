@@ -1,4 +1,4 @@
-"""Small helpers for looking at plans and drawing pages."""
+"""Small helpers for drawing pages."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -7,21 +7,6 @@ from reportlab.pdfgen.canvas import Canvas
 
 SAMPLE = Path(str(files("covertrace.sample")))
 FILLER = "This line is long enough to show where the right margin of the page lies, as any full line of text does."
-
-
-def texts(plan, kind):
-    """The service's own words in each provision of a kind, without bullets."""
-    return [each.own_text.strip().removeprefix("• ") for each in plan.provisions if each.kind == kind]
-
-
-def find(plan, words, kind=None):
-    """The one provision whose own words hold some."""
-    (found,) = [each for each in plan.provisions if words in each.own_text and kind in (None, each.kind)]
-    return found
-
-
-def notes(provision, role):
-    return [note.text for note in provision.notes if note.role == role]
 
 
 def draw(path, *pages, **settings):

@@ -1,19 +1,18 @@
-"""A small invented plan with its labels, and scorers that stand in for the model."""
+"""A small invented plan, codes that it decides, and a scorer that stands in for the cross-encoder."""
 
 import numpy as np
 
-from covertrace.models.training.labels.format import Governing, Label
 from covertrace.schemas.base import digest
 from covertrace.schemas.plans import Plan, Provision
 
 TEXTS = [
-    ("benefit", "Surgery", "We pay the surgeon and the operating room for operations in a hospital."),
-    ("benefit", "Laboratory", "We pay for blood and urine tests that a doctor orders."),
-    ("benefit", "Maternity care", "We pay for care during pregnancy and for the birth."),
-    ("benefit", "Medical equipment", "We pay to rent durable medical equipment such as a wheelchair."),
-    ("exclusion", "Exclusions", "Hearing aids and their batteries."),
-    ("exclusion", "Exclusions", "Acupuncture, for any condition."),
-    ("exclusion", "Exclusions", "Cosmetic surgery, such as a facelift."),
+    ("benefit", "Surgery", "We cover surgery in a hospital, including the surgeon and the operating room."),
+    ("benefit", "Laboratory", "We cover laboratory tests that a doctor orders."),
+    ("benefit", "Maternity care", "We cover maternity care during pregnancy and for the birth."),
+    ("benefit", "Medical equipment", "We cover durable medical equipment, such as a wheelchair."),
+    ("exclusion", "Exclusions", "We do not cover hearing aids."),
+    ("exclusion", "Exclusions", "We do not cover acupuncture."),
+    ("exclusion", "Exclusions", "We do not cover cosmetic surgery, such as a facelift."),
     ("definition", "Definitions", "Acupuncture means treatment with fine needles."),
 ]
 CODES = [
@@ -30,6 +29,7 @@ QUERIES = [(code, description) for code, description, *_ in CODES]
 
 
 def plan_of(texts=TEXTS, name="gold"):
+    """A plan whose clauses have yet to be typed."""
     provisions = tuple(
         Provision(id=f"p{number}", kind=kind, heading=(heading,), text=text, page=number + 1, last_page=number + 1)
         for number, (kind, heading, text) in enumerate(texts)
@@ -37,21 +37,8 @@ def plan_of(texts=TEXTS, name="gold"):
     return Plan(plan_id=name, version=digest(name, provisions), title=name, provisions=provisions)
 
 
-def labels_of(name="gold"):
-    return [
-        Label(
-            plan=name,
-            code=code,
-            description=text,
-            indication=indication,
-            provisions=() if at is None else (Governing(id=f"p{at}"),),
-        )
-        for code, text, indication, at in CODES
-    ]
-
-
 class FixedScorer:
-    """Gives each query's passages these logits, in the plan's order."""
+    """Gives the pairs of each call these logits, in turn."""
 
     queries_at_once = 3
 

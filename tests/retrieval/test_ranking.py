@@ -1,101 +1,82 @@
-"""Softmax, threshold, caps and caches, with a stand-in scorer; then the shipped model."""
+"""Threshold, caps, outcomes and caches, with the shipped model on the plainest wording."""
 
-import math
 import sqlite3
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from covertrace.models.retrieval.cache import RankingCache
-from covertrace.models.retrieval.model import Calibration, Model
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.retrieval.settings import Settings
-from covertrace.models.retrieval.shortlist import best_windows
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Ranking
 from tests.retrieval.samples import CODES, QUERIES, TEXTS, FixedScorer, plan_of
 
 
-def rank(vocabulary, scorer, plan=None, **settings):
-    retriever = Retriever(vocabulary, Settings(untrained=True, **settings), scorer)
-    return next(retriever.rank(plan or plan_of(), QUERIES[:1]))
+def rank(vocabulary, plan=None, query=QUERIES[0], **settings):
+    return next(Retriever(vocabulary, Settings(**settings), FixedScorer()).rank(plan or plan_of(), [query]))
 
 
 def ids(passages):
     return [passage.provision_id for passage in passages]
 
 
-def test_keeps_the_passages_whose_share_is_above_the_threshold(vocabulary):
-    ranking = rank(vocabulary, FixedScorer(np.log([0.3, 0.01, 0.01, 0.01, 0.45, 0.21, 0.01])))
-    assert ids(ranking.kept) == ["p4", "p0"]
-    assert [passage.probability for passage in ranking.nearest[:3]] == pytest.approx([0.45, 0.3, 0.21])
+def test_the_shipped_model_finds_each_governing_provision(vocabulary):
+    *rankings, silent = Retriever(vocabulary).rank(plan_of(), QUERIES)
+    assert [ids(ranking.kept)[:1] for ranking in rankings] == [[f"p{at}"] for *_, at in CODES[:-1]]
+    assert silent.outcomes[0].indication == "escalated"
 
 
-def test_a_flat_ranking_is_the_placeholder_and_ties_go_to_the_earlier_passage(vocabulary):
-    ranking = rank(vocabulary, FixedScorer())
-    assert ranking.kept == ()
-    assert ids(ranking.nearest) == [f"p{number}" for number in range(7)]
+def test_keeps_the_passages_above_the_threshold_and_with_none_is_the_placeholder(vocabulary):
+    best = rank(vocabulary).nearest[0]
+    assert rank(vocabulary, threshold=best.probability - 0.001).kept[0] == best
+    placeholder = rank(vocabulary, threshold=best.probability)
+    assert (placeholder.kept, placeholder.nearest[0]) == ((), best)
 
 
 def test_benefits_and_exclusions_are_capped_apart(vocabulary):
-    plan = plan_of([(kind, "Section", f"Item {number}") for kind in ("benefit", "exclusion") for number in range(8)])
-    ranking = rank(vocabulary, FixedScorer(), plan, threshold=0.0, shortlist=0, nearest=3)
-    assert ids(ranking.kept) == [f"p{number}" for number in (*range(5), *range(8, 13))]
-    assert len(ranking.nearest) == 3
+    places = ("an office", "a hospital", "a clinic")
+    texts = [("benefit", "Acupuncture", f"We cover acupuncture in {place}.") for place in places]
+    texts += [("exclusion", "Exclusions", f"We do not cover acupuncture in {place}.") for place in places]
+    for caps, kind in [((1, 0), "benefit"), ((0, 1), "exclusion")]:
+        ranking = rank(
+            vocabulary, plan_of(texts), QUERIES[5], threshold=0, max_benefits=caps[0], max_exclusions=caps[1]
+        )
+        assert [texts[int(name[1:])][0] for name in ids(ranking.kept)] == [kind]
 
 
-@pytest.mark.parametrize(("logits", "winner"), [((9, 10), "p1"), ((10, 9), "p0")])
-def test_half_precision_logits_of_nine_and_ten_do_not_tie(vocabulary, logits, winner):
-    ranking = rank(vocabulary, FixedScorer(logits, np.float16), plan_of(TEXTS[:2]))
-    assert ids(ranking.nearest)[0] == winner
-    assert ranking.nearest[0].probability == pytest.approx(math.e / (1 + math.e))
-
-
-def test_silence_takes_the_share_of_a_lone_weak_passage(vocabulary, tmp_path):
-    replace(Model.open().manifest, calibration=Calibration(encoder=2.0, silence=1.0)).save(tmp_path)
-    retriever = Retriever(vocabulary, Settings(model=str(tmp_path)), FixedScorer([-1.0]))
-    (ranking,) = retriever.rank(plan_of(TEXTS[:1]), QUERIES[:1])
-    assert (ranking.kept, ranking.nearest[0].logit) == ((), -3.0)
-    assert ranking.nearest[0].probability == pytest.approx(1 / (1 + math.exp(3)))
+def test_an_outcome_quotes_only_a_clause_that_could_support_it(vocabulary):
+    for ranking in Retriever(vocabulary).rank(plan_of(), QUERIES):
+        quoted = {each.indication: each.passage for each in ranking.outcomes}
+        assert quoted["escalated"] is None
+        assert all(0 <= each.confidence <= 1 for each in ranking.outcomes)
+        for indication, kind in [("covered", "benefit"), ("excluded", "exclusion")]:
+            if indication in quoted:
+                assert TEXTS[int(ranking.nearest[quoted[indication]].provision_id[1:])][0] == kind
 
 
 @pytest.mark.parametrize("texts", [[], TEXTS[-1:]])
 def test_a_plan_with_no_benefit_or_exclusion_gives_the_placeholder(vocabulary, texts):
-    assert rank(vocabulary, FixedScorer(), plan_of(texts)).nearest == ()
+    assert rank(vocabulary, plan_of(texts)).nearest == ()
 
 
-def test_only_the_shortlist_is_scored(vocabulary):
+def test_rankings_stream_and_a_kind_of_service_is_ranked_once(vocabulary):
     scorer = FixedScorer()
-    ranking = rank(vocabulary, scorer, shortlist=2)
-    assert scorer.calls == [2]
-    assert "p0" in ids(ranking.nearest)
-
-
-@given(st.lists(st.tuples(st.integers(0, 9), st.integers(-3, 3)), min_size=1, max_size=60), st.integers(1, 5))
-def test_the_shortlist_holds_the_best_window_of_each_of_the_best_provisions(windows, limit):
-    owners, scores = np.array(windows).T
-    best = {}
-    for at in sorted(range(len(windows)), key=lambda at: -scores[at]):
-        best.setdefault(owners[at], at)
-    assert best_windows(owners, scores.astype(float), limit).tolist() == list(best.values())[:limit]
-
-
-def test_rankings_stream_and_a_repeat_never_reaches_the_model(vocabulary):
-    scorer = FixedScorer()
-    retriever = Retriever(vocabulary, Settings(), scorer)
-    rankings = retriever.rank(plan_of(), [QUERIES[0], *QUERIES, *QUERIES])
+    retriever = Retriever(vocabulary, Settings(shortlist=0), scorer)
+    rankings = retriever.rank(plan_of(), [*QUERIES, *QUERIES])
     next(rankings)
-    assert scorer.calls == [14]
-    assert len(list(rankings)) == 16
-    assert retriever.pairs_scored == sum(scorer.calls) == 56
-    assert retriever.cached(plan_of(), *QUERIES[0])
-    assert not retriever.cached(plan_of(), QUERIES[0][0], "Something else")
+    assert not retriever.cached(plan_of(), *QUERIES[-1])
+    assert len(list(rankings)) == 15
+    assert retriever.pairs_scored == sum(scorer.calls) > 0
+    assert len(scorer.calls) <= 3
+    assert retriever.cached(plan_of(), QUERIES[0][0], None)
     assert not retriever.cached(plan_of(TEXTS[1:]), *QUERIES[0])
+
+
+def test_an_unlisted_code_is_ranked_by_its_description(vocabulary):
+    retriever = Retriever(vocabulary)
+    assert retriever.kind("97799", "Acupuncture") != retriever.kind("97799", "Massage therapy")
 
 
 def test_settings_that_change_an_answer_change_the_version(vocabulary):
@@ -110,14 +91,6 @@ def test_settings_come_from_variables(monkeypatch):
     monkeypatch.setenv("COVERTRACE_RETRIEVER_SHORTLIST", "-1")
     with pytest.raises(InputError, match="shortlist"):
         Settings.from_environment()
-
-
-@pytest.mark.parametrize("manifest", [None, "{", '{"format": 2, "base": "x", "features": {}}'])
-def test_a_folder_that_is_no_model_is_refused(vocabulary, tmp_path, manifest):
-    if manifest:
-        (tmp_path / "retriever.json").write_text(manifest)
-    with pytest.raises(InputError, match="not a model folder"):
-        Retriever(vocabulary, Settings(model=str(tmp_path)))
 
 
 def test_both_caches_are_bounded(tmp_path, monkeypatch):
@@ -145,22 +118,17 @@ def test_a_damaged_disk_cache_costs_only_time(tmp_path, monkeypatch, whole_file)
     assert cache.get("key") == ranking
 
 
-def test_the_shipped_model_finds_each_governing_provision(vocabulary):
-    rankings = Retriever(vocabulary).rank(plan_of(), QUERIES)
-    assert [ids(ranking.kept)[:1] for ranking in rankings] == [[] if at is None else [f"p{at}"] for *_, at in CODES]
-
-
 def test_a_ranking_depends_on_neither_its_batch_nor_the_threads(vocabulary):
     together = list(Retriever(vocabulary, Settings(disk_cache=0, threads=3, device="cpu")).rank(plan_of(), QUERIES))
     retriever = Retriever(vocabulary, Settings(disk_cache=0, threads=1, device="cpu"))
     assert [next(retriever.rank(plan_of(), [query])) for query in reversed(QUERIES)] == together[::-1]
 
 
-@pytest.mark.parametrize("shortlist", [0, 16])
-def test_the_window_at_the_end_of_a_long_section_ranks_first(vocabulary, shortlist):
+@pytest.mark.parametrize("shortlist", [0, 4])
+def test_the_sentence_at_the_end_of_a_long_section_ranks_first(vocabulary, shortlist):
     sentence = "Acupuncture (97810) is excluded."
     long = "Charges that arrive late, or that another party must pay, are not the plan's to bear. " * 50 + sentence
-    plan = plan_of([*TEXTS[:5], ("exclusion", "Other limits", long)])
+    plan = plan_of([*TEXTS[:5], ("benefit", "Other limits", long)])
     (ranking,) = Retriever(vocabulary, Settings(shortlist=shortlist)).rank(plan, [("97810", "Acupuncture session")])
     best = ranking.kept[0]
     assert best.provision_id == "p5"
@@ -176,10 +144,10 @@ import sys
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.schemas.plans import Plan, Provision
-provision = Provision(id="p", kind="benefit", text="Surgery", page=1, last_page=1)
+provision = Provision(id="p", kind="benefit", text="We cover surgery.", page=1, last_page=1)
 plan = Plan(plan_id="a", version="1", title="", provisions=(provision,))
 print(*Retriever(load_vocabulary()).rank(plan, [("27447", None)]))
-print(*sorted({"torch", "onnxruntime", "tokenizers", "covertrace.models.training.encoder"} & set(sys.modules)))
+print(*sorted({"torch", "onnxruntime", "tokenizers", "covertrace.models.training"} & set(sys.modules)))
 """
     first, second = (subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() for _ in range(2))
     assert first[0] == second[0]

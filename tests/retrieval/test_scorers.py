@@ -7,24 +7,26 @@ import numpy as np
 import pytest
 import torch
 
-from covertrace.models.retrieval import attention, scorers, torch_scorer
+from covertrace.models.encoders.encoder import CONFIG
+from covertrace.models.retrieval.encoder import attention, scorers, torch_scorer
+from covertrace.models.retrieval.encoder.cpu_scorer import CpuScorer
 from covertrace.models.retrieval.encoder.network import forward_of, load_network, merge_adapter, padded_logits
 from covertrace.models.retrieval.encoder.scorers import choose_device, load_scorer
 from covertrace.models.retrieval.encoder.torch_scorer import TorchScorer
 from covertrace.models.retrieval.model import Manifest, Model
-from covertrace.models.retrieval.onnx_scorer import OnnxScorer
+from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.retrieval.settings import Settings
 from covertrace.schemas.base import InputError
-from tests.retrieval.samples import QUERIES, TEXTS
+from tests.retrieval.samples import QUERIES, TEXTS, plan_of
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 @pytest.fixture(scope="module")
-def pairs(tokens):
-    return [
-        (tokens.query(query, ""), tokens.windows("", text)[0].ids) for _, query in QUERIES[:4] for *_, text in TEXTS
-    ]
+def pairs():
+    tokenizer = Model.open().encoder.tokenizer()
+    encoded = [tokenizer.encode(query, text) for _, query in QUERIES[:4] for *_, text in TEXTS]
+    return [tuple(np.split(np.array(each.ids, np.int32), [each.type_ids.index(1)])) for each in encoded]
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +44,22 @@ def test_packed_batches_give_transformers_logits(network, pairs, batch_tokens):
 
 def test_eight_bit_logits_are_close_to_transformers(network, pairs):
     exact = padded_logits(network, pairs).numpy()
-    assert np.std(OnnxScorer(Model.open()).score(pairs) - exact) < 0.06 * np.std(exact)
+    assert np.std(CpuScorer(Model.open().encoder).score(pairs) - exact) < 0.06 * np.std(exact)
 
 
 def test_half_precision_logits_are_close_to_transformers(network, pairs):
     logits = TorchScorer(forward_of(copy.deepcopy(network).half()), 100_000, 1).score(pairs[:8])
     assert logits == pytest.approx(padded_logits(network, pairs[:8]).numpy(), abs=0.1)
+
+
+def test_torch_and_the_cpus_graph_rank_alike(network, vocabulary):
+    settings = Settings(device="cpu", shortlist=0, disk_cache=0)
+    in_torch = Retriever(vocabulary, settings, TorchScorer(forward_of(network), 100_000, 1024))
+    rankings = (each.rank(plan_of(), QUERIES[:-1]) for each in (Retriever(vocabulary, settings), in_torch))
+    for ours, theirs in zip(*rankings, strict=True):
+        assert ours.nearest[0].provision_id == theirs.nearest[0].provision_id
+        assert ours.nearest[0].probability == pytest.approx(theirs.nearest[0].probability, abs=0.05)
+    assert in_torch.pairs_scored
 
 
 def documented_varlen_attn(query, key, value, query_bounds, key_bounds, most_queries, most_keys):
@@ -157,8 +169,9 @@ def test_asking_for_a_gpu_that_is_not_there_is_refused(monkeypatch):
         choose_device("cuda")
 
 
-def test_a_gpu_machine_without_torch_uses_its_cpu(monkeypatch, tiny):
-    other_encoder = Model(None, Manifest(base=tiny("roberta"), features={}))
+def test_a_gpu_machine_without_torch_uses_its_cpu(monkeypatch, tmp_path):
+    (tmp_path / CONFIG).write_text('{"architectures": ["RobertaModel"]}')
+    other_encoder = Model(None, Manifest(base=str(tmp_path)))
     monkeypatch.setattr(scorers, "_has_gpu_driver", lambda: True)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert choose_device("auto") == "cpu"

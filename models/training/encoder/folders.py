@@ -5,9 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
-from covertrace.models.encoders.encoder import ADAPTER, CONFIG, TOKENIZER, WEIGHTS
+from covertrace.models.encoders.encoder import ADAPTER, CONFIG, TOKENIZER, WEIGHTS, Encoder
 from covertrace.models.retrieval.model import MANIFEST, Manifest, Model
 from covertrace.models.training.encoder.adapter import save_adapter
 from covertrace.models.training.recipe import Recipe
@@ -15,22 +13,14 @@ from covertrace.schemas.base import InputError
 
 
 def starting_model(recipe: Recipe) -> Model:
-    """A model that was trained before, or a bare encoder. One from the hub is pinned to its commit."""
+    """A model that was trained before, or a bare encoder."""
     if recipe.base is None or Path(recipe.base, MANIFEST).exists():
         return Model.open(recipe.base)
-    local = Path(recipe.base).is_dir()
+    base = Encoder.pinned(recipe.base, recipe.revision)
     manifest = Manifest(
-        base=str(Path(recipe.base).resolve()) if local else recipe.base,
-        revision=recipe.revision,
-        query_tokens=recipe.query_tokens,
-        window_tokens=recipe.window_tokens,
+        base=base.base, revision=base.revision, query_tokens=recipe.query_tokens, window_tokens=recipe.window_tokens
     )
-    if local:
-        return Model(None, manifest)
-    commit = (
-        Model(None, manifest).encoder.file(CONFIG).parent.name
-    )  # The hub's cache names each snapshot after its commit.
-    return Model(None, replace(manifest, revision=commit))
+    return Model(None, manifest)
 
 
 def claim(out: Path) -> None:

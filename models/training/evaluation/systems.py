@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.builders import build_rules
+from covertrace.models.clauses.folder import ClauseFolder
 from covertrace.models.clauses.retyping import current
 from covertrace.models.retrieval.index import Index
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
+from covertrace.models.rules.write.local import write_rules
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.models.training.evaluation.figures import Row, Said, figures
 from covertrace.models.training.labels.files import LabelledPlan
 from covertrace.models.training.labels.grading import Finder
@@ -29,8 +31,8 @@ class TiedPlan(NamedTuple):
     rows: list[Row]
 
 
-def tie(labelled: LabelledPlan, vocabulary: Vocabulary) -> TiedPlan:
-    plan = current(labelled.read(), vocabulary)
+def tie(labelled: LabelledPlan, vocabulary: Vocabulary, reader: ClauseFolder) -> TiedPlan:
+    plan = current(labelled.read(reader), vocabulary, reader)
     index = Index(plan, vocabulary)
     finder, rows = Finder(index), []
     for label in labelled.labels:
@@ -73,7 +75,10 @@ def alone(labelled: TiedPlan, rankings: Sequence[Ranking]) -> Iterator[Said]:
 
 
 def with_rules(labelled: TiedPlan, rankings: Sequence[Ranking], vocabulary: Vocabulary) -> Iterator[Said]:
-    assessor = Assessor(labelled.plan, build_rules(labelled.plan, vocabulary), vocabulary)
+    """The rules come from the clauses as the model being scored has read them, which may not be the one in use."""
+    plan = labelled.plan
+    rule_set = seal(plan, write_rules(plan, vocabulary), vocabulary.version, "local", plan.read_by)
+    assessor = Assessor(plan, rule_set, vocabulary)
     for row, ranking in zip(labelled.rows, rankings, strict=True):
         request = Request(request_id="", plan_id=labelled.name, code=row.label.code, description=row.label.description)
         finding = assessor.assess(request, ranking)

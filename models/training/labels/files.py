@@ -57,9 +57,8 @@ def read_labels(
             reading[each.code, description] = msgspec.structs.replace(each, description=description)
     if not labels:
         raise InputError(f"there are no labels in {', '.join(map(str, paths))}")
-    documents = [
-        file for folder in folders for file in sorted(folder.glob("*")) if file.is_file() and file not in files
-    ]
+    taken, beside = {file.resolve() for file in files}, (file for each in folders for file in sorted(each.glob("*")))
+    documents = [file for file in beside if file.is_file() and file.resolve() not in taken]
     return [
         LabelledPlan(
             name,

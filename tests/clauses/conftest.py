@@ -1,0 +1,23 @@
+import textwrap
+
+import pytest
+
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.clauses.reader import read_plan
+
+
+@pytest.fixture(scope="session")
+def vocabulary(private_home):
+    return load_vocabulary()
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads a plan from its text with the shipped model, in the format that a suffix names."""
+
+    def read(text, suffix=".md", **options):
+        path = tmp_path / f"plan{suffix}"
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return read_plan(path, **options)
+
+    return read
