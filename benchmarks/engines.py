@@ -1,4 +1,4 @@
-"""The compiled engine beside experta, on a real plan's rules.
+"""The compiled engine beside experta, on a real plan's rules, in CPU seconds and with the rankings made beforehand.
 
 python -m benchmarks.engines [PLAN]
 """
@@ -7,21 +7,22 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.keys import PLANS
+from benchmarks.retriever_offline import PLAN
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
+from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.decide.engine import load_engine
-from covertrace.schemas.requests import Ranking, Request
+from covertrace.schemas.requests import Request
 
 SECONDS = 3
 
 
 def rate(work, cases):
-    """Cases each second, over whole passes through them."""
-    start, done = time.perf_counter(), 0
-    while (spent := time.perf_counter() - start) < SECONDS:
+    """Cases each CPU second, over whole passes through them."""
+    start, done = time.process_time(), 0
+    while (spent := time.process_time() - start) < SECONDS:
         for case in cases:
             work(*case)
         done += len(cases)
@@ -30,22 +31,18 @@ def rate(work, cases):
 
 def main(path):
     plan, vocabulary = read_plan(path), load_vocabulary()
-    start = time.perf_counter()
+    start = time.process_time()
     rule_set = build_rules(plan, vocabulary)
-    print(f"{path.name}: {len(rule_set.rules)} rules, built in {time.perf_counter() - start:.2f} s\n")
-    profiles = [vocabulary.profile(code) for code in vocabulary.sample_codes()[::8]]
-    subjects = [(profile.code, [*profile.true, *profile.unknown]) for profile in profiles]
-    requests = [(Request(request_id="", plan_id="", code=code), Ranking(model_version="")) for code, _ in subjects]
+    print(f"{path.name}: {len(rule_set.rules)} rules, built in {time.process_time() - start:.2f} s\n")
+    codes = vocabulary.sample_codes()[::32]
+    subjects = [(profile.code, [*profile.true, *profile.unknown]) for profile in map(vocabulary.profile, codes)]
+    rankings = Retriever(vocabulary).rank(plan, [(code, None) for code in codes])
+    requests = list(zip((Request(request_id="", plan_id="", code=code) for code in codes), rankings, strict=True))
     print("| Engine | Rule matching, codes/s | Whole findings, codes/s |\n|---|--:|--:|")
-    rates = {}
     for name in ("compiled", "experta"):
         engine, assessor = load_engine(name, rule_set.rules), Assessor(plan, rule_set, vocabulary, name, remembered=0)
-        rates[name] = rate(engine.fire, subjects), rate(assessor.assess, requests)
-        print(f"| {name} | {rates[name][0]:,.0f} | {rates[name][1]:,.0f} |")
-    print(
-        "| Ratio | {:,.0f} | {:,.0f} |".format(*(ours / theirs for ours, theirs in zip(*rates.values(), strict=True)))
-    )
+        print(f"| {name} | {rate(engine.fire, subjects):,.0f} | {rate(assessor.assess, requests):,.0f} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else PLANS / "fehb-bcbs-standard-basic-2026.pdf")
+    main(Path(sys.argv[1]) if sys.argv[1:] else PLAN)

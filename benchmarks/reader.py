@@ -1,6 +1,8 @@
 """Times `covertrace plan show` with an empty cache beside pdftotext: `python benchmarks/reader.py PLAN.pdf...`.
 
-The first plan is also read at ten times its length. Each figure is the best of three runs.
+Layout alone is the part that pdftotext's work compares with; the rest is the clause model. The first plan is also read
+at ten times its length, which tests layout only, as the model reads a repeated passage once. Each figure is the best
+of three runs.
 """
 
 import os
@@ -12,6 +14,11 @@ from pathlib import Path
 import pypdfium2
 
 RUNS = 3
+LAYOUT = """
+import pathlib, sys
+from covertrace.models.documents.layout import read_layout
+read_layout(sys.argv[1], pathlib.Path(sys.argv[1]).read_bytes())
+"""
 
 
 def measure(*command: object) -> tuple[float, float]:
@@ -38,15 +45,14 @@ def repeated(plan: Path, times: int, folder: Path) -> Path:
 
 
 def main(plans: list[Path]) -> None:
-    print("| Plan | Pages | covertrace, CPU s | pdftotext, CPU s | Ratio | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Plan | Pages | All, CPU s | Layout, CPU s | pdftotext, CPU s | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for plan in [*plans, repeated(plans[0], 10, Path(folder))]:
             ours, peak = measure(sys.executable, "-m", "covertrace", "plan", "show", plan, "--format", "jsonl")
+            layout, _ = measure(sys.executable, "-c", LAYOUT, plan)
             theirs, _ = measure("pdftotext", plan, "-")
             pages = len(pypdfium2.PdfDocument(plan))
-            print(
-                f"| {plan.stem} | {pages} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f} | {peak:.0f} |", flush=True
-            )
+            print(f"| {plan.stem} | {pages} | {ours:.2f} | {layout:.2f} | {theirs:.2f} | {peak:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python -m benchmarks.retriever_offline build/offline
 
-It holds the shipped model with its base, whose weights are rounded to fp16, and a plan, already read, as plan.json.
-That holds the plan's text: do not commit it.
+It holds the shipped cross-encoder with its base, whose weights are rounded to fp16, and a plan, already read, as
+plan.json. Only the same checkout can use that without reading it again. It holds the plan's text: do not commit it.
 """
 
 import shutil
@@ -14,19 +14,19 @@ import msgspec
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from benchmarks.keys import PLANS
 from covertrace.models.clauses.reader import read_plan
-from covertrace.models.retrieval.model import ADAPTER, CONFIG, MANIFEST, TOKENIZER, WEIGHTS, Model
+from covertrace.models.encoders.encoder import ADAPTER, CONFIG, TOKENIZER, WEIGHTS
+from covertrace.models.retrieval.model import MANIFEST, Model
 
-PLAN = PLANS / "fehb-bcbs-standard-basic-2026.pdf"
+PLAN = Path(__file__).resolve().parents[2] / "shared" / "plans" / "fehb-bcbs-standard-basic-2026.pdf"
 
 
 def write(out: Path) -> None:
-    model = Model.open()
+    encoder = Model.open().encoder
     out.mkdir(parents=True, exist_ok=True)
     for name in (MANIFEST, ADAPTER, CONFIG, TOKENIZER, "tokenizer_config.json"):
-        shutil.copyfile(model.file(name), out / name)
-    weights = load_file(model.file(WEIGHTS))
+        shutil.copyfile(encoder.file(name), out / name)
+    weights = load_file(encoder.file(WEIGHTS))
     halved = {name: array.astype(np.float16) for name, array in weights.items() if array.dtype == np.float32}
     save_file(halved, out / WEIGHTS, metadata={"format": "pt"})
     (out / "plan.json").write_bytes(msgspec.json.encode(read_plan(PLAN)))
