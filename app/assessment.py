@@ -18,8 +18,10 @@ from covertrace.models.builders import build_rules
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.models.clauses.reader import read_plan
+from covertrace.models.payer.apply.shelf import EMPTY, Shelf
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
+from covertrace.plans.payer_files import PayerFiles, shelf_of
 from covertrace.results.files import form_of, save_results
 from covertrace.schemas.answers import Answer, Versions, answer
 from covertrace.schemas.base import InputError
@@ -36,16 +38,18 @@ _BATCH, _REMEMBERED = 1024, 1 << 15
 class OpenPlan:
     """A plan with its rules built, ready for any number of requests."""
 
-    def __init__(self, plan: Plan, *, builder: str = "local", engine: str = "compiled") -> None:
+    def __init__(self, plan: Plan, *, builder: str = "local", engine: str = "compiled", shelf: Shelf = EMPTY) -> None:
         vocabulary = load_vocabulary()
         self.plan, self.rule_set = plan, build_rules(plan, vocabulary, builder)
         self._assessor = Assessor(plan, self.rule_set, vocabulary, engine, remembered=_REMEMBERED)
         self._retriever = Retriever(vocabulary)
+        self._shelf = shelf
         self.versions = Versions(
             plan=plan.version,
             rule_set=self.rule_set.version,
             vocabulary=vocabulary.version,
             model=self._retriever.model_version,
+            documents=shelf.version,
         )
 
     def assess(self, lines: Iterable[Line]) -> list[Answer]:
@@ -56,15 +60,21 @@ class OpenPlan:
         """The answers to checked requests, without a look at the other lines of their claims."""
         rankings = self._retriever.rank(self.plan, [(request.code, request.description) for request in requests])
         for request, ranking in zip(requests, rankings, strict=True):
-            finding = check_limits(self._assessor.assess(request, ranking), request)
+            finding = check_limits(self._assessor.assess(request, ranking, self._shelf), request)
             yield answer(request, self.versions, finding, datetime.now(UTC))
 
 
 def open_plan(file: str | Path, *, builder: str = "local", engine: str = "compiled", **options: Any) -> OpenPlan:
-    """Read a plan and build its rules. `options` are `read_plan`'s, such as plan_id, pages, option and riders."""
+    """Read a plan and build its rules. `options` are `read_plan`'s, such as plan_id, pages, option and riders.
+
+    The payer's documents are given as lists of files: auth_lists, exclusion_lists and policies.
+    """
+    payer = PayerFiles(*(options.pop(name, ()) for name in ("auth_lists", "exclusion_lists", "policies")))
     if options.get("overrides"):
         options["overrides"] = Path(options["overrides"])
-    return OpenPlan(read_plan(Path(file), **options), builder=builder, engine=engine)
+    return OpenPlan(
+        read_plan(Path(file), **options), builder=builder, engine=engine, shelf=shelf_of(list(payer.read()))
+    )
 
 
 def assess(plans: Sequence[OpenPlan], requests: Iterable[Request]) -> Iterator[Answer]:

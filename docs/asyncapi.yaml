@@ -143,6 +143,12 @@ channels:
     messages: {Correction: {$ref: "#/components/messages/Correction"}}
     bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
     x-key: [plan_id, plan_version, code]
+  payer-documents:
+    address: covertrace.payer-documents
+    description: The versions of payers' lists and policies, and the plans that each serves.
+    messages: {PayerVersion: {$ref: "#/components/messages/PayerVersion"}}
+    bindings: {kafka: {partitions: 1, topicConfiguration: {cleanup.policy: [compact]}}}
+    x-key: [document_id, version]
   sign-offs:
     address: covertrace.sign-offs
     description: Rows of a benefit grid that were confirmed or corrected.
@@ -220,6 +226,10 @@ components:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0
         schema: {$ref: ../schemas/avro/Correction.avsc}
+    PayerVersion:
+      payload:
+        schemaFormat: application/vnd.apache.avro+json;version=1.9.0
+        schema: {$ref: ../schemas/avro/PayerVersion.avsc}
     SignOff:
       payload:
         schemaFormat: application/vnd.apache.avro+json;version=1.9.0

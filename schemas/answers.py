@@ -25,15 +25,27 @@ Reason = Literal[
     "reviewer_escalated",
     "unclear_clause",
     "unread_text",
+    "criteria_unmet",
 ]
 LimitStatus = Literal["within", "may_pass", "passes"]
+Role = Literal["auth_list", "exclusion_list", "policy"]
+Joining = Literal["all_of", "one_of"]
+
+
+class PayerSource(Record, frozen=True, kw_only=True):
+    """The version of a payer's list or policy that a citation is from."""
+
+    document_id: str
+    version: str
+    role: Role
 
 
 class Citation(Record, frozen=True, kw_only=True):
     """The plan's own words, and where they stand.
 
     `focus` is the part of `text` that names the service. `lead_in` is the sentence that opens the list it is from.
-    `printed_page` is the number printed on `page`, where it has one.
+    `printed_page` is the number printed on `page`, where it has one. Words from a list or policy have a `source`,
+    whose pages they count, and no `provision_id`.
     """
 
     text: str
@@ -47,6 +59,21 @@ class Citation(Record, frozen=True, kw_only=True):
     focus: str = ""
     lead_in: str = ""
     printed_page: str = ""
+    source: PayerSource | None = None
+
+
+class Check(Record, frozen=True, kw_only=True):
+    """One line of a checklist, indented by `depth`. The request's fact named `fact` answers it.
+
+    A line with others under it `joins` them: all must be met, or `at_least` so many. `met` is null while it is open.
+    """
+
+    fact: str
+    citation: Citation
+    met: bool | None
+    depth: int = 0
+    joins: Joining | None = None
+    at_least: int = 1
 
 
 class Limit(Record, frozen=True, kw_only=True):
@@ -82,6 +109,7 @@ class Finding(Record, frozen=True, kw_only=True):
     `out_of_network` is given where the request names no network and the indication there would differ.
     `limit_status` compares a request that gives `units_used` with `limit_amounts`.
     `signed_off` is given where a person saw this very answer in the benefit grid, and confirmed its row.
+    `checklist` holds a policy's criteria: meeting any one of its outermost lines is enough.
     """
 
     indication: Indication
@@ -106,6 +134,7 @@ class Finding(Record, frozen=True, kw_only=True):
     limit_amounts: tuple[Limit, ...] = ()
     limit_status: LimitStatus | None = None
     signed_off: Signature | None = None
+    checklist: tuple[Check, ...] = ()
 
     @property
     def prior_auth_in_words(self) -> str:
@@ -116,12 +145,16 @@ class Finding(Record, frozen=True, kw_only=True):
 
 
 class Versions(Record, frozen=True, kw_only=True):
-    """What made an answer. A part that was never reached, as for an unknown plan, is empty."""
+    """What made an answer. A part that was never reached, as for an unknown plan, is empty.
+
+    `documents` is a digest of the lists and policies that serve the plan, with their dates.
+    """
 
     plan: str = ""
     rule_set: str = ""
     vocabulary: str = ""
     model: str = ""
+    documents: str = ""
 
 
 class Answer(Record, frozen=True, kw_only=True):

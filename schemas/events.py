@@ -4,6 +4,7 @@ from covertrace.schemas.answers import Escalation, Rationale
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, RuleSetVersion
 from covertrace.schemas.dead_letters import DeadLetter
+from covertrace.schemas.payer import PayerDocument, PayerVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
 from covertrace.schemas.reviews import Correction, Review, SignOff
@@ -19,6 +20,8 @@ EVENTS: tuple[type[Record], ...] = (
     Gap,
     Plan,
     PlanVersion,
+    PayerDocument,
+    PayerVersion,
     RuleSet,
     RuleSetVersion,
     Activation,

@@ -17,6 +17,7 @@ from covertrace.schemas import codec
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import Activation, PlanVersion, Reading, RuleSetVersion
+from covertrace.schemas.payer import PayerDocument, PayerVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
 from covertrace.streams.catalog import blobs
@@ -124,6 +125,27 @@ class Client(Connection):
             promoted_at=promoted_at,
         )
         self.publish(activation)
+        self.catalog.catch_up()
+
+    def add_document(
+        self,
+        document_id: str,
+        document: PayerDocument,
+        source: Path,
+        plan_ids: Sequence[str] = (),
+        first: date | None = None,
+        last: date | None = None,
+    ) -> PayerVersion:
+        """Publish a version of a list or policy for some plans, with its file. It answers at once, with no build."""
+        self.catalog.catch_up()
+        entry = self.catalog.payer.manifest(document_id, document, source.read_bytes(), tuple(plan_ids), first, last)
+        self.amend_document(entry)
+        return entry
+
+    def amend_document(self, entry: PayerVersion) -> None:
+        """Publish a version's manifest, with the plans and dates that it is to have."""
+        check_dates(entry.effective_from, entry.effective_to)
+        self.publish(entry)
         self.catalog.catch_up()
 
     def submit(self, requests: Iterable[Request]) -> int:

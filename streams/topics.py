@@ -8,6 +8,7 @@ from covertrace.schemas.answers import Escalation, Rationale
 from covertrace.schemas.base import Record
 from covertrace.schemas.catalog import Activation, Build, Chunk, PlanVersion, RuleSetVersion
 from covertrace.schemas.dead_letters import DeadLetter
+from covertrace.schemas.payer import PayerVersion
 from covertrace.schemas.requests import Gap, Passages, Ranked, Request, Waiting
 from covertrace.schemas.reviews import Correction, Review, SignOff
 
@@ -29,6 +30,7 @@ class Topic(StrEnum):
     rulesets = "rulesets"
     activations = "activations"
     builds = "builds"
+    payer_documents = "payer-documents"
     chunks = "chunks"
     rankings = "rankings"
     gaps = "gaps"
@@ -70,6 +72,7 @@ LAYOUTS = {
     Topic.rulesets: Layout(RuleSetVersion, ("plan_id", "plan_version", "version"), compacted=True),
     Topic.activations: Layout(Activation, ("plan_id", "plan_version"), compacted=True),
     Topic.builds: Layout(Build, ("plan_id", "plan_version"), compacted=True),
+    Topic.payer_documents: Layout(PayerVersion, ("document_id", "version"), compacted=True),
     Topic.chunks: Layout(Chunk, ("sha256", "index"), compacted=True),
     Topic.rankings: Layout(Ranked, ("plan_version", "kind"), compacted=True),
     Topic.gaps: Layout(Gap, ("plan_id", "plan_version", "code"), compacted=True),

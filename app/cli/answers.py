@@ -76,6 +76,8 @@ def _indication(answer: Answer) -> "Text":
 def _why(answer: Answer) -> "Text":
     finding = answer.finding
     details = {"Limit": finding.limits, "Criteria": finding.criteria, "Cost": finding.cost}
+    details["Plan"] = finding.citations[1:] if finding.policy == "document_excludes" else ()
+    details["Authorization"] = tuple(each for each in [finding.prior_auth_citation] if each and each.source)
     return _lines(
         (finding.summary, ""),
         *((question, "") for question in columns.questions(finding)),

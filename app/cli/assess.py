@@ -7,14 +7,17 @@ import typer
 
 from covertrace.cli.llm import print_dry_run, say_usage
 from covertrace.cli.output import ColumnOption, Format, FormatOption, OutputOption
+from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.rule_options import Builder, BuilderOption, Engine, EngineOption
+from covertrace.plans.payer_files import PayerFiles, shelf_of
 from covertrace.schemas.base import InputError
 
 app = typer.Typer()
 
 
 @app.command()
+@with_payer_files
 def assess(
     plan: Annotated[
         list[str],
@@ -31,6 +34,8 @@ def assess(
     column: ColumnOption = None,
     output: OutputOption = None,
     form: FormatOption = Format.table,
+    *,
+    payer: PayerFiles,
 ) -> None:
     """Answer every code against a plan, in input order, with no broker."""
     from covertrace import assessment
@@ -43,6 +48,7 @@ def assess(
     files = list(map(_id_and_file, plan))
     ids = [plan_id for plan_id, _ in files]
     lines = Lines(codes, assessment.default_plan(ids), plans=ids, columns=column, output=output)
+    shelf = shelf_of(load_documents(payer))
     plans = [
         load_plan(file, plan_id=plan_id, pages=pages, option=option, riders=rider, overrides=overrides)
         for plan_id, file in files
@@ -50,7 +56,7 @@ def assess(
     if dry_run:
         print_dry_run(plans[0], form)
         return
-    opened = [assessment.OpenPlan(read, builder=builder, engine=engine) for read in plans]
+    opened = [assessment.OpenPlan(read, builder=builder, engine=engine, shelf=shelf) for read in plans]
     lines.report(assessment.assess(opened, lines), form)
     if builder is Builder.llm:
         say_usage()

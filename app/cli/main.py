@@ -8,6 +8,7 @@ from covertrace.cli import (
     assess,
     codes,
     console,
+    documents,
     llm,
     plan_diff,
     plan_grid,
@@ -35,6 +36,9 @@ for commands in (assess, stream, train, console):
 for commands in (plan_show, plan_grid, plan_diff, plan_life, rebuild):
     plans.app.add_typer(commands.app)
 app.add_typer(plans.app, name="plan", help="Publish, list, read and compare plans.", no_args_is_help=True)
+app.add_typer(
+    documents.app, name="document", help="Publish and read a payer's lists and policies.", no_args_is_help=True
+)
 app.add_typer(rules.app, name="rules", help="Show, check, export and activate rules.", no_args_is_help=True)
 app.add_typer(codes.app, name="codes", help="Explain and import procedure codes.", no_args_is_help=True)
 app.add_typer(llm.app, name="llm", help="Build rules and attributes with an LLM.", no_args_is_help=True)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from covertrace.cli.output import progress, say
+from covertrace.schemas.payer import PayerDocument
 from covertrace.schemas.plans import Plan
 
 MOST_PAGES_NAMED = 12
@@ -62,10 +63,10 @@ def reading(path: Path) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bars.update(bar, completed=done, total=total)
 
 
-def say_diagnostics(plan: Plan) -> None:
+def say_diagnostics(read: Plan | PayerDocument) -> None:
     """One line for each thing that was doubtful, with the pages that it was doubtful on."""
     pages: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-    for diagnostic in plan.diagnostics:
+    for diagnostic in read.diagnostics:
         pages[diagnostic.code, diagnostic.message] += [diagnostic.page] if diagnostic.page else []
     for (code, message), numbers in pages.items():
         named = ", ".join(map(str, numbers[:MOST_PAGES_NAMED]))

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, get_args
 
 import msgspec
 import typer
 
+from covertrace.cli.documents import records_of
 from covertrace.cli.output import Columns, Format, FormatOption, Row, names, print_records, say
+from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import (
     OptionOption,
     OverridesOption,
@@ -17,14 +20,17 @@ from covertrace.cli.plan_options import (
     load_plan,
     say_diagnostics,
 )
+from covertrace.plans.payer_files import PayerFiles
 from covertrace.schemas.plans import Kind, Plan
 
 app = typer.Typer()
 KindChoice = StrEnum("KindChoice", get_args(Kind))  # type: ignore[misc]
+_AS_A_PROVISION = {"id": "", "scope": "plan", "within": "", "options": (), "notes": ()}
 
 
 def _pages(row: Row) -> str:
-    return str(row["page"]) if row["page"] == row["last_page"] else f"{row['page']}-{row['last_page']}"
+    pages = str(row["page"]) if row["page"] == row["last_page"] else f"{row['page']}-{row['last_page']}"
+    return f"{row['source']['document_id']} {pages}" if "source" in row else pages
 
 
 def _kind(row: Row) -> str:
@@ -57,6 +63,7 @@ SHEET: Columns = {
 
 
 @app.command()
+@with_payer_files
 def show(
     file: Annotated[Path, typer.Argument(help="A plan: PDF, DOCX, HTML, Markdown, text or JSON.")],
     pages: PagesOption = None,
@@ -68,13 +75,17 @@ def show(
         typer.Option("--kind", help="Print only this kind. Repeat it. A table leaves out `other` unless asked."),
     ] = None,
     form: FormatOption = Format.table,
+    *,
+    payer: PayerFiles,
 ) -> None:
     """Say what a plan file holds, and print its provisions."""
     plan = load_plan(file, pages=pages, option=option, riders=riders, overrides=overrides, warn=False)
     _say_summary(plan)
     say_diagnostics(plan)
     wanted = set(kinds or (kind for kind in get_args(Kind) if kind != "other" or form is not Format.table))
-    print_records((msgspec.to_builtins(each) for each in plan.provisions if each.kind in wanted), form, TABLE, SHEET)
+    listed = (_AS_A_PROVISION | row for row in records_of(load_documents(payer)))
+    rows = chain(map(msgspec.to_builtins, plan.provisions), listed)
+    print_records((row for row in rows if row["kind"] in wanted), form, TABLE, SHEET)
 
 
 def _say_summary(plan: Plan) -> None:

@@ -9,8 +9,11 @@ import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Format, FormatOption
+from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.rule_options import Builder, BuilderOption
+from covertrace.models.payer.apply.shelf import Shelf
+from covertrace.plans.payer_files import PayerFiles, shelf_of
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +32,8 @@ VersionOption = Annotated[str | None, typer.Option(help="With --id: a rule set's
 def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
     """Make a report into a command of its name, with the options that choose a plan and its rules.
 
-    The report takes the plan, the rule set and the format. Any further parameters become options too.
+    The report takes the plan, the rule set and the format. Any further parameters become options too, but for
+    `shelf`, which is given the plan's lists and policies.
     """
 
     def command(
@@ -44,8 +48,13 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
         form: FormatOption = Format.table,
         servers: ServersOption = None,
         prefix: PrefixOption = None,
+        *,
+        payer: PayerFiles,
         **more: Any,
     ) -> None:
+        shelf = shelf_of(load_documents(payer))
+        if any(each.name == "shelf" for each in own):
+            more["shelf"] = shelf if payer or not plan_id else _published_shelf(plan_id, servers, prefix)
         if plan_id and not file:
             report(*published(plan_id, version, servers, prefix), form, **more)
         elif file and not plan_id:
@@ -54,9 +63,14 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
             raise InputError("name either a plan file or, with --id, a published plan")
 
     shared, own = (list(inspect.signature(each).parameters.values()) for each in (command, report))
-    command.__signature__ = inspect.Signature([*shared[:-1], *own[3:]])  # type: ignore[attr-defined]
+    command.__signature__ = inspect.Signature([*shared[:-2], *(each for each in own[3:] if each.name != "shelf")])  # type: ignore[attr-defined]
     command.__annotations__ |= {each.name: each.annotation for each in own[3:]}
-    app.command(report.__name__, help=report.__doc__)(command)
+    app.command(report.__name__, help=report.__doc__)(with_payer_files(command))
+
+
+def _published_shelf(plan_id: str, servers: str | None, prefix: str | None) -> Shelf:
+    with connect(servers, prefix) as client:
+        return client.catalog.payer.shelf(plan_id)
 
 
 def from_file(

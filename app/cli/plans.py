@@ -10,7 +10,9 @@ import msgspec
 import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
+from covertrace.cli.documents import publish as publish_documents
 from covertrace.cli.output import Columns, Format, FormatOption, Row, print_records, progress, say
+from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import (
     OptionOption,
     OverridesOption,
@@ -19,6 +21,7 @@ from covertrace.cli.plan_options import (
     reading,
     say_diagnostics,
 )
+from covertrace.plans.payer_files import PayerFiles, Read
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -63,6 +66,7 @@ _SHEET: Columns = {
 
 
 @app.command()
+@with_payer_files
 def add(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The plan document.")] = None,
     plan_id: Annotated[str | None, typer.Option("--id", help="The id by which requests name the plan.")] = None,
@@ -79,14 +83,16 @@ def add(
     overrides: OverridesOption = None,
     servers: ServersOption = None,
     prefix: PrefixOption = None,
+    *,
+    payer: PayerFiles,
 ) -> None:
     """Publish a version of a plan, with its files. The builder then writes its rules."""
     from covertrace.plans.jobs import Job
 
-    start = start_of(draft, activate)
+    start, documents = start_of(draft, activate), load_documents(payer)
     if manifest and not any((file, plan_id, effective_from, effective_to, pages, option, riders, overrides)):
         with connect(servers, prefix) as client:
-            return _add_listed(client, manifest, start, timeout if wait else None)
+            return _add_listed(client, manifest, start, documents, timeout if wait else None)
     if manifest or file is None or plan_id is None:
         raise InputError("give either a plan's file and --id, or a --manifest that says how to read each plan")
     job = Job(
@@ -100,11 +106,13 @@ def add(
     )
     plan = read_job(job)
     with connect(servers, prefix) as client:
+        client.catalog.check_spelling(plan_id)
+        publish_documents(client, documents, [plan_id])
         entry = publish(client, job, plan, start)
         return await_build(client, entry, timeout) if wait else None
 
 
-def _add_listed(client: "Client", manifest: Path, start: "Start", timeout: float | None) -> None:
+def _add_listed(client: "Client", manifest: Path, start: "Start", documents: list[Read], timeout: float | None) -> None:
     """A bad line is named, and holds up no other."""
     from covertrace.plans.manifest import read_manifest
     from covertrace.streams.errors import Unavailable
@@ -115,6 +123,7 @@ def _add_listed(client: "Client", manifest: Path, start: "Start", timeout: float
             if isinstance(job, InputError):
                 raise job
             entry = publish(client, job, read_job(job), start)
+            publish_documents(client, documents, [job.plan_id])
             if timeout is not None:
                 await_build(client, entry, timeout)
         except Unavailable:

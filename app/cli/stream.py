@@ -9,15 +9,21 @@ from msgspec.structs import replace
 
 from covertrace.cli import dead_letters, replay, services, topics
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
+from covertrace.cli.documents import publish as publish_documents
 from covertrace.cli.output import ColumnOption, Format, FormatOption, OutputOption, progress, say
+from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.plans import await_build
 from covertrace.cli.rule_options import Builder, BuilderOption
+from covertrace.plans.payer_files import PayerFiles
 
 if TYPE_CHECKING:
     from covertrace.schemas.answers import Answer
 
 SAMPLE = Path(__file__).parents[1] / "sample"
+SAMPLE_DOCUMENTS = PayerFiles(
+    [SAMPLE / "authorization-list.csv"], [SAMPLE / "investigational-list.csv"], [SAMPLE / "bariatric-policy.md"]
+)
 
 app = typer.Typer()
 app.add_typer(services.app)
@@ -27,6 +33,7 @@ app.add_typer(topics.app, name="topics", help="Create the topics.", no_args_is_h
 
 
 @app.command()
+@with_payer_files
 def demo(
     plan: Annotated[Path | None, typer.Option(help="A plan document.  [default: the sample plan]")] = None,
     codes: Annotated[Path | None, typer.Option(help="A file of codes or claims.  [default: the sample codes]")] = None,
@@ -36,6 +43,8 @@ def demo(
     overrides: OverridesOption = None,
     builder: BuilderOption = Builder.local,
     form: FormatOption = Format.table,
+    *,
+    payer: PayerFiles,
 ) -> None:
     """Answer codes through a throwaway local broker and the three agents, each a process."""
     from covertrace.cli.intake import Lines
@@ -44,10 +53,12 @@ def demo(
 
     settings, path = Settings(builder=builder.value), plan or SAMPLE / "plan.pdf"
     read = load_plan(path, pages=pages, option=option, riders=riders, overrides=overrides)
+    documents = load_documents(payer if payer or plan else SAMPLE_DOCUMENTS)
     lines = Lines(codes or SAMPLE / "codes.csv", read.plan_id)
     requests = list(lines)
     say("Starting a local broker, the scorer, the rule builder and the inference agent.")
     with throwaway(settings) as pipeline:
+        publish_documents(pipeline.client, documents, [read.plan_id])
         await_build(pipeline.client, pipeline.client.add_plan(read), float("inf"), pipeline.check)
         answers = list(
             _whole_claims(pipeline.client.ask(requests, float("inf"), pipeline.check), lambda: len(requests))

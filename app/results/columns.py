@@ -18,7 +18,8 @@ def authorization(finding: Finding) -> str:
 def page_of(citation: Citation) -> str:
     """The file's page and, where it differs, the number printed on it."""
     printed = citation.printed_page
-    return f"p. {citation.page}" + (f" (printed {printed})" if printed not in ("", str(citation.page)) else "")
+    source = f"{citation.source.document_id}, " if citation.source else ""
+    return f"{source}p. {citation.page}" + (f" (printed {printed})" if printed not in ("", str(citation.page)) else "")
 
 
 def questions(finding: Finding) -> list[str]:
@@ -40,6 +41,11 @@ def _quotations(citations: Iterable[Citation | None]) -> str:
 
 def _deciding(field: str) -> Callable[[Answer], str]:
     return lambda answer: str(getattr(answer.finding.citations[0], field)) if answer.finding.citations else ""
+
+
+def _quoted_from(answer: Answer) -> str:
+    """The list or policy that the deciding quotation is from, if it is not the plan's."""
+    return next((first.source.document_id for first in answer.finding.citations[:1] if first.source), "")
 
 
 OF_THE_REQUEST: Columns = {
@@ -71,4 +77,5 @@ OF_THE_FINDING: Columns = {
     "policy": lambda answer: answer.finding.policy or "",
     "plan_id": lambda answer: answer.request.plan_id,
     "signed_off": lambda answer: f"{one.by}, {one.at:%Y-%m-%d}" if (one := answer.finding.signed_off) else "",
+    "quoted_from": _quoted_from,
 }

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -14,14 +13,13 @@ from covertrace.models.clauses.document import Contents, read_document
 from covertrace.models.clauses.folder import ClauseFolder, open_folder
 from covertrace.models.clauses.mentions import names_a_service
 from covertrace.models.documents.cache import remembered
+from covertrace.models.documents.files import about, file_bytes
 from covertrace.models.documents.options import names_option
 from covertrace.models.documents.pages import OnPage
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
 
-LARGEST_PDF = 200 * 2**20
-LARGEST_OTHER = 30 * 2**20
 FEWEST = {"benefit": 10, "exclusion": 5}
 _SURELY_A_PLAN, _SHARE_IN_A_PLAN = 10, 0.25
 WHOLE_PLAN = 50  # With fewer provisions, a document may be a rider or a summary.
@@ -69,34 +67,11 @@ def read_plan(
     )
 
 
-@contextmanager
-def _about(path: Path) -> Iterator[None]:
-    """Name the file in whatever is wrong with it."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def _bytes(path: Path) -> bytes:
-    limit = LARGEST_PDF if path.suffix.lower() in (".pdf", ".docx") else LARGEST_OTHER
-    size = path.stat().st_size
-    if not path.is_file():
-        raise InputError("not a file")
-    if size > limit:
-        raise InputError(f"the file is larger than {limit // 2**20} MB")
-    if not size:
-        raise InputError("the file is empty")
-    return path.read_bytes()
-
-
 def _corrections(path: Path | None) -> str:
     if path is None:
         return ""
-    with _about(path):
-        return decode_text(_bytes(Path(path)))
+    with about(path):
+        return decode_text(file_bytes(Path(path)))
 
 
 def _read(
@@ -120,8 +95,8 @@ def _read(
             )
         return contents
 
-    with _about(path):
-        data = _bytes(path)
+    with about(path):
+        data = file_bytes(path)
         sha256 = hashlib.sha256(data).hexdigest()
         key = sha256, path.suffix, pages, option, corrections, is_rider, reader.version(vocabulary)
         contents = remembered(key, Contents, read)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.payer.apply.shelf import EMPTY, Shelf
+from covertrace.models.payer.apply.step import PayerStep
 from covertrace.models.rules.decide.authorization import authorization
 from covertrace.models.rules.decide.circumstances import out_of_network
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
@@ -43,11 +45,16 @@ class Assessor:
         self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), Costs(plan)
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
+        self._payer = PayerStep(
+            plan,
+            vocabulary,
+            {r.reach.code for r in reviewed_in(rule_set).rules if r.indication and not r.lapsed and r.reach.code},
+        )
         self._known: LRUCache[Hashable, _Known] = LRUCache(max(1, remembered))
 
-    def assess(self, request: Request, ranking: Ranking) -> Finding:
+    def assess(self, request: Request, ranking: Ranking, shelf: Shelf = EMPTY) -> Finding:
         """The indication for one request, with its reasons. Requests that no rule tells apart share one finding."""
-        return self._reviewed(request, self._by_the_plan(request, ranking))
+        return self._payer(request, self._reviewed(request, self._by_the_plan(request, ranking)), shelf)
 
     def _by_the_plan(self, request: Request, ranking: Ranking) -> Finding:
         vocabulary = self._vocabulary
@@ -55,7 +62,15 @@ class Assessor:
         given = {f"is_{name}": holds for name, holds in request.facts.items()}
         service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
         is_blank = not profile.true or (profile.unlisted and not request.description)
-        key = request.code, tuple(profile.true), tuple(profile.unknown), profile.contradiction, is_blank, service, ranking
+        key = (
+            request.code,
+            tuple(profile.true),
+            tuple(profile.unknown),
+            profile.contradiction,
+            is_blank,
+            service,
+            ranking,
+        )
         if (known := self._known.get(key)) is None:
             evidence = self._rules.evidence(Subject(profile, vocabulary, dict(sorted(service[0])), given), ranking)
             known = self._known[key] = _Known(evidence, Tested.by(evidence), {})

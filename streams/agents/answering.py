@@ -10,6 +10,7 @@ from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.claims.limits import check_limits
+from covertrace.models.payer.apply.shelf import Shelf
 from covertrace.models.rules.assessor import Assessor
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
@@ -82,13 +83,19 @@ class Answering:
 
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
         """The answer, unless the rules are missing or stale, or are not in memory and may not be loaded."""
-        if (kind := self._kind(request.plan_id, scored)) is None:
+        payer = self._catalog.payer
+        shelf = payer.shelf(request.plan_id) if may_load else payer.shelf_in_memory(request.plan_id)
+        if shelf is None:
+            return None
+        # A code that a list or policy names has findings of its own, which would crowd out those of its kind.
+        key = request.plan_id, scored, shelf.version, shelf.lists(request.code) and request.code
+        if (kind := self._kind(key)) is None:
             return None
         loaded = self.assessors.load(kind.rules) if may_load else self.assessors.get(kind.rules)
         if loaded is None or loaded.assessor is None:
             return None
         with loaded.turn:
-            finding = _assess(loaded.assessor, request, kind.ranking)
+            finding = _assess(loaded.assessor, request, kind.ranking, shelf)
         for ending in kind.endings:
             if ending.finding == finding:
                 metrics.cache_hits.inc()
@@ -98,7 +105,7 @@ class Answering:
             ending = ending_of(kind.versions_body, finding)
             kind.endings = (ending, *kind.endings[: _FINDINGS_OF_A_KIND - 1])
             size = _RANKING_BYTES + sum(_FINDING_BYTES + len(each.body) for each in kind.endings)
-            self._kinds.put((request.plan_id, scored), kind, size)
+            self._kinds.put(key, kind, size)
         if finding.reason == "plan_silent" and request.code not in kind.gaps:
             return [self._gap(kind, request.code), self.send(request, body, ending)]
         return [self.send(request, body, ending)]
@@ -116,9 +123,9 @@ class Answering:
             log.debug("answered", extra={"request_id": request.request_id, "topic": ending.topic})
         return output
 
-    def _kind(self, plan_id: str, scored: bytes) -> _Kind | None:
+    def _kind(self, key: tuple[str, bytes, str, object]) -> _Kind | None:
         """What is known of a ranking under the rules that are active now."""
-        kind = self._kinds.get((plan_id, scored))
+        (plan_id, scored, documents, _), kind = key, self._kinds.get(key)
         if kind and self._catalog.active(plan_id, kind.rules.plan_version) == kind.rules:
             return kind
         given = codec.read_whole(scored, Scored)
@@ -129,6 +136,7 @@ class Answering:
             rule_set=rules.version,
             vocabulary=self._vocabulary.version,
             model=given.ranking.model_version,
+            documents=documents,
         )
         return _Kind(rules, given.ranking, codec.body(versions))
 
@@ -145,10 +153,10 @@ def _moment(milliseconds: int) -> bytes:
     return codec.long(1000 * milliseconds)
 
 
-def _assess(assessor: Assessor, request: Request, ranking: Ranking) -> Finding:
+def _assess(assessor: Assessor, request: Request, ranking: Ranking, shelf: Shelf) -> Finding:
     """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
     try:
-        return check_limits(assessor.assess(request, ranking), request)
+        return check_limits(assessor.assess(request, ranking, shelf), request)
     except Exception as error:
         log.exception("cannot assess", extra={"request_id": request.request_id})
         raise codec.BadRecord("failed", f"the rules could not be evaluated ({type(error).__name__})") from error

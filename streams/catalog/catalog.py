@@ -10,10 +10,12 @@ from typing import TypeVar
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError, Record
 from covertrace.schemas.catalog import Blob, PlanVersion
+from covertrace.schemas.payer import PayerVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.rules import RuleSet
 from covertrace.streams.catalog import blobs
-from covertrace.streams.catalog.index import Index
+from covertrace.streams.catalog.index import Entry, Index
+from covertrace.streams.catalog.payer import PayerCatalog
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.connection import Connection
 from covertrace.streams.kafka.tail import position_key
@@ -22,8 +24,8 @@ from covertrace.streams.topics import Topic
 
 R = TypeVar("R", bound=Record)
 
-TOPICS = (Topic.plans, Topic.rulesets, Topic.activations, Topic.builds)
 _CONTENTS_IN_MEMORY = 24
+TOPICS = (Topic.plans, Topic.rulesets, Topic.activations, Topic.builds, Topic.payer_documents)
 log = logging.getLogger(__name__)
 
 
@@ -35,12 +37,13 @@ class Catalog(Index):
         self.position = 0
         self.changed_at = time.monotonic()
         self._connection = connection
+        self.payer = PayerCatalog(connection)
         self._contents: Memo[Record] = Memo(min(2 * connection.settings.plans_in_memory, _CONTENTS_IN_MEMORY))
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._failure: codec.BadRecord | None = None
         self._tail = connection.tail(*TOPICS)
-        self.apply(list(self._tail.drain()))
+        self._take(list(self._tail.drain()))
         self._applied = self._tail.positions
         self._thread = threading.Thread(target=self._follow, name="catalog", daemon=True)
         self._thread.start()
@@ -92,6 +95,10 @@ class Catalog(Index):
             raise InputError(f"the plan {plan_id!r} has no version {plan_version!r}")
         return entry
 
+    def _take(self, entries: list[Entry | PayerVersion]) -> None:
+        self.payer.apply([each for each in entries if isinstance(each, PayerVersion)])
+        self.apply([each for each in entries if not isinstance(each, PayerVersion)])
+
     def _wait_for(self, condition: Callable[[], bool], timeout: float) -> bool:
         with self._changed:
             met = self._changed.wait_for(condition, timeout)
@@ -121,7 +128,7 @@ class Catalog(Index):
                     continue
                 with self._changed:
                     if entries:
-                        self.apply(entries)
+                        self._take(entries)
                         self.position += len(entries)
                         self.changed_at = time.monotonic()
                     self._applied = tail.positions

@@ -32,7 +32,8 @@ def strip_overlays(sheets: list[Sheet]) -> None:
             is_tab = all(len(run.text) < 60 and not 0.08 < run.base / side.height < 0.94 for run in side.runs)
             side.runs = [] if is_tab else side.runs
         runs = [run for run in sheet.runs if run.size < POSTER_TYPE or run.text not in watermarks]
-        margin = min((run.left for run in runs if not run.text.isdecimal()), default=0)
+        # A number of five digits is a procedure code, and no line's.
+        margin = min((run.left for run in runs if not run.text.isdecimal() or len(run.text) > 4), default=0)
         numbers = [run for run in runs if run.right < margin]
         is_counted = len(numbers) >= 15 and 2 * len(numbers) >= len(by_line(runs))
         sheet.runs = [run for run in runs if run.right >= margin] if is_counted else runs

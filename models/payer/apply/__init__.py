@@ -1,0 +1,1 @@
+"""What the lists and policies in force add to a finding."""

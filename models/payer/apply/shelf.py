@@ -1,0 +1,111 @@
+"""The lists and policies that serve one plan, looked up by code and day."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from covertrace.models.attributes.codes import in_range
+from covertrace.models.documents.versions import version_on
+from covertrace.schemas.answers import Citation, PayerSource
+from covertrace.schemas.base import digest
+from covertrace.schemas.payer import Excerpt, Listing, PayerDocument, Section
+from covertrace.schemas.plans import Kind
+
+_REMEMBERED = 1 << 14
+
+
+class Indexed:
+    """One version of a document, with its rows by code. Every plan that it serves can share it."""
+
+    def __init__(self, document_id: str, document: PayerDocument) -> None:
+        self.document = document
+        self.source = PayerSource(document_id=document_id, version=document.version, role=document.role)
+        self._singles: dict[str, list[Listing]] = defaultdict(list)
+        self._ranges: list[tuple[str, str, Listing]] = []
+        for listing in document.listings:
+            for span in listing.codes:
+                if span.first == span.last:
+                    self._singles[span.first].append(listing)
+                else:
+                    self._ranges.append((span.first, span.last, listing))
+
+    def listings(self, code: str) -> list[Listing]:
+        """The rows that name a code; failing any, those whose ranges hold it."""
+        return self._singles.get(code) or [each for *span, each in self._ranges if in_range(code, *span)]
+
+    def cite(self, excerpt: Excerpt, kind: Kind, *, focus: str = "", lead_in: str = "") -> Citation:
+        return Citation(
+            text=excerpt.text,
+            page=excerpt.boxes[0].page,
+            last_page=excerpt.boxes[-1].page,
+            heading=excerpt.heading,
+            kind=kind,
+            provision_id="",
+            boxes=tuple(box for box in excerpt.boxes if box.right),
+            focus=focus if focus in excerpt.text else "",
+            lead_in=lead_in,
+            source=self.source,
+        )
+
+
+class Filed(NamedTuple):
+    """A version, and the days on which it is in force."""
+
+    indexed: Indexed
+    effective_from: date | None = None
+    effective_to: date | None = None
+
+
+class Hit(NamedTuple):
+    """A row that lists a code."""
+
+    indexed: Indexed
+    listing: Listing
+
+    @property
+    def section(self) -> Section:
+        return self.indexed.document.sections[self.listing.section]
+
+    def cite(self, code: str) -> Citation:
+        kinds: dict[str, Kind] = {"not_covered": "exclusion", "has_criteria": "other"}
+        kind = kinds.get(self.listing.standing, "prior_auth")
+        return self.indexed.cite(self.listing.excerpt, kind, focus=code, lead_in=self.section.lead_in)
+
+
+class Shelf:
+    """Of the versions of one document that are in force on a day, the last to start holds, and then the last given."""
+
+    def __init__(self, filed: Sequence[Filed] = ()) -> None:
+        self.filed = tuple(filed)
+        self.version = digest([(each.indexed.source, *each[1:]) for each in filed]) if filed else ""
+        self._versions = [list(group) for _, group in groupby(sorted(filed, key=_id), _id)]
+        self._listing = lru_cache(_REMEMBERED)(self._documents_listing)
+
+    def lists(self, code: str) -> bool:
+        """Whether any version of any document lists a code."""
+        return bool(self.filed and self._listing(code))
+
+    def hits(self, code: str, day: date) -> Iterator[Hit]:
+        """The rows that are in force for a code."""
+        for versions in self._listing(code):
+            if filed := version_on(versions, day):
+                yield from (
+                    Hit(filed.indexed, each) for each in filed.indexed.listings(code) if version_on([each], day)
+                )
+
+    def out_of_force(self, code: str, day: date) -> list[Indexed]:
+        """The documents that list a code, but have no version for the day."""
+        return [versions[-1].indexed for versions in self._listing(code) if not version_on(versions, day)]
+
+    def _documents_listing(self, code: str) -> list[list[Filed]]:
+        return [versions for versions in self._versions if any(each.indexed.listings(code) for each in versions)]
+
+
+def _id(filed: Filed) -> str:
+    return filed.indexed.source.document_id
+
+
+EMPTY = Shelf()

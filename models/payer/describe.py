@@ -1,0 +1,71 @@
+"""A list's or policy's contents in a reviewer's words."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from covertrace.models.attributes.codes import in_range
+from covertrace.models.documents.blocks import unmarked
+from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.schemas.answers import PayerSource, Role
+from covertrace.schemas.payer import Listing, Standing
+
+ROLES: dict[Role, str] = {
+    "auth_list": "authorization list",
+    "exclusion_list": "exclusion list",
+    "policy": "medical policy",
+}
+STANDINGS: dict[Standing, str] = {
+    "needs_authorization": "needs authorization",
+    "needs_no_authorization": "needs no authorization",
+    "not_covered": "not covered",
+    "has_criteria": "has criteria",
+}
+
+
+def bare_words(item: str) -> str:
+    """A list item without its marker, or the stop and "and" or "or" that end it."""
+    words = unmarked(item).rstrip(" ,;.:")
+    rest, _, last = words.rpartition(" ")
+    return rest.rstrip(" ,;.:") if last.lower() in ("and", "or") else words
+
+
+def codes_of(listing: Listing) -> list[str]:
+    return [span.first if span.first == span.last else f"{span.first}-{span.last}" for span in listing.codes]
+
+
+def qualifiers_of(listing: Listing) -> list[str]:
+    """All that narrows a row."""
+    dates = (("From", listing.effective_from), ("Until", listing.effective_to))
+    return [
+        *(f"Only if: {each.excerpt.text}" for each in listing.only_if),
+        *(f"Unless: {each.excerpt.text}" for each in listing.unless),
+        *(f"{word} {day}" for word, day in dates if day),
+    ]
+
+
+class Bearing(NamedTuple):
+    """The codes of one service to which a document gives one standing."""
+
+    source: PayerSource
+    standing: Standing
+    codes: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        more = f" and {len(self.codes) - 3} more" if len(self.codes) > 3 else ""
+        return f"{self.source.document_id}: {STANDINGS[self.standing]} ({', '.join(self.codes[:3])}{more})"
+
+
+def bearings(indexed: Indexed, service_of: Callable[[str], str], samples: list[str]) -> dict[str, list[Bearing]]:
+    """What a document says of each service. A range reaches the services of the `samples` that lie in it."""
+    found: dict[tuple[str, Standing], dict[str, None]] = defaultdict(dict)
+    for listing in indexed.document.listings:
+        for span, words in zip(listing.codes, codes_of(listing), strict=True):
+            inside = () if span.first == span.last else (c for c in samples if in_range(c, span.first, span.last))
+            for service in {service_of(code) for code in (span.first, *inside)}:
+                found[service, listing.standing][words] = None
+    by_service = defaultdict(list)
+    for (service, standing), codes in found.items():
+        by_service[service].append(Bearing(indexed.source, standing, tuple(sorted(codes))))
+    return by_service

@@ -1,0 +1,1 @@
+"""A list or policy in, its listings and criteria out."""

@@ -1,0 +1,65 @@
+"""What a row's cells say, by their columns: yes or no, dates, and the cases that the row is limited to."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from covertrace.models.documents.text import join
+from covertrace.models.payer.read.dates import date_in
+from covertrace.models.payer.read.entries import Labelled
+from covertrace.models.payer.read.leaves import qualifier
+from covertrace.models.payer.read.wording import AUTHORIZATION, Ruling, product_lines, ruling_of
+from covertrace.schemas.payer import Criterion
+
+_YES = re.compile(r"(?:y|yes|x|true|required)\b|[✓☒•]", re.I)
+_NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no[,;:-]|[✗☐]", re.I)
+_UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}|n/?a|none|\W*", re.I)
+_UNSETTLED = re.compile(
+    r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
+)
+_DENIED: dict[Ruling, Ruling] = {
+    "authorization": "no_authorization",
+    "no_authorization": "authorization",
+    "covered": "not_covered",
+    "not_covered": "covered",
+}
+_WEIGHTIEST_FIRST: tuple[Ruling, ...] = ("not_covered", "authorization", "no_authorization", "covered")
+
+
+def ticked(cells: Sequence[Labelled]) -> Ruling | None:
+    """What the columns of yes and no say. A row that every product line says no to is as good as removed."""
+    said = {_tick(cell) for cell in cells if cell.holds == "tick"}
+    products = [cell for cell in cells if cell.holds == "product"]
+    if products and not any(map(_applies, products)):
+        return "removed"
+    return next((ruling for ruling in _WEIGHTIEST_FIRST if ruling in said), None)
+
+
+def _tick(cell: Labelled) -> Ruling | None:
+    header = cell.header.value
+    is_coverage = "cover" in header.lower() and not re.search(AUTHORIZATION, header, re.I)
+    asked = ruling_of(header) or ("covered" if is_coverage else "authorization")
+    return _DENIED.get(asked) if _NO.match(cell.text.value) else asked if _YES.match(cell.text.value) else None
+
+
+def _applies(product: Labelled) -> bool:
+    value = product.text.value
+    return bool(value) and not _NO.match(value) and ruling_of(value) not in ("no_authorization", "covered")
+
+
+def limits(cells: Sequence[Labelled], heading: tuple[str, ...]) -> Iterator[Criterion]:
+    """A qualifier for the product lines that say yes, if some say no, and for each cell that narrows the row."""
+    products = [cell for cell in cells if cell.holds == "product"]
+    if 0 < len(applying := list(filter(_applies, products))) < len(products):
+        yield qualifier(join((cell.header for cell in applying), " or "), heading)
+    for cell in cells:
+        value = cell.text.value
+        is_limit = cell.holds in ("diagnosis", "place", "limit") and not _UNLIMITED.fullmatch(value)
+        if (is_limit and product_lines(value) < 3) or (cell.holds in ("tick", "note") and _UNSETTLED.match(value)):
+            yield qualifier(join((cell.header, cell.text), ": "), heading, undotted=cell.holds == "diagnosis")
+
+
+def dates(cells: Sequence[Labelled]) -> tuple[date | None, date | None]:
+    """The row's first and last days."""
+    days = {cell.holds: date_in(cell.text.value) for cell in reversed(cells) if cell.holds in ("from", "to")}
+    return days.get("from"), days.get("to")

@@ -1,0 +1,55 @@
+"""What each column of a code table holds, by its header."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from covertrace.models.payer.read.codes import has_code, is_only_codes
+from covertrace.models.payer.read.wording import AUTHORIZATION, product_lines
+
+Holds = Literal[
+    "note", "from", "to", "other", "diagnosis", "place", "limit", "tick", "last_code", "name", "code", "product"
+]
+
+_HEADERS: dict[Holds, str] = {  # The first that fits.
+    "note": rf"^(?!.*\b{AUTHORIZATION} status).*\b(?:status|notes?|comments?|action|change|reason|"
+    r"exclusion|exceptions?|remarks?|instructions?|details)\b",
+    "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
+    r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
+    "to": r"\b(?:end|term\w*|remov\w+|expir\w+|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
+    r"|termed|deleted)|^effective (?:to|through|thru|until)$",
+    "from": r"\b(?:effective|eff|origination|start|begin|added)\b.*\bdate|\bdate\b.*\b(?:added|effective)|^effective",
+    "diagnosis": r"\b(?:diagnos[ie]s|dx|icd)",
+    "place": r"\b(?:pos|place|setting|site of)\b",
+    "limit": r"\b(?:ages?|modifiers?|mod|products?|lines? of business|lob|plans?|states?|conditions?|qualifiers?)$",
+    "tick": rf"\b{AUTHORIZATION}|\b(?:covered|coverage|investigational|experimental|excluded|required)\b(?!.* codes?)",
+    "last_code": r"^(?:code )?(?:to|thru|through|end|ending|last|high)(?: code| range)?$|^range end$",
+    "name": r"\b(?:description|desc|descriptor|name|nomenclature)\b",
+    "code": r"\b(?:codes?|cpt|hcpcs|cdt|proc)\b|^(?:from|start)$",
+}
+_PATTERNS = {holds: re.compile(words, re.I) for holds, words in _HEADERS.items()}
+_NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|category)\b", re.I)
+_NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
+_LONGEST = 9
+
+
+def header_of(cells: Sequence[str]) -> list[Holds] | None:
+    """What a row's cells announce, if it is a header."""
+    if any(has_code(cell) or is_only_codes(cell) or len(cell.split()) > _LONGEST for cell in cells):
+        return None
+    columns = [_holds(cell.replace("_", " ").strip(" :?*")) for cell in cells]
+    known = sum(
+        holds != "note" or bool(_PATTERNS["note"].search(cell)) for cell, holds in zip(cells, columns, strict=True)
+    )
+    is_filled = sum(map(bool, cells)) > 1
+    return columns if is_filled and ("code" in columns or 2 * known >= sum(map(bool, cells))) else None
+
+
+def _holds(header: str) -> Holds:
+    """A column that is not known is read as notes, which count only if they rule on something."""
+    if _NAMES_CODES.search(header) and not _PATTERNS["other"].search(header):
+        return "code"
+    if product_lines(header):
+        return "product"
+    known = next((holds for holds, pattern in _PATTERNS.items() if pattern.search(header)), None)
+    return known or ("name" if _NAME.search(header) else "note")

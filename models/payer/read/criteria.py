@@ -1,0 +1,192 @@
+"""A policy's statements of medical necessity, each as a tree of all-of and one-of."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Block, Row, unmarked
+from covertrace.models.documents.structure.lists import Item, nest
+from covertrace.models.documents.text import Text, join
+from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, tested
+from covertrace.models.payer.read.outline import Place, Placed
+from covertrace.models.payer.read.wording import rulings
+from covertrace.schemas.answers import Joining
+from covertrace.schemas.payer import Criterion, Statement
+
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+_QUANTIFIER = re.compile(
+    r"\b(?:(?P<all>all|both|each)(?= of\b| the following|\W*$| (?:\w+ )?(?:criteria|conditions|requirements))"
+    r"|(?:at least |any )?(?P<count>one|two|three|four|five|[1-5])(?: \(\d\))?(?: or more)?(?= of\b)"
+    r"|at least (?P<least>one|two|three|four|five|[1-5])\b|either\b|any(?= of\b| following))",
+    re.I,
+)
+_CHOICES = re.compile(r"\b(?:following (?:indications|situations|circumstances|procedures|diagnoses)|including)", re.I)
+_CONNECTIVE = re.compile(r"\b(and|or)\W*$", re.I)
+_ASKS = re.compile(r"\b(?:when|if|for|in|to|provided|following)\b|:$", re.I)
+_ABOUT_CODES = re.compile(r"\bcodes?\b|^when services|^considered\b|^\W*note\b", re.I)
+_POINTS_BACK = re.compile(r"^(?:when|if)\b.{0,60}\bcriteria\b.{0,20}\babove\b", re.I)
+_OWN_CONDITION = re.compile(
+    r"\b(?:when|if) (?!(?:\w+ ){0,6}(?:following|criteria|all|any|either|both|one)\b)\w"
+    r"|\b(?:individuals?|members?|patients?|persons?) with \w+ \w+ (?:when|if|who)\b",
+    re.I,
+)
+_BARE_LEAD = re.compile(r"\b(?:following|criteria|these)\b.*\bmet:$|\bmeets? .*\b(?:following|criteria):$", re.I)
+_NOTE = re.compile(r"\W*notes?\b", re.I)
+_MEASURE = re.compile(r"\d(?![.)]| or \d)")
+_AGE_GROUP = re.compile(r"\b(adult|adolescent|child|pediatric)\w*( \([^()]*\))?", re.I)
+_OPENING = re.compile(r"(?:.*\bconsiders )?(.*?)(?:,| \(| is | are | may | for | of | medically|$)")
+
+
+class Stated(Struct, kw_only=True):
+    """A statement where it stands. `table` is the place of the table that it leads into, if any.
+
+    Of its own `words`, `subject` holds those for the service, and `opening` the first few of them.
+    """
+
+    statement: Statement
+    place: Place
+    words: str
+    subject: str
+    opening: str
+    table: Place | None = None
+
+    @property
+    def has_list(self) -> bool:
+        return len(self.statement.criteria) > 1
+
+
+def statements(placed: Sequence[Placed]) -> list[Stated]:
+    """The statements outside the background and history, in order."""
+    found: list[Stated] = []
+    groups = _age_groups(placed)
+    for blocks, place, table in _stretches(placed):
+        items = list(_stating(nest(blocks)))
+        for item in items:
+            own_table = table if table and table.lead and table.lead.value in item.block.value else None
+            earlier = next((each for each in reversed(found) if each.has_list), None)
+            if earlier and _POINTS_BACK.search(item.block.value):
+                found.append(replace(earlier, place=place, table=own_table))
+            else:
+                found.append(_stated(item, place, own_table, groups))
+    return found
+
+
+def _stretches(placed: Sequence[Placed]) -> Iterator[tuple[list[Block], Place, Place | None]]:
+    """Each run of paragraphs under one heading, with the place of the table that follows it."""
+    runs = [list(run) for _, run in groupby(placed, lambda pair: (pair[0].titles, isinstance(pair[1], Row)))]
+    for run, following in zip(runs, [*runs[1:], None], strict=False):
+        place, blocks = run[0][0], [part for _, part in run if isinstance(part, Block)]
+        if blocks and not (place.is_history or place.is_background):
+            yield (
+                blocks,
+                Place(place.titles),
+                following[0][0] if following and isinstance(following[0][1], Row) else None,
+            )
+
+
+def _stating(items: list[Item]) -> Iterator[Item]:
+    for item in items:
+        value = unmarked(item.block.value)
+        is_bare = item.children and _BARE_LEAD.search(value) and not any(rulings(value))
+        if _ruling_at(value) is None and not is_bare:
+            yield from _stating(item.children)
+        else:
+            yield item
+
+
+def _ruling_at(value: str) -> int | None:
+    """Where a sentence calls a service medically necessary on some condition, unless it first says that it is not."""
+    said = [each for each in rulings(value) if each.ruling in ("covered", "not_covered")]
+    for each in said:
+        if each.ruling == "not_covered" or _ABOUT_CODES.search(value[: each.start + 12]):
+            return None
+        is_verdict = re.search(
+            r"\b(?:consider\w*|is|are|be|we|proven and)\b(?!.*\b(?:an?|the|using a) $)", value[: each.start], re.I
+        )
+        if (is_verdict or each.start < 2) and _ASKS.search(value) and len(value.split()) > 5:
+            return each.start
+    return None
+
+
+def _stated(item: Item, place: Place, table: Place | None, groups: dict[str, tuple[int | None, int | None]]) -> Stated:
+    value, heading = unmarked(item.block.value), place.heading
+    if table and item.children and item.children[-1].block.value.endswith(":"):
+        item = Item(item.block, item.children[:-1])  # Being in the table is what meets it.
+    root, *rest = _tree(item, 0, heading)
+    youngest, oldest = ages_in(value)
+    named = {found[1].lower() for found in _AGE_GROUP.finditer(heading[-1] if heading else "")} & set(groups)
+    if youngest is None and oldest is None and len(named) == 1:
+        youngest, oldest = groups[named.pop()]
+    root = replace(
+        root,
+        requirement=not rest or bool(_OWN_CONDITION.search(value)),
+        min_age=youngest,
+        max_age=oldest,
+        diagnoses=(),
+        sufficient=False,
+        necessary=youngest is not None or oldest is not None,
+    )
+    opening = _OPENING.match(value)
+    return Stated(
+        statement=Statement(excerpt=excerpt(join(_texts(item)), heading), criteria=(root, *rest)),
+        place=place,
+        words=item.block.value,
+        subject=value[: _ruling_at(value)],
+        opening=opening[1] if opening else "",
+        table=table,
+    )
+
+
+def _texts(item: Item) -> Iterator[Text]:
+    yield item.block.text
+    for child in item.children:
+        yield from _texts(child)
+
+
+def _tree(item: Item, depth: int, heading: tuple[str, ...]) -> Iterator[Criterion]:
+    value = item.block.value
+    children = _listed_under(item)
+    if not children:
+        yield replace(tested(criterion(item.block.text, heading), value), depth=depth)
+        return
+    joins, at_least = _joining(value, children)
+    quantifiers = list(_QUANTIFIER.finditer(value))
+    own = unmarked(value[: quantifiers[-1].start()] if quantifiers else value)
+    node = tested(criterion(item.block.text, heading, context=" ".join(c.block.value for c in children)), own)
+    is_claim = _MEASURE.search(own) or re.search(r"\b(?:and|with)(?: has| have)?\W*$", own, re.I)
+    yield replace(node, depth=depth, joins=joins, at_least=at_least, requirement=bool(is_claim))
+    for child in children:
+        yield from _tree(child, depth + 1, heading)
+
+
+def _listed_under(item: Item) -> list[Item]:
+    """The criteria under an item. A paragraph that hangs under it only explains it, unless its colon opens a list."""
+    is_unmarked_list = item.block.value.endswith(":") and not any(child.is_listed for child in item.children)
+    listed = (child for child in item.children if child.is_listed or is_unmarked_list)
+    return [child for child in listed if not _NOTE.match(child.block.value)]
+
+
+def _last_words(item: Item) -> str:
+    children = _listed_under(item)
+    return _last_words(children[-1]) if children else item.block.value
+
+
+def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
+    """By the lead-in's own word, or else the word between the items. With neither, all are asked for."""
+    if quantifiers := list(_QUANTIFIER.finditer(lead)):
+        count = (quantifiers[-1]["count"] or quantifiers[-1]["least"] or "1").lower()
+        return ("all_of", 1) if quantifiers[-1]["all"] else ("one_of", _NUMBERS.get(count) or int(count))
+    between = {found[1].lower() for child in children[:-1] if (found := _CONNECTIVE.search(_last_words(child)))}
+    return "one_of" if between == {"or"} or (not between and _CHOICES.search(lead)) else "all_of", 1
+
+
+def _age_groups(placed: Sequence[Placed]) -> dict[str, tuple[int | None, int | None]]:
+    """The ages that the policy itself gives to a word, as in "an adult (age ≥ 18 years)"."""
+    blocks = (part for place, part in placed if isinstance(part, Block) and not place.is_background)
+    named = [
+        (found[1].lower(), ages_in(found[2])) for b in blocks for found in _AGE_GROUP.finditer(b.value) if found[2]
+    ]
+    return {name: span for name, span in reversed(named) if span != (None, None)}

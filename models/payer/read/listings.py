@@ -1,0 +1,188 @@
+"""Where an entry's codes stand: by its own cells and notes, or else by its section, or else by the kind of document."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import lru_cache
+from itertools import pairwise
+
+from covertrace.models.documents.text import Text
+from covertrace.models.payer.read import cells
+from covertrace.models.payer.read.codes import diagnoses_in
+from covertrace.models.payer.read.dates import date_in, effective_in
+from covertrace.models.payer.read.entries import Entry
+from covertrace.models.payer.read.leaves import ages_in, excerpt, places_in, qualifier
+from covertrace.models.payer.read.outline import Place
+from covertrace.models.payer.read.wording import (
+    AUTHORIZATION,
+    CONDITION,
+    DIRECTIONS,
+    EXCEPTION,
+    Ruling,
+    product_lines,
+    ruling_of,
+    rulings,
+)
+from covertrace.schemas.answers import Role
+from covertrace.schemas.payer import Criterion, Listing, Standing
+
+# What each term makes of a code in each kind of document. One that is missing leaves the code unlisted.
+_STANDINGS: dict[Role, dict[Ruling, Standing]] = {
+    "auth_list": {
+        "authorization": "needs_authorization",
+        "review": "needs_authorization",
+        "no_authorization": "needs_no_authorization",
+        "not_covered": "not_covered",
+    },
+    "exclusion_list": {"not_covered": "not_covered", "authorization": "needs_authorization"},
+    "policy": {
+        **dict.fromkeys(("covered", "review", "authorization", "no_authorization"), "has_criteria"),
+        "not_covered": "not_covered",
+    },
+}
+_OPPOSITES: dict[Ruling, tuple[Ruling, ...]] = {
+    "authorization": ("no_authorization",),
+    "not_covered": ("covered", "review"),
+}
+_FOR = re.compile(r"\W*(?:for|in|with|as) (?!(?:the )?(?:following|all|any|these|dates)\b)", re.I)
+_GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
+_ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
+_NO_CONDITION = re.compile(
+    r"\b(?:when|if) (?:\w+ ){0,2}criteria\b|^when (?:\w+ )?(?:services|procedures) (?:are|may)", re.I
+)
+_LONGEST_NAME, _LEGEND_OPENING = 160, 60
+_APART = 25  # Nearer than so many characters, "except" and the opposite ruling open one exception.
+
+
+@dataclass
+class _Row:
+    """What has been read so far of a row, or of its section."""
+
+    ruling: Ruling
+    first: date | None = None
+    last: date | None = None
+    only_if: list[Criterion] = field(default_factory=list)
+    unless: list[Criterion] = field(default_factory=list)
+
+    def narrow(self, note: Text, heading: tuple[str, ...]) -> None:
+        """A note narrows the ruling up to its first exception: an "except", or the opposite ruling."""
+        value = note.value
+        opposite = {said.start for said in rulings(value) if said.ruling in _OPPOSITES.get(self.ruling, ())}
+        starts = sorted(opposite | {found.start() for found in EXCEPTION.finditer(value)})
+        starts = [start for before, start in pairwise([-_APART, *starts]) if start - before >= _APART]
+        if _is_narrow(value[: starts[0]] if starts else value):
+            self.only_if.append(qualifier(note.cut(0, starts[0] if starts else None), heading))
+        for start, end in pairwise([*starts, len(value)]):
+            self.unless.append(qualifier(note.cut(start, end), heading))
+
+
+class ListingReader:
+    """Reads the entries of one document. `usual` is what it says of a code when nothing nearer does."""
+
+    def __init__(self, role: Role, usual: Ruling, legends: Callable[[str, int], Iterator[Text]]) -> None:
+        self._role, self._usual, self._legends = role, usual, legends
+        self._section = lru_cache(1)(self._read_section)
+
+    def listings(self, entry: Entry) -> Iterator[Listing]:
+        """Usually one. A policy's row that is not covered for some uses has criteria for the others."""
+        around, heading, inherited = self._section(entry.place)
+        ticked = cells.ticked(entry.cells)
+        row = _Row(ticked or around, *cells.dates(entry.cells))
+        if row.ruling != "covered":  # A policy's criteria are shown whatever its examples of diagnoses.
+            row.only_if += cells.limits(entry.cells, heading)
+        for note in self._notes(entry):
+            said, is_narrow = next(rulings(note.value), None), _is_narrow(note.value)
+            if said is None:
+                row.narrow(note, heading)
+            elif said.ruling == "removed":
+                day = date_in(note.value[said.end :]) or date_in(note.value)
+                row.ruling, row.last = (row.ruling, day - timedelta(days=1)) if day else ("removed", None)
+            elif said.ruling == "not_covered" and self._role == "policy" and _ALL_OTHERS.search(note.value):
+                return  # It says only what follows from the criteria.
+            elif said.ruling != "covered" or row.ruling not in ("authorization", "covered", "review"):
+                if said.ruling == "not_covered" and is_narrow and self._role == "policy" and row.ruling != said.ruling:
+                    yield from self._listing(entry, row, heading)
+                    row = _Row(said.ruling, row.first, row.last, list(row.only_if))
+                is_exception = said.ruling in _OPPOSITES.get(row.ruling, ()) and (is_narrow or ticked)
+                if not is_exception and (said.ruling in _OPPOSITES or not (is_narrow or ticked)):
+                    row.ruling = said.ruling
+                row.first = row.first or (effective_in(note.value) if said.ruling == row.ruling else None)
+                row.narrow(note, heading)
+        if row.ruling == around and not (self._role == "policy" and row.only_if):
+            row.only_if, row.unless = [*row.only_if, *inherited.only_if], [*row.unless, *inherited.unless]
+        yield from self._listing(entry, row, heading)
+
+    def is_ruled_on(self, entry: Entry) -> bool:
+        """Whether the entry or its section says where its codes stand."""
+        is_noted = any(ruling_of(note.value) for note in entry.notes)
+        return is_noted or bool(self._governing(entry.place)[0] or cells.ticked(entry.cells))
+
+    def _listing(self, entry: Entry, row: _Row, heading: tuple[str, ...]) -> Iterator[Listing]:
+        if standing := _STANDINGS[self._role].get(row.ruling):
+            name = _own_name(entry)
+            yield Listing(
+                codes=entry.codes,
+                standing=standing,
+                excerpt=excerpt(entry.text, heading),
+                name="" if any(name in each.excerpt.text for each in row.only_if) else name,
+                only_if=tuple(row.only_if),
+                unless=tuple(row.unless),
+                effective_from=row.first,
+                effective_to=row.last,
+            )
+
+    def _governing(self, place: Place) -> tuple[Ruling | None, Text | None]:
+        """What a section says, unless it is beside the point of this kind of document."""
+        ruling, words = place.governing()
+        if self._role == "policy":
+            is_beside = ruling in ("authorization", "no_authorization")
+        else:
+            is_of_both = ruling == "not_covered" and words and re.search(AUTHORIZATION, words.value, re.I)
+            is_beside = self._role == "auth_list" and (ruling == "covered" or bool(is_of_both))
+        return (None, None) if is_beside else (ruling, words)
+
+    def _read_section(self, place: Place) -> tuple[Ruling, tuple[str, ...], _Row]:
+        said, words = self._governing(place)
+        ruling = said or self._usual
+        heading, terms = place.heading, _Row(ruling)
+        if words and ruling in ("not_covered", "authorization") and product_lines(words.value) < 2:
+            terms.narrow(words, heading)
+        if self._role != "policy":
+            narrowing = (title for title in place.titles[1:] if title is not words and product_lines(title.value) == 1)
+            terms.only_if.extend(qualifier(title, heading) for title in narrowing)
+        return ruling, heading, terms
+
+    def _notes(self, entry: Entry) -> Iterator[Text]:
+        yield from entry.notes
+        ticks = (cell.text for cell in entry.cells if cell.holds == "tick")
+        yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
+        if not any(note.value.lstrip("*†‡") != note.value and note.words > 3 for note in entry.notes):
+            for legend in self._legends(entry.text.value, entry.text.boxes[-1].page):
+                first = legend.sentences()[0]
+                if ruling_of(first.value) or CONDITION.search(first.value[:_LEGEND_OPENING]):
+                    yield first
+
+
+def _is_narrow(value: str) -> bool:
+    """Whether a note holds for only some cases of its codes."""
+    said = next(rulings(value), None)
+    if DIRECTIONS.search(value if said is None else value[: said.start]):
+        return False
+    value = value[: found.start()] if (found := DIRECTIONS.search(value)) else value
+    if CONDITION.search(_NO_CONDITION.sub("", value)) or any(len(span.first) > 3 for span in diagnoses_in(value)):
+        return True
+    if said is None:
+        return False
+    after = value[said.end :]
+    is_for = said.ruling != "authorization" and any(_FOR.match(value, each.end) for each in rulings(value))
+    return bool(is_for or product_lines(value) == 1 or places_in(after) or ages_in(value) != (None, None))
+
+
+def _own_name(entry: Entry) -> str:
+    """The row's name for the service, unless it is only the description of an unlisted code."""
+    name = entry.name
+    if _GENERIC_NAME.search(name):
+        named = re.search(r"\[(.+)\]|\((?!e\.?g|specify)([^()]*[A-Z][^()]*)\)\W*$|\s[-–—:]\s(.+)", name)
+        name = next(filter(None, named.groups())) if named else ""
+    return "" if any(not said.start for said in rulings(name)) else name[:_LONGEST_NAME]

@@ -1,0 +1,87 @@
+"""A list's or a policy's file in, a PayerDocument out."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from covertrace.models.documents.blocks import Block, Source, blocks_of
+from covertrace.models.documents.files import about, file_bytes
+from covertrace.models.documents.layout import read_source
+from covertrace.models.documents.structure.footnotes import Footnotes
+from covertrace.models.payer.read import sheets
+from covertrace.models.payer.read.assembly import of_list, of_policy, sections_of
+from covertrace.models.payer.read.criteria import Stated, statements
+from covertrace.models.payer.read.dates import stated_date
+from covertrace.models.payer.read.entries import entries
+from covertrace.models.payer.read.listings import ListingReader
+from covertrace.models.payer.read.outline import Placed, outline
+from covertrace.models.payer.read.wording import Ruling, ruling_of
+from covertrace.models.text_files import decode_text
+from covertrace.schemas.answers import Role
+from covertrace.schemas.base import InputError, digest
+from covertrace.schemas.payer import PayerDocument
+from covertrace.schemas.plans import Document
+
+WORKBOOKS, DELIMITED = (".xlsx", ".xlsm", ".xls", ".ods"), (".csv", ".tsv")
+SUFFIXES = (".pdf", *WORKBOOKS, *DELIMITED, ".docx", ".html", ".htm", ".md", ".txt")
+_ITS_CODES = re.compile(r"\bthese codes\b|\b(?:listed|referenced) (?:in this|below)", re.I)
+_OPENING_PARTS = 40
+
+
+def read_payer_document(path: Path, role: Role) -> PayerDocument:
+    """Read a list or a policy. A file that lists no code raises InputError."""
+    with about(path):
+        data = file_bytes(path)
+        source = _source(path.name, data)
+        opening = [block for block in blocks_of(source.flow[:_OPENING_PARTS]) if block.page == 1]
+        legends = Footnotes.take_from(replace(source))
+        placed = outline(source)
+        found = entries(placed, source)
+        stated = statements(placed) if role == "policy" else []
+        reader, sections = ListingReader(role, _usual(role, stated, placed), legends.explain), sections_of(found)
+        listings, kept = (
+            of_policy(found, reader, sections, stated) if role == "policy" else (of_list(found, reader, sections), ())
+        )
+        if not listings:
+            raise InputError("it lists no procedure codes, and lists and policies are matched by code only")
+    if role == "policy" and not stated and any(each.standing == "has_criteria" for each in listings):
+        source.warn("NO_CRITERIA", "No criteria were found in the policy, so a reviewer must read it for its codes.")
+    sha256 = hashlib.sha256(data).hexdigest()
+    return PayerDocument(
+        version=digest(role, sha256, listings, [*sections.values()], kept),
+        role=role,
+        file=Document(name=path.name, sha256=sha256, pages=source.pages),
+        listings=tuple(listings),
+        sections=tuple(sections.values()),
+        statements=kept,
+        stated_date=stated_date(block.value[box.start : box.end] for block in opening for box in block.text.boxes),
+        diagnostics=tuple(source.diagnostics),
+    )
+
+
+def _source(name: str, data: bytes) -> Source:
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError("a list or policy must be a PDF, XLSX, CSV, Word, HTML, Markdown or text file")
+    if suffix in WORKBOOKS:
+        return sheets.read_workbook(data)
+    if suffix in DELIMITED:
+        return sheets.read_csv(decode_text(data))
+    if suffix != ".pdf":
+        return read_source(suffix, data, None, None)
+    from covertrace.models.documents.formats.pdf.read import read_pdf
+    from covertrace.models.payer.read.pdf_rows import find_rows
+
+    return read_pdf(data, None, None, find_rows)
+
+
+def _usual(role: Role, stated: Sequence[Stated], placed: Sequence[Placed]) -> Ruling:
+    """What a document says of a code under no lead-in. A policy may do nothing but rule its codes out."""
+    if role != "policy":
+        return "authorization" if role == "auth_list" else "not_covered"
+    prose = (part.value for place, part in placed if isinstance(part, Block) and not place.is_background)
+    rules_out = (ruling_of(words) == "not_covered" and _ITS_CODES.search(words) for words in prose)
+    return "not_covered" if not stated and any(rules_out) else "covered"

@@ -1,0 +1,82 @@
+"""The few terms of art by which lists and policies say where a code stands. None is one payer's own."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, cast
+
+Ruling = Literal["removed", "related", "no_authorization", "authorization", "review", "not_covered", "covered"]
+
+AUTHORIZATION = (
+    r"(?:(?:prior |pre-?)?(?:authorization|authorisation|auth|certification|cert|approval|notification)|(?-i:PA))\b"
+)
+_BE = r"(?:is |are |will be |be )?"
+_RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier here is meant.
+    "removed": r"(?:removed|deleted|retired|terminated|termed|discontinued|inactive|expired|removals|deletions)\b"
+    r"(?=\W*$|\W+(?:\d|effective|eff\b|as of|on "
+    r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))",
+    "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
+    "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
+    rf"(?:be )?(?:required|needed)|(?:not|no longer|n't) (?:requires?|requiring|needs?) {AUTHORIZATION}|not required)",
+    "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:required|needed)|(?:requires?|requiring|needs?) {AUTHORIZATION})",
+    "review": r"(?:(?:may be|potentially|possibly) (?:considered )?(?:cosmetic|investigational|experimental)"
+    r"|(?:not|no longer) (?:considered )?(?:investigational|experimental))",
+    "not_covered": r"(?:(?:not|never|no longer) ?(?:be |a |considered )*(?:medically necessary|cover(?:ed)?\b|eligible"
+    r"|payable|proven|separately \w+)|non-? ?covered|investigational|experimental|unproven|excluded|e/i/u|(?-i:EIU)"
+    r"|considered (?:cosmetic|integral)|(?:do(?:es)? )?not meet (?:\w+ ){0,3}criteria for coverage|^cosmetic\W*$)",
+    "covered": r"(?:medically (?:necessary|appropriate)|covered\b|cover (?=when|if|for)|(?<=we )cover\b|payable\b|"
+    r"eligible (?:for cov|under)"
+    r"|meets? the definition of medical necessity|considered reconstructive)",
+}
+_EITHER_WAY = r"covered (?:or|and) (?:non-?|not )covered"
+_RULING = re.compile(
+    rf"\b(?:{_EITHER_WAY}|{'|'.join(f'(?P<{name}>{words})' for name, words in _RULINGS.items())})", re.I
+)
+
+POINTS_ON = re.compile(r"\b(?:following|below|these (?:\w+ )?(?:codes|services|procedures))\b|:$", re.I)
+CONDITION = re.compile(r"\b(?:when|if|only|solely|provided that)\b", re.I)
+EXCEPTION = re.compile(r"\b(?:except|unless|exception)\b", re.I)
+DIRECTIONS = re.compile(r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|\d{3}-\d{4}", re.I)
+CODE_SYSTEM = re.compile(
+    r"(?:(?:CPT|HCPCS|CDT|PLA|ICD-? ?10(?:-CM|-PCS)?|Category I+|Procedures?|Diagnos[ie]s|codes?|\(s\)|and|or)[\W_]*)+",
+    re.I,
+)
+HISTORY = re.compile(
+    r"\b(?:history|change ?log|revision (?:information|log|summary|details)|(?:summary of|list|policy|recent) changes"
+    r"|references|bibliography|sources of information)\b(?! of)|^(?:revisions?|changes|updates)$",
+    re.I,
+)
+BACKGROUND = re.compile(
+    r"(?:general |clinical |scientific )?(?:background|rationale|evidence|definitions?|discussion)(?:\W+\w+){0,2}"
+    r"|instructions for use|description of services|benefit considerations|summary of evidence|disclaimers?",
+    re.I,
+)
+_PRODUCTS = [
+    re.compile(words, re.I)
+    for words in (
+        r"\bmedicare\b|\bd-?snp\b",
+        r"\bmedicaid\b|\bmedi-cal\b|(?-i:\bCHIP\b)",
+        r"\bcommercial\b|\b(?:self|fully)[- ](?:insured|funded)\b",
+        r"\b(?:exchange|marketplace) (?:plans?|members?|products?|only)\b|^(?:exchange|marketplace)$",
+    )
+]
+
+
+class Said(NamedTuple):
+    ruling: Ruling
+    start: int
+    end: int
+
+
+def rulings(value: str) -> Iterator[Said]:
+    """Each term in some words, in order."""
+    return (Said(cast(Ruling, found.lastgroup), *found.span()) for found in _RULING.finditer(value) if found.lastgroup)
+
+
+def ruling_of(value: str) -> Ruling | None:
+    """What some words say first."""
+    return next((said.ruling for said in rulings(value)), None)
+
+
+def product_lines(value: str) -> int:
+    """How many lines of business some words name. Those that name several are not narrowing anything."""
+    return sum(bool(product.search(value)) for product in _PRODUCTS)
