@@ -98,7 +98,7 @@ def _quotation(answer: Answer) -> "Text":
         return Text()
     first = answer.finding.citations[0]
     place = " › ".join([columns.page_of(first), *first.heading[-2:]])
-    if answer.finding.indication == "escalated":
+    if answer.finding.indication == "escalated" and not first.source:
         return Text(f"Nearest: {place}", "dim")
     quotation = Text(f"“{_excerpt(first.text, first.focus)}”\n")
     quotation.highlight_words([first.focus] if first.focus else [], "bold")

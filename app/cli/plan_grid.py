@@ -10,6 +10,7 @@ import typer
 
 from covertrace.cli.output import Columns, Format, Row, print_records, progress, say
 from covertrace.cli.plan_source import plan_command
+from covertrace.models.payer.apply.shelf import Shelf
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _terms(row: Row) -> str:
     terms = [f"out of network: {row['out_of_network']}"] if row["out_of_network"] else []
     terms += [f"authorization {row['authorization']}"] if row["authorization"] else []
     terms += [f"{part}: p. {row[part][0]['page']}" for part in ("limits", "criteria", "cost") if row[part]]
-    return "\n".join(terms)
+    return "\n".join((*terms, *row["documents"]))
 
 
 def _quotation(row: Row) -> str:
@@ -53,7 +54,7 @@ _TABLE: Columns = {
 
 
 @partial(plan_command, app)
-def grid(plan: "Plan", rule_set: "RuleSet", form: Format, output: WorkbookOption = None) -> None:
+def grid(plan: "Plan", rule_set: "RuleSet", form: Format, shelf: Shelf, output: WorkbookOption = None) -> None:
     """Print one row for each service that a benefits analyst would list."""
     from covertrace.models.rules.review.corrections import reviewed_in
     from covertrace.plans import sheets
@@ -61,9 +62,11 @@ def grid(plan: "Plan", rule_set: "RuleSet", form: Format, output: WorkbookOption
     made = grid_of(plan, rule_set)
     rows = made.rows(reviewed_in(rule_set))
     if output:
-        write_workbook(output, sheets.grid_workbook(rows, made.survey.vocabulary))
+        write_workbook(output, sheets.grid_workbook(rows, made.survey.vocabulary, shelf))
     else:
-        print_records((sheets.grid_record(row, made.survey.vocabulary) for row in rows), form, _TABLE, sheets.GRID)
+        print_records(
+            (sheets.grid_record(row, made.survey.vocabulary, shelf) for row in rows), form, _TABLE, sheets.GRID
+        )
     counts = Counter(row.finding.indication for row in rows)
     say(f"{len(rows)} services: {', '.join(f'{count} {name}' for name, count in counts.most_common())}.")
     states = Counter(row.state for row in rows)

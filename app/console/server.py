@@ -18,7 +18,7 @@ from starlette.types import Scope
 from covertrace.api.routers import routers
 from covertrace.console.backend import ConsoleBackend
 from covertrace.console.guards import API_PATHS, Guards
-from covertrace.console.pages import batches, downloads, queue, rates
+from covertrace.console.pages import batches, documents, downloads, queue, rates
 from covertrace.console.pages.cases import sending, showing
 from covertrace.console.pages.common import STATIC, Visit
 from covertrace.console.pages.plans import compare, correcting, grid, life, listing, rows, trying, uploading, version
@@ -57,7 +57,7 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="covertrace", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.services = services
     app.add_middleware(Guards, settings=services.settings)
-    for pages in (queue, showing, sending, batches, rates, downloads, *PLAN_PAGES):
+    for pages in (queue, showing, sending, batches, rates, downloads, documents, *PLAN_PAGES):
         app.include_router(pages.router, include_in_schema=False)
     for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
         app.include_router(router)

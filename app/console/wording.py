@@ -37,6 +37,7 @@ REASONS = {
     "unknown_plan": "Unknown plan",
     "no_plan_version": "No plan for that date",
     "rules_not_ready": "Rules were not ready",
+    "criteria_unmet": "A policy's criteria are not met",
     "reviewer_escalated": "Set by a review",
 }
 KINDS = {"prior_auth": "Prior authorization"}
@@ -83,7 +84,12 @@ def for_a_letter(plan: Plan, cited: Citation) -> str:
     dated = f", effective {day(plan.effective_from)}" if plan.effective_from else ""
     pages = f"pages {cited.page}–{cited.last_page}" if cited.last_page > cited.page else f"page {cited.page}"
     place = f"page {cited.printed_page} (file {pages})" if cited.printed_page else pages
-    parts = f"{source} (version {plan.version[:8]}{dated})", " › ".join(cited.heading), place
+    edition = f"{source} (version {plan.version[:8]}{dated})"
+    parts = (
+        f"{cited.source.document_id} (version {cited.source.version[:8]})" if cited.source else edition,
+        " › ".join(cited.heading),
+        place,
+    )
     quoted = f"{cited.lead_in} … {cited.text}" if cited.lead_in else cited.text
     return f"{', '.join(filter(None, parts))}: “{quoted}”"
 

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.payer.apply.shelf import EMPTY, Shelf
+from covertrace.models.payer.describe import bearings
 from covertrace.models.rules.inspect.diff import ProvisionChanges, RowChange, differences
 from covertrace.models.rules.inspect.grid import Row, Sample, Variant
 from covertrace.models.rules.inspect.kinds import ranges_of
@@ -25,11 +27,15 @@ def codes_of(samples: Sequence[Sample], vocabulary: Vocabulary) -> list[str]:
     return list(dict.fromkeys([*(each.code for each in samples if each.alone), *ranges]))
 
 
-def grid_record(row: Row, vocabulary: Vocabulary) -> Record:
-    """A row with the fields of its commonest code's answer. `narrower` has those of the kinds that differ from it."""
+def grid_record(row: Row, vocabulary: Vocabulary, shelf: Shelf = EMPTY) -> Record:
+    """A row with the fields of its commonest code's answer. `narrower` has those of the kinds that differ from it.
+
+    The answers are the plan's own. `documents` says which of its lists and policies name codes of the row.
+    """
     own, *others = (_variant_record(variant, vocabulary) for variant in row.variants)
     about = {"service": row.service.name, "group": row.service.group, "state": row.state}
-    return {**about, **own, "narrower": [about | each for each in others]}
+    documents = [each.words for each in bearings(shelf, vocabulary).get(row.service.id, ())]
+    return {**about, **own, "documents": documents, "narrower": [about | each for each in others]}
 
 
 def _with_narrower(records: Iterable[Record]) -> Iterator[Record]:
@@ -72,6 +78,7 @@ GRID: Columns = {
     "Confidence": lambda row: "" if row["confidence"] is None else round(row["confidence"], 2),
     "Quotation": lambda row: _deciding(row, "text"),
     "Page": lambda row: _deciding(row, "page"),
+    "Lists and policies": lambda row: "\n".join(row.get("documents", ())),
     "State": lambda row: STATES[row["state"]],
     "Signed off by": lambda row: (row["signed_off"] or {}).get("by", ""),
     "Signed off on": lambda row: (row["signed_off"] or {}).get("at", "")[:10],
@@ -122,8 +129,8 @@ def _provision_record(change: str, provision: Provision, old: str, new: str) -> 
     return {"change": change, "what": what, "page": provision.page, "old": old, "new": new, "codes": []}
 
 
-def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary) -> bytes:
-    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary) for row in rows))})
+def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary, shelf: Shelf = EMPTY) -> bytes:
+    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary, shelf) for row in rows))})
 
 
 def changes_workbook(rows: Iterable[RowChange], provisions: ProvisionChanges, vocabulary: Vocabulary) -> bytes:

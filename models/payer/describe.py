@@ -1,14 +1,18 @@
 """A list's or policy's contents in a reviewer's words."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from covertrace.models.attributes.codes import in_range
+from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.documents.blocks import unmarked
-from covertrace.models.payer.apply.shelf import Indexed
-from covertrace.schemas.answers import PayerSource, Role
-from covertrace.schemas.payer import Listing, Standing
+from covertrace.models.payer.apply.shelf import Shelf
+from covertrace.models.rules.review.services import service_of
+from covertrace.schemas.answers import Check, PayerSource, Role
+from covertrace.schemas.payer import Criterion, Listing, Standing
 
 ROLES: dict[Role, str] = {
     "auth_list": "authorization list",
@@ -28,6 +32,11 @@ def bare_words(item: str) -> str:
     words = unmarked(item).rstrip(" ,;.:")
     rest, _, last = words.rpartition(" ")
     return rest.rstrip(" ,;.:") if last.lower() in ("and", "or") else words
+
+
+def joining(line: Criterion | Check) -> str:
+    """How many of the lines under one must be met."""
+    return "all of" if line.joins == "all_of" else "one of" if line.at_least == 1 else f"at least {line.at_least} of"
 
 
 def codes_of(listing: Listing) -> list[str]:
@@ -57,15 +66,25 @@ class Bearing(NamedTuple):
         return f"{self.source.document_id}: {STANDINGS[self.standing]} ({', '.join(self.codes[:3])}{more})"
 
 
-def bearings(indexed: Indexed, service_of: Callable[[str], str], samples: list[str]) -> dict[str, list[Bearing]]:
-    """What a document says of each service. A range reaches the services of the `samples` that lie in it."""
-    found: dict[tuple[str, Standing], dict[str, None]] = defaultdict(dict)
-    for listing in indexed.document.listings:
-        for span, words in zip(listing.codes, codes_of(listing), strict=True):
-            inside = () if span.first == span.last else (c for c in samples if in_range(c, span.first, span.last))
-            for service in {service_of(code) for code in (span.first, *inside)}:
-                found[service, listing.standing][words] = None
-    by_service = defaultdict(list)
-    for (service, standing), codes in found.items():
-        by_service[service].append(Bearing(indexed.source, standing, tuple(sorted(codes))))
+def bearings(shelf: Shelf, vocabulary: Vocabulary) -> Mapping[str, Sequence[Bearing]]:
+    """What the documents in force today say of each row of the grid, by its service's id."""
+    return _bearings(shelf, vocabulary, date.today())
+
+
+@lru_cache(16)
+def _bearings(shelf: Shelf, vocabulary: Vocabulary, day: date) -> Mapping[str, Sequence[Bearing]]:
+    """A range reaches the services of the vocabulary's sample codes that lie in it."""
+    found: dict[tuple[str, PayerSource, Standing], set[str]] = defaultdict(set)
+    samples = vocabulary.sample_codes() if shelf.filed else ()
+    for indexed in shelf.in_force(day):
+        for listing in indexed.document.listings:
+            for span, words in zip(listing.codes, codes_of(listing), strict=True):
+                inside = () if span.first == span.last else (c for c in samples if in_range(c, span.first, span.last))
+                for code in (span.first, *inside):
+                    found[service_of(vocabulary.profile(code), vocabulary).id, indexed.source, listing.standing].add(
+                        words
+                    )
+    by_service: dict[str, list[Bearing]] = {}
+    for (service, source, standing), codes in found.items():
+        by_service.setdefault(service, []).append(Bearing(source, standing, tuple(sorted(codes))))
     return by_service

@@ -19,9 +19,11 @@ from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
 from covertrace.console.store import tables
 from covertrace.console.store.plan_cases import is_from_a_former_version
+from covertrace.models.payer.describe import joining
 from covertrace.plans.sheets import codes_of
-from covertrace.schemas.answers import Answer, Indication
+from covertrace.schemas.answers import Answer, Indication, PayerSource
 from covertrace.schemas.base import digest
+from covertrace.schemas.payer import PayerVersion
 
 STATIC = Path(__file__).parents[1] / "static"
 
@@ -38,6 +40,11 @@ def plan_path(plan_id: str, version: str) -> str:
 
 
 @cache
+def document_path(source: PayerSource | PayerVersion, rest: str = "", **query: object) -> str:
+    """A list's or policy's own page. Its id, which may hold any character, goes in the query."""
+    return address(f"/documents/{source.version}{rest}", of=source.document_id, **query)
+
+
 def _static(name: str) -> str:
     """A file's address, which changes when the file does."""
     return address(f"/static/{name}", v=digest((STATIC / name).read_bytes())[:8])
@@ -54,6 +61,8 @@ templates = jinja2.Environment(
 templates.globals.update(
     address=address,
     plan_path=plan_path,
+    document_path=document_path,
+    joining=joining,
     static=_static,
     charts=charts,
     now=tables.now,

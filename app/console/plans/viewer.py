@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covertrace.models.documents.text import clip
+from covertrace.models.payer.apply.shelf import Indexed
 from covertrace.schemas.answers import Citation, Finding
+from covertrace.schemas.payer import PayerVersion
 from covertrace.schemas.plans import Box, Document, Plan, Provision
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
@@ -25,9 +27,12 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class View:
-    """One page of one of a plan's documents. It has `paragraphs` where there is no PDF to show."""
+    """One page of one of a plan's documents. It has `paragraphs` where there is no PDF to show.
 
-    plan: Plan
+    It may be of the list or policy that is `cited`, which on its own page has no `plan`.
+    """
+
+    plan: Plan | None
     number: int
     document: Document
     page: int
@@ -60,10 +65,14 @@ def key_page(cited: Citation) -> int:
     return sizes.most_common(1)[0][0] if sizes else cited.page
 
 
+def is_pdf(document: Document) -> bool:
+    return document.name.lower().endswith(".pdf")
+
+
 def pdf_of(client: Client, plan_id: str, version: str, number: int) -> Path | None:
     """The file of a plan's document, if it was published and is a PDF."""
     documents = client.catalog.plan(plan_id, version).documents
-    if 0 <= number < len(documents) and documents[number].name.lower().endswith(".pdf"):
+    if 0 <= number < len(documents) and is_pdf(documents[number]):
         return client.catalog.source(plan_id, version, number)
     return None
 
@@ -75,6 +84,9 @@ def view(client: Client, plan_id: str, version: str, cited: Citation | None, pag
     number = cited.document if cited else 0
     try:
         plan = client.catalog.plan(plan_id, version)
+        if cited and cited.source:
+            entry = client.catalog.payer.entry(cited.source.document_id, cited.source.version)
+            return entry and view_of_payers(plan, entry, client.catalog.payer.indexed(entry), cited, page)
         pdf = pdf_of(client, plan_id, version, number)
     except Unavailable:
         return None
@@ -83,6 +95,29 @@ def view(client: Client, plan_id: str, version: str, cited: Citation | None, pag
     page = max(1, min(document.pages, page or (key_page(cited) if cited else 1)))
     boxes = [box for box in (cited.boxes if cited else ()) if box.page == page]
     return View(plan, number, document, page, cited, boxes, None if pdf else _paragraphs(plan, number, page, cited))
+
+
+def view_of_payers(plan: Plan | None, entry: PayerVersion, indexed: Indexed, cited: Citation, page: int | None) -> View:
+    """A page of a list or policy. With no PDF, its statements and rows stand in for its text."""
+    page = max(1, min(entry.file.pages, page or key_page(cited)))
+    boxes = [box for box in cited.boxes if box.page == page]
+    if is_pdf(entry.file):
+        return View(plan, 0, entry.file, page, cited, boxes, None)
+    read = (
+        *(each.excerpt for each in indexed.document.statements),
+        *(each.excerpt for each in indexed.document.listings),
+    )
+    on_page = [each for each in read if each.boxes[0].page == page]
+    holding = [place for place, each in enumerate(on_page) if cited.text in each.text]
+    at = min(holding, key=lambda place: len(on_page[place].text), default=None)
+    first = max(0, (at or 0) - BEFORE)
+    paragraphs: list[Paragraph] = []
+    for place, each in enumerate(on_page[first : first + BEFORE + AFTER], first):
+        heading = () if paragraphs and paragraphs[-1].provision.heading == each.heading else each.heading
+        provision = Provision(id="", kind="other", text=each.text, page=page, last_page=page, heading=each.heading)
+        pieces = each.text.partition(cited.text) if place == at else (each.text, "", "")
+        paragraphs.append(Paragraph(heading, "", pieces, provision))
+    return View(plan, 0, entry.file, page, cited, boxes, paragraphs)
 
 
 def _paragraphs(plan: Plan, number: int, page: int, cited: Citation | None) -> list[Paragraph]:

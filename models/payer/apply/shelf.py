@@ -96,6 +96,9 @@ class Shelf:
                     Hit(filed.indexed, each) for each in filed.indexed.listings(code) if version_on([each], day)
                 )
 
+    def in_force(self, day: date) -> list[Indexed]:
+        return [filed.indexed for versions in self._versions if (filed := version_on(versions, day))]
+
     def out_of_force(self, code: str, day: date) -> list[Indexed]:
         """The documents that list a code, but have no version for the day."""
         return [versions[-1].indexed for versions in self._listing(code) if not version_on(versions, day)]

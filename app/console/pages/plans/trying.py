@@ -70,7 +70,7 @@ def tried(services: Services, entry: PlanVersion, rule_set: RuleSet, trial: Tria
         return {"problem": str(error)}
     plan = catalog.plan(entry.plan_id, entry.version)
     (ranking,) = services.retriever.rank(plan, [(request.code, request.description)])
-    finding = Assessor(plan, rule_set, services.vocabulary).assess(request, ranking)
+    finding = Assessor(plan, rule_set, services.vocabulary).assess(request, ranking, catalog.payer.shelf(entry.plan_id))
     day = day_for(catalog, entry, trial.service_date)
     typed = trial.model_dump(include=set(Trial.model_fields), exclude_none=True)
     return {
