@@ -3,8 +3,8 @@
 from typing import Literal
 
 from covertrace.schemas.base import Record
-from covertrace.schemas.reviews import Reviewed
 from covertrace.schemas.plans import Network, Scope
+from covertrace.schemas.reviews import Reviewed
 
 Effect = Literal["cover", "exclude", "require_auth", "waive_auth", "limit", "escalate"]
 Prominence = Literal["title", "named", "passing", "deciding"]

@@ -48,7 +48,9 @@ def lineage(name):
 def plain_codes():
     """A code for each service that has one with no other attribute of its own, and nothing unknown."""
     profiles = map(VOCABULARY.profile, VOCABULARY.sample_codes())
-    plain = (each for each in profiles if list(each.true.values()).count(0) == 1 and not (each.unknown or each.unlisted))
+    plain = (
+        each for each in profiles if list(each.true.values()).count(0) == 1 and not (each.unknown or each.unlisted)
+    )
     return {next(iter(each.true)).removeprefix("is_"): each.code for each in plain}
 
 

@@ -100,7 +100,7 @@ def add(
         files=tuple(map(str, (file, *(riders or ())))),
         pages=pages,
         option=option,
-        overrides=overrides and str(overrides),
+        overrides=str(overrides) if overrides else None,
         effective_from=effective_from and effective_from.date(),
         effective_to=effective_to and effective_to.date(),
     )

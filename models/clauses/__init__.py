@@ -1,4 +1,4 @@
 """From a document's layout to typed clauses and provisions. A trained model reads the words.
 
-In order: `splitting`, `windows`, `model` with its `head` and `context`, `provisions`, and `reader`, which runs them all.
+In order: `splitting`, `windows`, `model` with its `head` and `context`, `provisions`, and `reader`, which runs all.
 """

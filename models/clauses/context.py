@@ -1,7 +1,7 @@
 """A second reading of each clause, from what was read around it.
 
-The encoder sees one window. Small boosted trees also see a clause's lead-in, headings, siblings and section, however far
-off they are, and so put right an item that was read against its list or a plain name that was passed over.
+The encoder sees one window. Small boosted trees also see a clause's lead-in, headings, siblings and section, however
+far off they are, and so put right an item that was read against its list or a plain name that was passed over.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from covertrace.models.encoders.weights import Floats
 from covertrace.schemas.plans import ClauseForm, Topic
 
 REVISED = ("grants", "excludes", "needs_authorization")
-"""The traits that pass from a lead-in or heading to what stands under it. There is a booster for each, and for "about"."""
+"""The traits that pass from a lead-in or heading to what stands under it. Each has a booster, as "about" does."""
 
 _SHARED = [TRAITS.index(name) for name in (*REVISED, "sets_criteria", "excepts")]
 _FORMS = get_args(ClauseForm)
@@ -30,7 +30,7 @@ Names = Callable[[str], frozenset[str]]
 
 
 class Tables(NamedTuple):
-    """The trees' inputs: a row for each of the pieces numbered `read`, and one for each (piece, attribute) of `pairs`."""
+    """The trees' inputs: a row for each of the pieces numbered `read`, and for each (piece, attribute) of `pairs`."""
 
     read: list[int]
     traits: Floats
@@ -47,7 +47,9 @@ def tables_of(pieces: Sequence[Piece], readings: Sequence[Reading], names: Names
     rows = list(_topic_rows(pieces, readings, read, names))
     topics = np.array([values for _, _, values in rows], np.float32).reshape(len(rows), _TOPIC_WIDTH)
     places = [at for at, _, _ in rows]
-    return Tables(read, traits, [(at, name) for at, name, _ in rows], np.hstack([topics, own[places], _shapes(pieces)[places]]))
+    return Tables(
+        read, traits, [(at, name) for at, name, _ in rows], np.hstack([topics, own[places], _shapes(pieces)[places]])
+    )
 
 
 def revised(readings: Sequence[Reading], tables: Tables, boosters: dict[str, Booster]) -> list[Reading]:
@@ -87,11 +89,11 @@ def _around(pieces: Sequence[Piece], values: Floats) -> Iterator[Floats]:
     yield _others(values, [(each.heading, each.lead_in, each.form) for each in pieces])
     yield from (_others(values, [each.heading[:depth] for each in pieces]) for depth in (None, -1))
     sums = np.cumsum(np.pad(values, ((_REACH + 1, _REACH), (0, 0))), axis=0)
-    yield (sums[2 * _REACH + 1 :] - sums[: -2 * _REACH - 1] - values) / (2 * _REACH)
+    yield ((sums[2 * _REACH + 1 :] - sums[: -2 * _REACH - 1] - values) / (2 * _REACH)).astype(np.float32)
 
 
 def _leads(pieces: Sequence[Piece]) -> Iterator[tuple[int, ...]]:
-    """For each piece: its lead-in, the last piece under its heading to end in a colon, and its three nearest headings."""
+    """For each piece: its lead-in, the last piece under its heading to end in a colon, and its 3 nearest headings."""
     by_text: dict[str, int] = {}
     titles: dict[int, int] = {}
     opening = -1
@@ -120,7 +122,9 @@ def _topic_rows(
     pieces: Sequence[Piece], readings: Sequence[Reading], read: Sequence[int], names: Names
 ) -> Iterator[tuple[int, str, list[float]]]:
     """A row for each attribute that a working clause names, stands under or may be about."""
-    about = [{t.attribute: t.chance for t in each.topics if t.relation == "about"} for each in (*readings, Reading({}, ()))]
+    about = [
+        {t.attribute: t.chance for t in each.topics if t.relation == "about"} for each in (*readings, Reading({}, ()))
+    ]
     sections: defaultdict[tuple[str, ...], defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for at in read:
         for name, chance in about[at].items():
@@ -128,7 +132,12 @@ def _topic_rows(
     for at in read:
         piece, chances = pieces[at], {(topic.attribute, topic.relation): topic.chance for topic in readings[at].topics}
         named, titled = names(piece.text.value), names(piece.heading[-1] if piece.heading else "")
-        whole = [len(named), len(titled), sum(about[at].values()), max((about[at].get(n, 0) for n in named), default=-1)]
+        whole = [
+            len(named),
+            len(titled),
+            sum(about[at].values()),
+            max((about[at].get(n, 0) for n in named), default=-1),
+        ]
         for name in sorted({*about[at], *named, *titled}):
             places = [name in named, name in titled, name in names(piece.lead_in)]
             near = [about[at - 1].get(name, 0), about[at + 1].get(name, 0)]

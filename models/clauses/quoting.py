@@ -39,7 +39,7 @@ def quotation(provision: Provision, number: int) -> tuple[int, int]:
 
 
 def own_words(provision: Provision, number: int) -> tuple[int, int]:
-    """Just the clause, as for a limit. One that is too short to stand alone, or that opens a list, is quoted as usual."""
+    """Just the clause, as for a limit. One too short to stand alone, or that opens a list, is quoted as usual."""
     clause = provision.clauses[number]
     text = (provision if clause.note is None else provision.notes[clause.note]).text[clause.start : clause.end]
     stands_alone = len(text.split()) >= _FEWEST_ALONE and not text.endswith(":") and clause.form != "row"

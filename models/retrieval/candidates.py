@@ -43,7 +43,7 @@ class Candidates(NamedTuple):
 
 
 def presence_row(table: Floats, chances: Floats) -> Floats:
-    """The features of whether the plan states a detail for the service at all, from its candidates' rows and chances."""
+    """The features of whether the plan states a detail for the service at all, from candidates' rows and chances."""
     order = np.argsort(-chances, kind="stable")
     best = table[order[0]] if len(order) else np.full(table.shape[1], -1)
     parts = np.pad(chances[order[:3]], (0, 3))[:3], [chances.sum()], best, table[:, _NEAREST].max(0, initial=0)

@@ -12,7 +12,15 @@ from covertrace.models.clauses.entries import Entry
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.clauses.retyping import current
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing, presence_row, shared_out
+from covertrace.models.retrieval.candidates import (
+    DETAILS,
+    Candidates,
+    Role,
+    details,
+    governing,
+    presence_row,
+    shared_out,
+)
 from covertrace.models.retrieval.encoder.pairs import Scorer
 from covertrace.models.retrieval.encoder.second_look import Outputs, blended, logit, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens

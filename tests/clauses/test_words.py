@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from covertrace.models.clauses import splitting
-from covertrace.models.clauses.openers import in_context
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.clauses.mentions import listed_codes
+from covertrace.models.clauses.openers import in_context
 from covertrace.models.clauses.traits import stance_of
 from covertrace.models.clauses.windows import Tokens, Windows
 from covertrace.models.documents.layout import read_layout

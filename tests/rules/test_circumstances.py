@@ -165,7 +165,9 @@ def test_remembered_findings_are_those_that_a_fresh_look_gives(plan):
         "27447": plan.ranking("covered", "Hospital stays", "Day surgery"),
     }
     remembering, seen = plan.assessor(), set()
-    for code, age, diagnoses, place in product(rankings, [None, 5, 18, 19, 44, 45], [(), ("E11.9",)], [None, "21", "24"]):
+    for code, age, diagnoses, place in product(
+        rankings, [None, 5, 18, 19, 44, 45], [(), ("E11.9",)], [None, "21", "24"]
+    ):
         fields = {"age": age, "diagnoses": diagnoses, "place_of_service": place}
         finding = remembering.assess(Request(request_id="r", plan_id="p", code=code, **fields), rankings[code])
         assert finding == plan.ask(code, rankings[code], **fields)

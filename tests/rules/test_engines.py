@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.decide.engine import load_engine
+from covertrace.models.rules.decide.subject import Subject
 from covertrace.models.rules.inspect.export import export
 from covertrace.models.rules.precedence import decide
-from covertrace.models.rules.decide.subject import Subject
 from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import CodeRange, Condition, Rule
 

@@ -95,7 +95,9 @@ def test_a_service_named_in_unread_text_escalates():
 
 @pytest.mark.parametrize("mark", [{"document": 1}, {"amends": True}])
 def test_a_rider_takes_precedence_either_way_given_apart_or_bound_in(mark):
-    plan = TypedPlan(PLAN + "## Later\n### A\nWigs are now paid. {G wig}\n### B\nChiropractic ends. {X chiropractic_care}")
+    plan = TypedPlan(
+        PLAN + "## Later\n### A\nWigs are now paid. {G wig}\n### B\nChiropractic ends. {X chiropractic_care}"
+    )
     provisions = (replace(each, **mark) if "Later" in each.heading else each for each in plan.plan.provisions)
     plan.plan = replace(plan.plan, provisions=tuple(provisions))
     wig = plan.ask("A9282", plan.ranking("excluded", "dermabrasion"))
@@ -134,7 +136,10 @@ def test_authorization_limits_and_criteria_come_with_their_own_words(plan):
     details = {"authorization": ["approval"], "limits": ["20 visits"], "criteria": ["subluxation"]}
     ranking = plan.ranking("covered", "We cover chiropractic", **details)
     finding = plan.ask("98941", ranking)
-    assert (finding.prior_auth_in_words, finding.prior_auth_citation.text) == ("required", "It needs our approval in advance.")
+    assert (finding.prior_auth_in_words, finding.prior_auth_citation.text) == (
+        "required",
+        "It needs our approval in advance.",
+    )
     assert [each.text for each in (*finding.limits, *finding.criteria)] == [
         "You get 20 visits a year.",
         "You must have a proven subluxation.",

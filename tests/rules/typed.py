@@ -50,7 +50,9 @@ class TypedPlan:
 
     def ranking(self, indication, *nearest, confidence=0.9, **details):
         """The ranker's answer, with the clauses that hold some words, best first."""
-        outcome = Outcome(indication=indication, passage=None if indication == "escalated" else 0, confidence=confidence)
+        outcome = Outcome(
+            indication=indication, passage=None if indication == "escalated" else 0, confidence=confidence
+        )
         rest = {role: tuple(self.passage(each, True) for each in words) for role, words in details.items()}
         return Ranking(model_version="", nearest=tuple(map(self.passage, nearest)), outcomes=(outcome,), **rest)
 

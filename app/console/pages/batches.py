@@ -89,7 +89,8 @@ def _add(visit: Visit, form: ClaimsForm) -> str:
         uploaded_by=visit.reviewer,
         replaces=form.replaces,
     )
-    rows, content = [], BufferedReader(BytesIO(upload.content))
+    rows = []
+    content: BufferedReader = BufferedReader(BytesIO(upload.content))
     try:
         for row in read_stream(content, upload.plan_id, plans=upload.plans, columns=upload.columns):
             rows.append(replace(row, sender=sender) if sender and isinstance(row, Request) else row)

@@ -1,7 +1,6 @@
 """How a request's own circumstances change the plan's answer for its kind of service."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match

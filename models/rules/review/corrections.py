@@ -29,7 +29,14 @@ def with_reviewed(rule_set: RuleSet, plan: Plan, work: Reviewed) -> RuleSet:
     if work == reviewed_in(rule_set) == Reviewed():
         return rule_set
     own = (rule for rule in rule_set.rules if rule.origin != "review")
-    return seal(plan, own, rule_set.vocabulary_version, rule_set.builder, rule_set.read_by, work if work.rules or work.rows else None)
+    return seal(
+        plan,
+        own,
+        rule_set.vocabulary_version,
+        rule_set.builder,
+        rule_set.read_by,
+        work if work.rules or work.rows else None,
+    )
 
 
 def with_corrections_of(old: RuleSet, rebuilt: RuleSet, plan: Plan) -> RuleSet:

@@ -6,11 +6,11 @@ from itertools import takewhile
 from typing import Any
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.ages import ages
 from covertrace.models.clauses.entries import Entry, working_entries
 from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.clauses.traits import LIKELY, scope_of
 from covertrace.models.rules.decide.subject import ADULT, CHILD, LAST_YEAR_OF_CHILDHOOD, SETTINGS
-from covertrace.models.clauses.ages import ages
 from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.plans import Clause, Plan, Relation
 from covertrace.schemas.rules import Condition, Effect, Prominence, Proviso, Rule
@@ -88,7 +88,7 @@ class _Writer:
         return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), yields=yields, **fields)
 
     def _is_partial_refusal(self) -> bool:
-        """Whether this is an option's cell that is unclear, or that also gives a price and so refuses only some cases."""
+        """Whether this is an option's cell that is unclear, or also gives a price and so refuses only some cases."""
         if not (self._note and self._note.option) or _does(self._clause, "out_of_network_only"):
             return False
         in_cell = [each for each in self._provision.clauses if each.note == self._clause.note]

@@ -26,8 +26,12 @@ def fit_context(
             rows.append(tables.topics if name == "about" else tables.traits)
             for (at, attribute), row in zip(pairs, rows[-1], strict=True):
                 label = document.labels[at]
-                targets.append(_is_about(label, attribute, row[IS_NAMED], vocabulary) if attribute else name in label.traits)
-                is_known = label.traits if attribute else document.pieces[at].text.boxes[0].page not in document.key.skipped
+                targets.append(
+                    _is_about(label, attribute, row[IS_NAMED], vocabulary) if attribute else name in label.traits
+                )
+                is_known = (
+                    label.traits if attribute else document.pieces[at].text.boxes[0].page not in document.key.skipped
+                )
                 weights.append(document.key.weight * bool(is_known))
         settings = _SETTINGS | _SIZES | {"num_threads": threads}
         boosters[name] = lightgbm.train(settings, lightgbm.Dataset(np.vstack(rows), np.array(targets), weight=weights))
@@ -39,4 +43,8 @@ def _is_about(label: ClauseLabel, attribute: str, is_named: float, vocabulary: V
     if (attribute, "about") in label.topics:
         return True
     is_qualified = any(name == attribute for name, _ in label.topics)
-    return bool(is_named) and not is_qualified and any((n, "about") in label.topics for n in vocabulary.ancestors(attribute))
+    return (
+        bool(is_named)
+        and not is_qualified
+        and any((n, "about") in label.topics for n in vocabulary.ancestors(attribute))
+    )

@@ -49,9 +49,11 @@ class Case:
         return Sides(comparison, self.candidates["governing"], chances)
 
     def has(self, role: Role) -> Floats | None:
-        """Whether the label says that the plan states a detail for the service, as a target; None if it does not say."""
+        """Whether the label says that the plan states a detail for the service, as a target; None if it is silent."""
         label, wanted = self.label, getattr(self.label, role)
-        stated = (bool(wanted) or label.prior_auth) if role == "authorization" else None if wanted is None else bool(wanted)
+        stated = (
+            (bool(wanted) or label.prior_auth) if role == "authorization" else None if wanted is None else bool(wanted)
+        )
         is_known = stated is not None and label.indication in ("covered", "conditional")
         return np.array([stated], np.float32) if is_known else None
 

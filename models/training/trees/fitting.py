@@ -84,7 +84,10 @@ class Fitter:
     def _role(self, role: Role, priors: Sequence[Priors]) -> list[Floats]:
         """Fit a role's booster and, for a detail, the one that says whether there is any. Give the chances of both."""
         cases = self._cases
-        rows = [case.candidates[role].with_priors(case.query.service, role, own) for case, own in zip(cases, priors, strict=True)]
+        rows = [
+            case.candidates[role].with_priors(case.query.service, role, own)
+            for case, own in zip(cases, priors, strict=True)
+        ]
         grades = (None if case.is_lost else case.grades.get(role) for case in cases)
         chances = self._booster(role, list(map(Table, rows, grades)))
         if role == "governing":
