@@ -1,10 +1,12 @@
 """Simulate sign-off, with the answer keys as the analyst, and print `both` after so many rows.
 
-    python -m benchmarks.sign_off --folds folds.json --picture docs/images/sign-off.png
+    python -m benchmarks.sign_off --folds OUT/folds --picture docs/images/sign-off.png
 
-`--folds` maps each plan's name to a model that was trained without its issuer, which is used through
-COVERTRACE_RETRIEVER_MODEL. In each row the analyst corrects the key's wrong codes as the console lets one: by choosing
-an indication and a whole provision, for the code's kind or, where that would spoil another, for the code alone.
+`OUT` is what `covertrace train --recipe full` wrote. Each plan is then read and answered by the model that never saw
+its issuer. Without `--folds` the model in use answers, and the shipped one was trained on these keys.
+
+In each row the analyst corrects the key's wrong codes as the console lets one: by choosing an indication and a whole
+provision, for the code's kind or, where that would spoil another, for the code alone.
 """
 
 import argparse
@@ -97,6 +99,14 @@ class Analyst:
         return None
 
 
+def fold_model(folds, plan):
+    """The folder of the model that never saw a plan."""
+    numbers = json.loads((folds / "plans.json").read_text())
+    if plan not in numbers:
+        raise SystemExit(f"{folds / 'plans.json'} puts {plan} in no fold")
+    return folds / str(numbers[plan])
+
+
 def read(key):
     return Job(plan_id="plan", files=(str(SHARED / "plans" / f"{key['plan']}.pdf"),), pages=key["pages"]).read()
 
@@ -116,16 +126,15 @@ def draw(curves, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--folds", type=Path, help="JSON: each plan's name, and its model's folder")
+    parser.add_argument("--folds", type=Path, help="the folder with plans.json and a model for each fold")
     parser.add_argument("--only", default="", help="plans whose name holds this text")
     parser.add_argument("--picture", type=Path)
     arguments = parser.parse_args()
-    folds = json.loads(arguments.folds.read_text()) if arguments.folds else {}
     scoring, counts, total = runpy.run_path(SHARED / "eval" / "score.py"), defaultdict(list), 0
     for path in sorted((SHARED / "eval" / "keys").glob(f"*{arguments.only}*.json")):
         key = json.loads(path.read_text())
-        if folds:
-            os.environ["COVERTRACE_RETRIEVER_MODEL"] = folds[key["plan"]]
+        if arguments.folds:
+            os.environ["COVERTRACE_RETRIEVER_MODEL"] = str(fold_model(arguments.folds, key["plan"]))
         analyst = Analyst(key, read(key), scoring)
         total += len(key["labels"])
         claims = dict.fromkeys(key["labels"], REQUESTS_FOR_EACH_CODE)

@@ -39,12 +39,12 @@ def plan_path(plan_id: str, version: str) -> str:
     return f"/plans/{digest(plan_id, version)}"
 
 
-@cache
 def document_path(source: PayerSource | PayerVersion, rest: str = "", **query: object) -> str:
     """A list's or policy's own page. Its id, which may hold any character, goes in the query."""
     return address(f"/documents/{source.version}{rest}", of=source.document_id, **query)
 
 
+@cache
 def _static(name: str) -> str:
     """A file's address, which changes when the file does."""
     return address(f"/static/{name}", v=digest((STATIC / name).read_bytes())[:8])
