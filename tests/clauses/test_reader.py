@@ -10,7 +10,7 @@ from covertrace.models.clauses.reader import read_plan
 from covertrace.models.documents.versions import version_on
 from covertrace.models.home import home
 from covertrace.schemas.base import InputError
-from tests.clauses.samples import find, texts
+from tests.clauses.samples import find, scripted, texts
 from tests.documents.samples import SAMPLE
 
 BENEFIT = "Dialysis We cover dialysis at a center or at home."
@@ -35,8 +35,10 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_formats_agree(read, suffix):
-    plan = read(FORMATS[suffix], suffix)
+def test_formats_agree(suffix):
+    plan = scripted(
+        FORMATS[suffix], {"We cover": "G dialysis", "Wigs": "X wig", "Massage": "X massage_therapy"}, suffix
+    )
     assert (texts(plan, "benefit")[-1], texts(plan, "exclusion")) == (BENEFIT, ["Wigs", "Massage"])
 
 

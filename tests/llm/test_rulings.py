@@ -81,7 +81,8 @@ def test_a_provision_that_the_clause_model_left_untyped_is_quoted_by_its_sentenc
     filler = "Write to us at the address on your card whenever you move to another town or change your name. " * 3
     sentence = "Acupuncture is among the things for which members pay the whole bill out of their own pockets."
     plan = make_plan([*TEXTS[:1], ("other", f"{filler}{sentence} {filler}".strip()), ("other", "Appeal in a month.")])
-    assert said(asking(plan)("97810")) == ("excluded", sentence)
+    indication, quoted = said(asking(plan)("97810"))
+    assert (indication, quoted.startswith(sentence), filler in quoted) == ("excluded", True, False)
     assert "Appeal" not in server.prompts()[0]
 
 

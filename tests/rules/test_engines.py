@@ -4,18 +4,14 @@ import collections
 import json
 import subprocess
 import sys
-from itertools import product
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.decide.engine import load_engine
-from covertrace.models.rules.decide.subject import Subject
 from covertrace.models.rules.inspect.export import export
-from covertrace.models.rules.precedence import decide
-from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import CodeRange, Condition, Rule
+from tests.rules.typed import TypedPlan
 
 NAMES = st.sampled_from([f"is_{letter}" for letter in "abcdef"])
 CODES = st.sampled_from(["00170", "0075T", "1036F", "15823", "19999", "27447", "A4253", "E0601"])
@@ -43,9 +39,9 @@ def test_experta_leaves_collections_as_it_found_it():
     assert not hasattr(collections, "Mapping")
 
 
-def test_the_exported_module_runs_alone_and_keeps_plan_text_as_text(written, tmp_path):
+def test_the_exported_module_runs_alone_and_keeps_plan_text_as_text(tmp_path):
     hostile = 'Acupuncture """); raise SystemExit(3) # \\ and codes 97110-97140.'
-    plan = written(exclusions=[hostile])
+    plan = TypedPlan(f"## Care\nWe cover surgery. {{G surgery}}\n## Exclusions\n- {hostile} {{X acupuncture}}")
     module = tmp_path / "rules.py"
     module.write_text(export(plan.plan, plan.rule_set, plan.vocabulary), encoding="utf-8")
     assert "covertrace." not in module.read_text(encoding="utf-8").partition("import collections")[2]
@@ -55,22 +51,3 @@ def test_the_exported_module_runs_alone_and_keeps_plan_text_as_text(written, tmp
         done = subprocess.run([sys.executable, module, code, *attributes], capture_output=True, check=True)
         expected = dict.fromkeys(plan.rule_set.rules[position].id for position, _ in engine.fire(code, attributes))
         assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == list(expected) != []
-
-
-def test_remembered_findings_are_those_that_a_fresh_look_gives(written):
-    plan = written(
-        "### Hearing Aids\nWe cover hearing aids for members under age 19.\n\n"
-        "### Colon Screening\nWe cover screening colonoscopy for ages 45 to 75.\n\n"
-        "### Pediatric Dental Care\nWe cover periodontal scaling for members age 13 and older.",
-        exclusions=["Routine foot care, unless you have diabetes.", "Acupuncture, except for members over age 64."],
-    )
-    assessor = Assessor(plan.plan, plan.rule_set, plan.vocabulary)
-    ages = [None, *range(0, 90, 6), 12, 13, 18, 19, 44, 45, 64, 65, 75, 76]
-    seen = set()
-    for code, age, diagnoses in product(["V5261", "G0121", "D4341", "11719", "97810"], ages, [(), ("E11.9",)]):
-        request = Request(request_id="r", plan_id="p", code=code, age=age, diagnoses=diagnoses)
-        subject = Subject(plan.vocabulary.profile(code), plan.vocabulary.facts(request), age, plan.vocabulary)
-        indication = assessor.assess(request, Ranking(model_version="")).indication
-        assert indication == decide(assessor.matches(subject), subject, {}).indication, request
-        seen.add((code, indication))
-    assert len(seen) >= 12

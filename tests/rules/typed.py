@@ -10,10 +10,10 @@ from covertrace.models.clauses.typed import Typed
 from covertrace.models.documents.layout import read_layout
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.write.local import write_rules
+from covertrace.models.rules.write.rule_sets import seal
 from covertrace.models.training.labels.notation import parse_label
 from covertrace.schemas.plans import Plan, Topic
 from covertrace.schemas.requests import Outcome, Passage, Ranking, Request
-from covertrace.schemas.rules import RuleSet
 
 LABEL = re.compile(r" ?\{([^{}]*)\}")
 
@@ -37,10 +37,12 @@ class TypedPlan:
         topics = tuple(Topic(attribute=name, relation=how, chance=1.0) for name, how in sorted(label.topics))
         return Typed(piece, dict.fromkeys(label.traits, 1.0), topics)
 
-    def assessor(self):
-        rules = tuple(write_rules(self.plan, self.vocabulary))
-        rule_set = RuleSet(plan_id="p", plan_version="v", version="r", vocabulary_version="", builder="", rules=rules)
-        return Assessor(self.plan, rule_set, self.vocabulary)
+    @property
+    def rule_set(self):
+        return seal(self.plan, write_rules(self.plan, self.vocabulary), self.vocabulary.version, "local", "")
+
+    def assessor(self, rule_set=None):
+        return Assessor(self.plan, rule_set or self.rule_set, self.vocabulary)
 
     def passage(self, words, is_detail=False):
         entry = next(entry for entry in working_entries(self.plan) if words in entry.text)
@@ -56,5 +58,5 @@ class TypedPlan:
         rest = {role: tuple(self.passage(each, True) for each in words) for role, words in details.items()}
         return Ranking(model_version="", nearest=tuple(map(self.passage, nearest)), outcomes=(outcome,), **rest)
 
-    def ask(self, code, ranking, **fields):
-        return self.assessor().assess(Request(request_id="r", plan_id="p", code=code, **fields), ranking)
+    def ask(self, code, ranking, rule_set=None, **fields):
+        return self.assessor(rule_set).assess(Request(request_id="r", plan_id="p", code=code, **fields), ranking)
