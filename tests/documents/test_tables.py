@@ -190,3 +190,34 @@ def test_cells_that_lack_the_rules_between_them_still_keep_to_their_rows(pdf):
             at(304, 686 - 20 * row, cost)(canvas)
 
     assert cells(element(of_file(pdf([table])), "Scans")) == [("cost", "$5")]
+
+
+def test_a_cost_with_no_name_belongs_to_the_label_above_it(pdf):
+    cost = "Deductible, then no charge"
+    rows = [HEADER, ("Scans", "$5"), ("*Dialysis",), ("", cost), ("*Hospice",), ("", cost), ("*Wigs",), ("Hair", "$9")]
+    layout = of_file(pdf([grid(rows, height=20)]))
+    assert [cells(element(layout, name)) for name in ("Dialysis", "Hospice")] == [[("cost", cost)]] * 2
+    assert element(layout, "Hair").heading == ("Wigs",)
+
+
+def test_a_label_over_another_does_not_enclose_the_rest_of_the_table(pdf):
+    groups = [
+        row for name in ("Emergency Room", "Hospice", "Therapy") for row in ((f"*{name}",), (f"{name} fee", "$5"))
+    ]
+    layout = of_file(pdf([grid([HEADER, ("Scans", "$5"), ("*Emergency Services",), *groups], height=20)]))
+    assert element(layout, "Therapy fee").heading == ("Therapy",)
+
+
+def test_without_walls_a_cell_across_both_networks_does_not_fuse_the_others(pdf):
+    rows = [
+        [(72, "Service"), (330, "Network"), (440, "Out-of-Network")],
+        [(72, "Acupuncture"), (320, "20% Coinsurance"), (445, "Not covered")],
+        [(72, "Dialysis"), (350, "No charge in any setting or place")],
+        [(72, "Scans"), (320, "10% Coinsurance"), (440, "40% Coinsurance")],
+    ]
+    words = [at(x, 680 - 30 * index, cell, bold=not index) for index, row in enumerate(rows) for x, cell in row]
+    layout = of_file(pdf([*words, lambda canvas: canvas.lines([(66, y, 540, y) for y in range(580, 701, 30)])]))
+    assert [(cell.network, cell.text.value) for cell in element(layout, "Acupuncture").cells] == [
+        ("in_network", "20% Coinsurance"),
+        ("out_of_network", "Not covered"),
+    ]

@@ -227,7 +227,8 @@ def is_general(title: str) -> bool:
 def run_in_title(block: Block, among_titles: bool) -> str:
     """The bold words that open a paragraph and name it, or nothing. Among others like it, they need no stop."""
     title, rest = block.value[: block.bold].rstrip(), block.value[block.bold :]
-    if dash := re.search(r"[.:–—-](?=[A-Z][a-z]+$)", title):  # Bold is known word by word: "Ambulance-Charges".
+    # Bold is known word by word, so the title may have taken in the first word after it: "Ambulance-Charges".
+    if not rest.startswith(" means") and (dash := re.search(r"[.:–—-](?=[A-Z][a-z]+$)", title)):
         title, rest = title[: dash.end()], title[dash.end() :] + rest
     name = unmarked(title).strip(" .:–—-*†‡")
     if not 2 < len(name) < 120 or name[0].islower() or any(each.fullmatch(name) for each in (NOTE, _LABELS)):

@@ -96,7 +96,7 @@ def _lead_empty_headings(parts: list[Part], ties: Ties) -> None:
 
     It ends at the next such, or at the next with a general title.
     """
-    ranks = Counter(part.rank for part in parts if isinstance(part, Block) and part.rank)
+    ranks = Counter(part.rank for part in parts if isinstance(part, Block) and part.rank and part.rank > TABLE_RANK)
     top = max((rank for rank, count in ranks.items() if count > 2), default=None)
     level = [(at, part) for at, part in enumerate(parts) if isinstance(part, Block) and top and part.rank == top]
     empty = [block for (at, block), (following, _) in pairwise(level) if _only_leads(parts[at + 1 : following])]

@@ -71,16 +71,16 @@ def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
     described = [block for cell in holding("description") for block in cell.blocks]
     if described and blocks and len(name.value) < 150:
         yield TableRow(blocks=as_title(blocks, ROW_RANK) + described, cells=cells, stands_alone=True)
-    elif blocks and _opens_with_title(blocks):
+    elif blocks and _opens_with_title(blocks, is_priced=bool(cells)):
         yield TableRow(blocks=as_title(blocks[:1], ROW_RANK) + blocks[1:] + described, cells=cells)
     else:
         yield TableRow(blocks=blocks + described, cells=cells)
 
 
-def _opens_with_title(blocks: list[Block]) -> bool:
-    """Bold words that lead a list, or are one of several bold names, are no title."""
+def _opens_with_title(blocks: list[Block], is_priced: bool) -> bool:
+    """Bold words that lead a list, or are one of several bold names at one cost, are no title."""
     first, *rest = blocks
-    return is_title(first) and not (rest and (first.value.endswith(":") or all(map(is_title, rest))))
+    return is_title(first) and not (rest and (first.value.endswith(":") or (is_priced and all(map(is_title, rest)))))
 
 
 def _cells(cell: Cell, column: Column) -> Iterator[RowCell]:

@@ -1,11 +1,12 @@
 """The rows of a flow, gathered into tables under their headers."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Cell, Row
+from covertrace.models.documents.blocks import Block, Cell, Row, blocks_of
 from covertrace.models.documents.conventions import CONTINUED, DIVISION, DOTS, key_of
 from covertrace.models.documents.tables.cells import (
     LABEL_RANK,
@@ -22,6 +23,7 @@ from covertrace.models.documents.tables.cuts import is_title, parted, rejoin
 from covertrace.models.documents.text import Text, join
 
 LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
+Look = tuple[float, bool, bool, bool]
 
 
 class _Line(Struct):
@@ -93,9 +95,12 @@ class _Tables:
         self._table.page, self._between, self._in_header = part.page, [], bool(columns)
 
     def _is_answer(self, row: Row, columns: list[Column]) -> bool:
-        """Whether a row of a table only looks like a header, as "Dental services | Not covered" does."""
-        answers = any(column.role in ("covered", "not_covered") for column in columns[1:])
-        if row.header or len(row.cells) != len(self._table.columns) or not answers:
+        """Whether a row only looks like a header: "Dental services | Not covered", or a cost with no name beside it."""
+        if row.header or len(row.cells) != len(self._table.columns):
+            return False
+        if not row.cells[0].value and not self._in_header and not any(block.bold for block in blocks_of([row])):
+            return not any(key_of(cell.value) in self._table.said for cell in row.cells[1:] if cell.value)
+        if not any(column.role in ("covered", "not_covered") for column in columns[1:]):
             return False
         is_set_apart = self._between and all(block.all_bold for cell in row.cells for block in cell.blocks)
         is_repeat = key_of(self._table.columns[0].header.value) == key_of(row.cells[0].value)
@@ -166,7 +171,7 @@ class _Tables:
                 block.rank = LABEL_RANK
 
 
-def _look(block: Block) -> tuple[float, bool, bool, bool]:
+def _look(block: Block) -> Look:
     return block.size, block.all_bold, block.value.isupper(), block.centered
 
 
@@ -194,15 +199,25 @@ def _labelled(parts: list[Part]) -> list[Part]:
             )
         elif part.cells:
             whole.append(TableRow(blocks=[Block(text=part.cells[0].text)], cells=part.cells[1:]))
-    for part, following in zip(whole, [*whole[1:], None], strict=False):
-        label = part.blocks[0] if isinstance(part, TableRow) else part
-        if isinstance(label, Block) and label.rank == LABEL_RANK and not _heads_titles(label, following, label is part):
-            label.rank = ROW_RANK
+    _rank_labels(whole)
     return whole
 
 
-def _heads_titles(label: Block, following: Part | None, is_bare: bool) -> bool:
-    """Whether a label encloses later titles. Otherwise it is one of them, and the next one ends it."""
-    first = following.blocks[0] if isinstance(following, TableRow) else following
-    is_over_title = is_bare and isinstance(first, Block) and bool(first.rank)
-    return is_over_title or label.centered or label.value.isupper()
+def _rank_labels(parts: list[Part]) -> None:
+    """A label encloses later titles if it is centred or in capitals, or if it stands straight over a title.
+
+    One that does so is still a title like the next, if they look alike and most labels of that look do not.
+    """
+    firsts = [part.blocks[0] if isinstance(part, TableRow) else part for part in parts]
+    labels = [
+        (label, below if label is part and isinstance(below, Block) and below.rank else None)
+        for part, label, below in zip(parts, firsts, [*firsts[1:], None], strict=False)
+        if isinstance(label, Block) and label.rank == LABEL_RANK
+    ]
+    votes: Counter[Look] = Counter()
+    for label, title in labels:
+        votes[_look(label)] += 1 if title else -1
+    for label, title in labels:
+        encloses = title and (_look(title) != _look(label) or votes[_look(label)] >= 0)
+        if not (encloses or label.centered or label.value.isupper()):
+            label.rank = ROW_RANK

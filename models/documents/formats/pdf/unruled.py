@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from covertrace.models.documents.formats.pdf.grid import Area, Band
-from covertrace.models.documents.formats.pdf.sheet import Run
+from covertrace.models.documents.formats.pdf.sheet import Run, by_line
 from covertrace.models.documents.tables.columns import COST
 
 
@@ -46,12 +46,20 @@ def _rows(left: list[Run], right: list[Run], floors: list[float]) -> Iterator[Ar
         inside = [run for run in left + right if top <= run.base - 0.3 * run.size < bottom]
         cells = [
             Area(runs=[run for run in inside if start <= run.left < end], left=start, right=end)
-            for start, end in pairwise(edges)
+            for start, end in pairwise(sorted({*edges, *_own_edges(inside, edges)}))
         ]
         if len(cells[0].runs) == len(inside) and (top == tops[0] or bottom == tops[-1]):
             yield Area(runs=inside)
         elif inside:
             yield Band(top=top, bottom=bottom, cells=cells)
+
+
+def _own_edges(row: list[Run], edges: list[float]) -> Iterator[float]:
+    """Where one row has values side by side. A cell of another row that runs across both hides that gutter."""
+    for start, end in pairwise(edges[1:]):
+        runs = [run for run in row if start <= run.left < end]
+        if runs and not any(run.glyph for run in runs) and len(by_line(runs)[0]) > 1:
+            yield from _column_starts(runs)[1:]
 
 
 def _row_starts(left: list[Run], right: list[Run]) -> Iterator[Run]:
