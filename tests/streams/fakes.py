@@ -14,6 +14,7 @@ from covertrace.schemas.requests import Outcome, Passage, Ranking, Request
 HEARING_AID = {"code": "V5261", "description": "Hearing aid, digital, behind the ear"}
 ACUPUNCTURE = {"code": "97810", "description": "Acupuncture, first 15 minutes"}
 UNMENTIONED = {"code": "E0601", "description": "CPAP device"}
+_LIMIT = re.compile(r"limited to [^.]*")
 
 
 def make_plan(plan_id="gold", *, covers="Acupuncture", excludes="Hearing aids", filler=(), **fields):
@@ -96,7 +97,11 @@ def _by_shared_words(plan, description):
     kept = tuple(each for each in nearest if each.logit)
     indication = "escalated" if not kept else "excluded" if best[0].kind == "exclusion" else "covered"
     outcome = Outcome(indication=indication, passage=0 if kept else None, confidence=0.9)
-    return Ranking(model_version="overlap", kept=kept, nearest=nearest, outcomes=(outcome,))
+    limits = tuple(
+        replace(kept[0], start=found.start(), end=found.end())
+        for found in _LIMIT.finditer(best[0].text if kept else "")
+    )
+    return Ranking(model_version="overlap", kept=kept, nearest=nearest, outcomes=(outcome,), limits=limits)
 
 
 def _stems(text):

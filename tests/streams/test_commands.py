@@ -184,7 +184,14 @@ def test_the_demo_answers_as_assess_does():
 
     streamed = answers("demo")
     assert {row["indication"] for row in streamed} == {"covered", "excluded", "conditional", "escalated"}
-    assert streamed == answers("assess", "--plan", str(SAMPLE / "plan.pdf"), "--codes", str(SAMPLE / "codes.csv"))
+    files = {
+        "--plan": "plan.pdf",
+        "--codes": "codes.csv",
+        "--auth-list": "authorization-list.csv",
+        "--exclusion-list": "investigational-list.csv",
+        "--policy": "bariatric-policy.md",
+    }
+    assert streamed == answers("assess", *(f"{flag}={SAMPLE / name}" for flag, name in files.items()))
 
 
 def running(processes):
