@@ -25,7 +25,7 @@ from benchmarks.console_data import REVIEWED, fill, seed_answers
 from covertrace import sample
 from covertrace.console.arbitration import stated
 from covertrace.console.pages.common import plan_path
-from covertrace.console.settings import load_settings
+from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.local.pipeline import lasting
@@ -233,7 +233,7 @@ def main() -> None:
     parser.add_argument("--plans", type=int, default=20, help="how many plans the answers are spread over")
     parser.add_argument("--document", type=Path, default=LARGE if LARGE.exists() else SAMPLE, help="the plan's PDF")
     options = parser.parse_args()
-    with running(options.postgres) as bench, closing(Database(load_settings())) as database:
+    with running(options.postgres) as bench, closing(Database(ConsoleSettings())) as database:
         print("| Page or call | First, ms | Later, ms | Console's CPU, ms |\n|---|--:|--:|--:|")
         upload(bench, "the sample plan", "small", SAMPLE)
         version = upload(bench, "the plan", PLAN, options.document)

@@ -19,7 +19,6 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import torch
-from msgspec.structs import replace
 from sentence_transformers import CrossEncoder
 
 from benchmarks.retriever_offline import PLAN
@@ -85,7 +84,7 @@ def peer_rate(model: Model, device: str, pairs: list[Pair], batches: tuple[int, 
 
 def main(plan: Plan, settings: Settings, device: str) -> None:
     model, sizes = Model.open(settings.model), SIZES[device]
-    on_cpu, in_torch = load_scorer(model, replace(settings, device="cpu")), TorchScorer.load(model, settings, device)
+    on_cpu, in_torch = load_scorer(model, settings.changed(device="cpu")), TorchScorer.load(model, settings, device)
     recording = Recording(on_cpu)
     first, second = (answers(plan, settings, scorer, sizes.kinds) for scorer in (recording, in_torch))
     pairs, scorer = list(islice(cycle(recording.pairs), sizes.pairs)), in_torch if device == "cuda" else on_cpu
@@ -114,4 +113,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     chosen = choose_device(given.device)
     changes = {"model": given.model, "device": chosen, "threads": torch.get_num_threads()}
-    main(load_plan(given.plan), replace(Settings.from_environment(), **changes), chosen)
+    main(load_plan(given.plan), Settings(**changes), chosen)

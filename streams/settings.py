@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import SettingsConfigDict
 
+from covertrace.models.variables import Variables
 from covertrace.schemas.base import InputError
 
 PREFIX = "COVERTRACE_"
@@ -23,10 +24,10 @@ def _properties(prefix: str) -> dict[str, SecretStr]:
     }
 
 
-class Settings(BaseSettings):
+class Settings(Variables):
     """Each field is also the variable COVERTRACE_ and its name. docs/settings.md describes them."""
 
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix=PREFIX)
 
     bootstrap_servers: str = "127.0.0.1:9092"
     topic_prefix: str = Field("covertrace.", pattern=r"^[A-Za-z0-9._-]{0,200}$")
@@ -53,13 +54,6 @@ class Settings(BaseSettings):
 
     kafka: dict[str, SecretStr] = Field(default_factory=lambda: _properties(KAFKA), exclude=True)
     schema_registry: dict[str, SecretStr] = Field(default_factory=lambda: _properties(REGISTRY), exclude=True)
-
-    def __init__(self, **given: Any) -> None:
-        """Values that are given, and not None, take the place of their variables."""
-        try:
-            super().__init__(**{name: value for name, value in given.items() if value is not None})
-        except ValidationError as error:
-            raise bad_variable(PREFIX, error) from None
 
     def kafka_properties(self) -> dict[str, str]:
         """The user's librdkafka properties: the file's, then the variables'."""
@@ -89,9 +83,3 @@ class Settings(BaseSettings):
                     raise InputError(f"{self.client_properties}, line {number}: expected name=value")
                 properties[name.strip()] = value.strip()
         return properties
-
-
-def bad_variable(prefix: str, error: ValidationError) -> InputError:
-    """The error for the first setting that is wrong. It names the variable, and leaves out its value."""
-    first = error.errors()[0]
-    return InputError(f"{prefix}{str(first['loc'][0]).upper()}: {first['msg']}")

@@ -34,10 +34,10 @@ def _cell(name: str, row: Row) -> str:
 
 
 def open_database() -> "closing[Database]":
-    from covertrace.console.settings import load_settings
+    from covertrace.console.settings import ConsoleSettings
     from covertrace.console.store.database import Database
 
-    return closing(Database(load_settings()))
+    return closing(Database(ConsoleSettings()))
 
 
 @reviews.command("list")

@@ -46,7 +46,7 @@ def print_dry_run(plan: "Plan", form: Format) -> None:
     from covertrace.models.llm.estimate import estimate_build
     from covertrace.models.llm.settings import Settings
 
-    settings = Settings.from_environment()
+    settings = Settings()
     _print_estimate(estimate_build(plan, load_vocabulary(), settings), settings, form)
 
 
@@ -124,7 +124,7 @@ def export_requests(
     from covertrace.models.llm.settings import Settings
 
     plan = load_plan(file, pages=pages, option=option, riders=rider, overrides=overrides)
-    settings = Settings.from_environment()
+    settings = Settings()
     _export(judge_of(plan, load_vocabulary(), settings).questions(settings.prompt_tokens), output, settings)
 
 
@@ -165,7 +165,7 @@ def attributes(
     from covertrace.models.llm.estimate import estimate
     from covertrace.models.llm.settings import Settings
 
-    vocabulary, settings = load_vocabulary(), Settings.from_environment()
+    vocabulary, settings = load_vocabulary(), Settings()
     describer = Describer(codes or (), vocabulary, settings)
     questions = describer.questions(settings.prompt_tokens)
     if dry_run:

@@ -77,7 +77,7 @@ def up(
     prefix: PrefixOption = None,
 ) -> None:
     """Run all the services until Ctrl-C, and a local Kafka node if no broker is configured."""
-    from covertrace.console.settings import load_settings
+    from covertrace.console.settings import ConsoleSettings
     from covertrace.local.pipeline import USUAL_PORT, lasting, passing
     from covertrace.streams.settings import Settings
 
@@ -85,7 +85,7 @@ def up(
         raise InputError("give --bootstrap-servers to use a broker, or the options that start one, but not both")
     settings = Settings(bootstrap_servers=servers, topic_prefix=prefix, builder=builder.value)
     os.environ.update(_console_variables(host, port))
-    console = load_settings()
+    console = ConsoleSettings()
     console.check_exposure()
     _check_free(console.host, console.port)
     services = [each.value for each in Service]

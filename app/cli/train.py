@@ -53,7 +53,7 @@ def train(
     from covertrace.models.training.recipe import RECIPES
 
     given = dict(change.partition("=")[::2] for change in changes or ())
-    chosen = RECIPES[recipe].with_changes(({"base": base} if base else {}) | given, "--set")
+    chosen = RECIPES[recipe].with_changes(({"base": base} if base else {}) | given)
     labelled = _labelled(labels, plans, codes)
     with _train_extra():
         from covertrace.models.training import run
@@ -94,13 +94,12 @@ def evaluate(
     from covertrace.models.clauses.folder import open_folder
     from covertrace.models.retrieval.retriever import Retriever
     from covertrace.models.retrieval.settings import Settings
-    from covertrace.models.settings import changed
     from covertrace.models.training.evaluation import systems
 
-    settings = changed(Settings.from_environment(), {"model": model, "threshold": threshold}, "an option")
+    settings = Settings(model=model, threshold=threshold)
     vocabulary, reader = load_vocabulary(), open_folder(settings.model)
     retrievers = {
-        name: Retriever(vocabulary, changed(settings, {"untrained": name == systems.UNTRAINED}, "an option"))
+        name: Retriever(vocabulary, settings.changed(untrained=name == systems.UNTRAINED))
         for name in ([systems.UNTRAINED] if untrained else []) + [systems.TRAINED]
     }
     labelled = [systems.tie(plan, vocabulary, reader) for plan in _labelled(labels, plans, codes) if plan.labels]

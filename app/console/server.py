@@ -23,7 +23,7 @@ from covertrace.console.pages.cases import sending, showing
 from covertrace.console.pages.common import STATIC, Visit
 from covertrace.console.pages.plans import compare, correcting, grid, life, listing, rows, trying, uploading, version
 from covertrace.console.services import Services
-from covertrace.console.settings import load_settings
+from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store.database import OUTAGES, Database
 from covertrace.schemas.base import InputError
 from covertrace.streams import logs
@@ -106,7 +106,7 @@ def _refusal(error: Exception) -> HTTPException:
 
 def serve() -> None:
     """Serve until SIGTERM or SIGINT, with the settings in the environment."""
-    settings, stream = load_settings(), Settings()
+    settings, stream = ConsoleSettings(), Settings()
     settings.check_exposure()
     logs.configure(stream)
     for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has shut down.

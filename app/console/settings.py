@@ -1,22 +1,22 @@
 """The console's settings, each read from COVERTRACE_CONSOLE_<NAME>."""
 
 from ipaddress import ip_address
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork
+from pydantic_settings import NoDecode, SettingsConfigDict
 
+from covertrace.models.variables import Variables
 from covertrace.schemas.base import InputError
-from covertrace.streams.settings import bad_variable
 
 PREFIX = "COVERTRACE_CONSOLE_"
 Commas = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
 
-class ConsoleSettings(BaseSettings):
+class ConsoleSettings(Variables):
     """docs/console-setup.md explains each one."""
 
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True)
 
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=1, le=65535)
@@ -58,11 +58,3 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def load_settings(**flags: Any) -> ConsoleSettings:
-    """The environment's settings, under those flags that were given."""
-    try:
-        return ConsoleSettings(**{name: value for name, value in flags.items() if value is not None})
-    except ValidationError as error:
-        raise bad_variable(PREFIX, error) from None

@@ -21,7 +21,7 @@ def judge_of(plan: Plan, vocabulary: Vocabulary, settings: Settings) -> Judge:
 
 def build_rules(plan: Plan, vocabulary: Vocabulary, on_progress: OnProgress | None = None) -> RuleSet:
     """A whole rule set, or `BuildFailed`. Only what is not in the store is asked."""
-    plan, settings = current(plan, vocabulary), Settings.from_environment()
+    plan, settings = current(plan, vocabulary), Settings()
     judge = judge_of(plan, vocabulary, settings)
     Asker(vocabulary, settings).finish(judge, on_progress)
     return seal(plan, [*write_rules(plan, vocabulary), *judge.rules()], vocabulary.version, "llm", plan.read_by)

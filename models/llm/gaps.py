@@ -34,7 +34,7 @@ def propose(
     kinds = [Kind.of(vocabulary.profile(code)) for code, _ in gaps]
     for kind, (_, provision_ids) in zip(kinds, gaps, strict=True):
         retrieved[frozenset(kind.own)] += provision_ids
-    usual, settings = Candidates(current(plan, vocabulary), vocabulary), Settings.from_environment()
+    usual, settings = Candidates(current(plan, vocabulary), vocabulary), Settings()
     candidates = usual.of(in_families(kinds, vocabulary))
     for kind, found in candidates.items():
         nearest = distinct(usual.by_id[one] for one in retrieved[frozenset(kind.own)] if one in usual.by_id)

@@ -1,40 +1,37 @@
 """What a user can set about the LLM. Its address and key are the openai SDK's own variables."""
 
-from typing import Annotated
+from typing import Any
 
-import msgspec
-from msgspec import Meta
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic_settings import SettingsConfigDict
 
-from covertrace.models.settings import Count, Positive, with_variables
+from covertrace.models.variables import Variables
 
-Amount = Annotated[float, Meta(ge=0)]
 PREFIX = "COVERTRACE_LLM_"
 DEFAULT_MODEL = "gpt-6.1-terra"
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """Prices are in dollars for a million tokens, and are the default model's list prices."""
+def _price(of_default: float, of_others: float) -> Any:
+    return Field(default_factory=lambda given: of_default if given.get("model") == DEFAULT_MODEL else of_others)
+
+
+class Settings(Variables):
+    """Prices are in dollars for a million tokens: the default model's list prices, and for any other the paper's."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True)
 
     model: str = DEFAULT_MODEL
-    input_price: Amount = 1.0
-    output_price: Amount = 5.0
-    max_dollars: Amount = 5.0
-    gap_dollars: Amount = 1.0
-    concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
-    retries: Count = 4
-    timeout: Annotated[float, Meta(gt=0)] = 300.0
-    prompt_tokens: Annotated[int, Meta(ge=100)] = 22_000
-    output_tokens: Positive = 8_000
-    temperature: Amount | None = None
+    input_price: NonNegativeFloat = _price(1.0, 2.0)
+    output_price: NonNegativeFloat = _price(5.0, 8.0)
+    max_dollars: NonNegativeFloat = 5.0
+    gap_dollars: NonNegativeFloat = 1.0
+    concurrency: int = Field(4, ge=1, le=64)
+    retries: NonNegativeInt = 4
+    timeout: PositiveFloat = 300.0
+    prompt_tokens: int = Field(22_000, ge=100)
+    output_tokens: PositiveInt = 8_000
+    temperature: NonNegativeFloat | None = None
     reasoning_effort: str | None = None
-
-    @classmethod
-    def from_environment(cls) -> "Settings":
-        """Each field from its variable, such as COVERTRACE_LLM_MODEL."""
-        settings = with_variables(cls(), PREFIX)
-        if settings.model == DEFAULT_MODEL:
-            return settings
-        return with_variables(cls(input_price=2.0, output_price=8.0), PREFIX)  # The paper's, until its own are set.
 
     @property
     def sampling(self) -> dict[str, object]:

@@ -25,7 +25,7 @@ class Retriever:
     """Ranks a plan's clauses for kinds of service. Threads may share one."""
 
     def __init__(self, vocabulary: Vocabulary, settings: Settings | None = None, scorer: "Scorer | None" = None):
-        self.settings = chosen = settings or Settings.from_environment()
+        self.settings = chosen = settings or Settings()
         model = Model.open(chosen.model)
         self.model = model.untrained() if chosen.untrained else model
         self.model_version = digest(

@@ -6,7 +6,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from covertrace.models.settings import Count, Positive, changed
+from covertrace.schemas.base import InputError
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,18 +41,19 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     checkpoint_every: Positive = 100
     seed: Count = 0
 
-    def with_changes(self, changes: Mapping[str, str], source: str) -> "Recipe":
+    def with_changes(self, changes: Mapping[str, str]) -> "Recipe":
         """Another base does not keep the revision of the one that it replaces."""
         pins = {"base": "revision", "clause_base": "clause_revision"}
         unpinned = {pin: None for base, pin in pins.items() if base in changes}
-        return changed(msgspec.structs.replace(self, **unpinned), changes, source)
+        try:
+            return msgspec.convert(msgspec.structs.asdict(self) | unpinned | dict(changes), Recipe, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"--set is wrong: {error}") from None
 
 
 RECIPES = {
     "light": Recipe(),
-    "full": Recipe(
-        afresh=True, base="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a"
-    ),
+    "full": Recipe(afresh=True),
     "paper": Recipe(
         base="allenai/longformer-base-4096",
         query_tokens=128,

@@ -126,7 +126,7 @@ class Builder:
                 from covertrace.models.llm.client import Client as Llm
                 from covertrace.models.llm.settings import Settings as LlmSettings
 
-                Llm(LlmSettings.from_environment()).close()
+                Llm(LlmSettings()).close()
             except InputError as error:
                 log.error("builds that need the LLM will fail", extra={"error": str(error)})
 

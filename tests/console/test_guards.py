@@ -1,7 +1,7 @@
 import httpx2
 import pytest
 
-from covertrace.console.settings import load_settings
+from covertrace.console.settings import ConsoleSettings
 from covertrace.schemas.base import InputError
 from covertrace.streams.client import Client
 from tests.console.serving import parsed, serving, text_of
@@ -43,14 +43,14 @@ def proxied(start):
 )
 def test_unsafe_settings_are_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
-        load_settings(**settings).check_exposure()
+        ConsoleSettings(**settings).check_exposure()
 
 
 def test_settings_come_from_the_environment(monkeypatch):
-    assert (load_settings().host, load_settings().quorum) == ("127.0.0.1", 1)
+    assert (ConsoleSettings().host, ConsoleSettings().quorum) == ("127.0.0.1", 1)
     for name, value in {**SIGN_IN, "host": "0.0.0.0", "allowed_hosts": "a.test, b.test"}.items():
         monkeypatch.setenv(f"COVERTRACE_CONSOLE_{name.upper()}", value)
-    settings = load_settings()
+    settings = ConsoleSettings()
     settings.check_exposure()
     assert (settings.allowed_hosts, settings.quorum) == (("a.test", "b.test"), 2)
 

@@ -68,9 +68,9 @@ def test_an_azure_token_that_is_renewed_is_used(vocabulary, server, variables, t
 
 
 def test_only_the_default_model_has_the_default_models_prices(variables):
-    assert Settings.from_environment().dollars(10**6, 10**6) == 6
+    assert Settings().dollars(10**6, 10**6) == 6
     variables(COVERTRACE_LLM_MODEL="other", COVERTRACE_LLM_INPUT_PRICE="3")
-    assert Settings.from_environment().dollars(10**6, 10**6) == 11
+    assert Settings().dollars(10**6, 10**6) == 11
 
 
 def test_a_key_that_ends_in_a_line_break_is_sent_without_it(vocabulary, server, variables):

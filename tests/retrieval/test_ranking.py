@@ -87,10 +87,10 @@ def test_settings_that_change_an_answer_change_the_version(vocabulary):
 
 def test_settings_come_from_variables(monkeypatch):
     monkeypatch.setenv("COVERTRACE_RETRIEVER_THRESHOLD", "0.4")
-    assert Settings.from_environment().threshold == 0.4
+    assert Settings().threshold == 0.4
     monkeypatch.setenv("COVERTRACE_RETRIEVER_SHORTLIST", "-1")
     with pytest.raises(InputError, match="shortlist"):
-        Settings.from_environment()
+        Settings()
 
 
 def test_both_caches_are_bounded(tmp_path, monkeypatch):

@@ -84,7 +84,7 @@ def test_going_on_from_a_folder_keeps_its_clause_model(afresh, labelled, vocabul
 
 
 def test_another_base_does_not_keep_the_recipes_revision():
-    recipe = RECIPES["full"].with_changes({"base": "a/b", "clause_base": "c/d", "clause_revision": "1"}, "--set")
+    recipe = RECIPES["full"].with_changes({"base": "a/b", "clause_base": "c/d", "clause_revision": "1"})
     assert (recipe.revision, recipe.clause_revision) == (None, "1")
 
 

@@ -37,7 +37,7 @@ class Candidates:
         self.passages = passages_of(plan)
         self.by_id = {passage.provision.id: passage for passage in self.passages}
         self._vocabulary, self._services = vocabulary, ServiceFinder(vocabulary)
-        self._index, self._trees = Index(plan, vocabulary), _trees(Settings.from_environment().model)
+        self._index, self._trees = Index(plan, vocabulary), _trees(Settings().model)
         self._naming: defaultdict[tuple[str, int], list[Passage]] = defaultdict(list)
         ties = [(*tie, passage) for passage in distinct(self.passages) for tie in self._ties(passage).items()]
         for name, _, passage in sorted(ties, key=lambda tie: (-tie[1], tie[2].size)):
