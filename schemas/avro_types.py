@@ -44,11 +44,11 @@ def _record(record: type[Record], named: set[str]) -> Schema:
 def _field(record: type[Record], field: msgspec.structs.FieldInfo, named: set[str]) -> Schema:
     schema = _type(field.type, record.__name__ + field.name.title().replace("_", ""), named)
     if field.required:
-        return {"name": field.name, "type": schema}
+        return {"name": field.encode_name, "type": schema}
     default = field.default_factory() if field.default is msgspec.NODEFAULT else field.default
     if isinstance(schema, list) and default is not None:
         schema.reverse()  # A union's default must be of its first type.
-    return {"name": field.name, "type": schema, "default": msgspec.json.decode(msgspec.json.encode(default))}
+    return {"name": field.encode_name, "type": schema, "default": msgspec.json.decode(msgspec.json.encode(default))}
 
 
 def _type(hint: Any, place: str, named: set[str]) -> Schema:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from covertrace.schemas.base import Record
 from covertrace.schemas.plans import Network, Scope
 from covertrace.schemas.reviews import Reviewed
@@ -56,10 +58,10 @@ class Rule(Record, frozen=True, kw_only=True):
     """What one statement of a plan does to the codes that meet any condition in `when`.
 
     It applies if one of `only_if` holds (or there are none) and none of `unless` does, in its `network` and `setting`
-    where it has one. `within` holds the attributes of the benefit that it is confined to. `yields` marks "except as
-    provided", and `tentative` "may be required". It was written from clause number `clause` of its provision. The
-    quotation is the characters `start` to `end` of the provision's text, or of its note number `note`. A rule that
-    escalates may cite nothing. `options`, `document` and `amends` are the provision's.
+    where it has one. `within` holds the attributes of the benefit that it is confined to. `as_provided` (stored as
+    `yields`) marks "except as provided", and `tentative` "may be required". It was written from clause number `clause`
+    of its provision. The quotation is the characters `start` to `end` of the provision's text, or of its note number
+    `note`. A rule that escalates may cite nothing. `options`, `document` and `amends` are the provision's.
     """
 
     id: str
@@ -74,7 +76,7 @@ class Rule(Record, frozen=True, kw_only=True):
     unless: tuple[Proviso, ...] = ()
     scope: Scope = "plan"
     within: tuple[str, ...] = ()
-    yields: bool = False
+    as_provided: bool = field(default=False, name="yields")
     options: tuple[str, ...] = ()
     document: int = 0
     origin: Origin = "local"

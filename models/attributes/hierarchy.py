@@ -21,7 +21,7 @@ class Attribute(msgspec.Struct, frozen=True, kw_only=True):
 
     A plan's sentence about a parent plainly takes this attribute in, and the first parent is the best fallback. One
     about any of `maybe` might. `default` is false for what plans usually exclude or leave out, and for a fact that
-    narrows a benefit. A `staple` is care so basic that an exclusion which mentions it means only some special case.
+    narrows a benefit. `basic` marks care so ordinary that an exclusion which mentions it means only some special case.
     `terms` are patterns.
     """
 
@@ -33,7 +33,7 @@ class Attribute(msgspec.Struct, frozen=True, kw_only=True):
     maybe: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
     default: bool = True
-    staple: bool = False
+    basic: bool = False
 
 
 def build_attributes(definitions: Iterable[Definition]) -> dict[str, Attribute]:
@@ -79,7 +79,7 @@ def _merge(old: Definition, new: Definition) -> Definition:
         parents=tuple(dict.fromkeys(old.parents + new.parents)),
         maybe=tuple(dict.fromkeys(old.maybe + new.maybe)),
         terms=old.terms + new.terms,
-        staple=old.staple if new.default is None else new.staple,
+        basic=old.basic if new.default is None else new.basic,
     )
 
 
@@ -96,5 +96,5 @@ def _attribute(line: Definition, earlier: Mapping[str, Attribute]) -> Attribute:
         maybe=line.maybe,
         terms=(line.label, *line.terms),
         default=default,
-        staple=line.staple or (default and line.kind == "class"),
+        basic=line.basic or (default and line.kind == "class"),
     )

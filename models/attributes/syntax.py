@@ -38,7 +38,7 @@ class Definition(NamedTuple):
     parents: tuple[str, ...] = ()
     maybe: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
-    staple: bool = False
+    basic: bool = False
 
 
 class Entry(NamedTuple):

@@ -75,7 +75,7 @@ class Vocabulary:
     @cached_property
     def _matcher(self) -> Matcher:
         named = [(name, term) for name, attribute in self.attributes.items() for term in attribute.terms]
-        loose = {name for name, each in self.attributes.items() if each.kind == "service" and not each.staple}
+        loose = {name for name, each in self.attributes.items() if each.kind == "service" and not each.basic}
         return Matcher(Trie([*named, *((None, term) for term in self._stops)], loose))
 
     @cached_property

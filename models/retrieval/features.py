@@ -61,7 +61,7 @@ def make_query(service: Service, vocabulary: Vocabulary) -> Query:
     own = [known[name] for name in service.own]
     traits = [
         all(each.default for each in own),
-        any(each.staple for each in own),
+        any(each.basic for each in own),
         get_args(Kind).index(own[0].kind) if own else -1,
         len(own),
         len(true),
@@ -74,7 +74,7 @@ def make_query(service: Service, vocabulary: Vocabulary) -> Query:
         names,
         tiers,
         np.asarray(0.85**steps * np.where(tiers >= TIERS.index("fact"), 0.7, 1), np.float32),
-        np.array([steps, tiers, [known[n].default for n in names], [known[n].staple for n in names]], np.float32).T,
+        np.array([steps, tiers, [known[n].default for n in names], [known[n].basic for n in names]], np.float32).T,
         frozenset(stems(" ".join((service.wording, *(term for each in own for term in each.terms[:4]))))),
         frozenset(stems(" ".join(known[name].label for name in names))),
         np.array(traits, np.float32),

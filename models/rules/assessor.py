@@ -14,9 +14,8 @@ from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
 from covertrace.models.rules.decide.precedence import decide
 from covertrace.models.rules.decide.sharing import Tested, of_the_service
 from covertrace.models.rules.decide.subject import Subject
-from covertrace.models.rules.explain import summary
+from covertrace.models.rules.explain import details, summary
 from covertrace.models.rules.explain.citations import Citer, cite_passage, distinct
-from covertrace.models.rules.explain.details import Costs, stated
 from covertrace.models.rules.explain.questions import questions
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import reviewed_in
@@ -42,7 +41,7 @@ class Assessor:
     def __init__(
         self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, engine: str = "compiled", *, remembered: int = 1024
     ) -> None:
-        self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), Costs(plan)
+        self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), details.Costs(plan)
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
         self._payer = PayerStep(
@@ -93,13 +92,13 @@ class Assessor:
         return self._escalation(verdict, evidence) if verdict.reason else self._rationale(verdict, evidence)
 
     def _rationale(self, verdict: Verdict, evidence: Evidence) -> Finding:
-        first, subject, ranking = verdict.matches[0], evidence.subject, evidence.ranking
+        first, subject = verdict.matches[0], evidence.subject
         quoted = list(map(self._citer.match, verdict.matches))
         set_aside = [self._citer.match(match) for match in verdict.overrode if not match.covers]
         outside = None if subject.network else out_of_network(verdict, evidence)
         outside = outside if outside and outside.indication != verdict.indication else None
         refusal = [self._citer.match(outside.matches[0])] if outside else []
-        criteria = stated(ranking.criteria, verdict, evidence)
+        criteria = details.criteria(verdict, evidence)
         asked, asking = questions(verdict, quoted, criteria), authorization(verdict, evidence)
         return Finding(
             indication=verdict.indication,
@@ -116,7 +115,7 @@ class Assessor:
             prior_auth=asking.rule.effect == "require_auth" if asking else None,
             prior_auth_tentative=bool(asking and asking.rule.tentative),
             prior_auth_citation=self._citer.match(asking) if asking else None,
-            limits=stated(ranking.limits, verdict, evidence),
+            limits=details.limits(verdict, evidence),
             criteria=criteria,
             cost=self._costs.of(verdict, evidence),
             out_of_network=outside.indication if outside else None,

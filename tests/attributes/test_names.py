@@ -67,7 +67,7 @@ NEIGHBOURS = [
 def test_a_name_reaches_its_code_by_more_than_a_broad_kind(vocabulary, code, text):
     profile = vocabulary.profile(code)
     named = [vocabulary.attributes[found.attribute] for found in vocabulary.mentions(text)]
-    assert [each for each in named if not each.staple and each.name in {**profile.true, **profile.unknown}]
+    assert [each for each in named if not each.basic and each.name in {**profile.true, **profile.unknown}]
 
 
 @pytest.mark.parametrize(("code", "text"), NEIGHBOURS)

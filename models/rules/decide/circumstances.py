@@ -74,7 +74,12 @@ def _facts(verdict: Verdict, evidence: Evidence) -> Verdict | None:
             return _changed(verdict, "covered", "fact_meets_benefit", (met,))
         if exclusion and _newly(exclusion, False):
             return _lifted(verdict, exclusion, evidence)
-    if verdict.indication != "excluded" and benefit and _newly(benefit, False):
+    is_other_age = evidence.subject.age is not None and benefit and benefit.required is False
+    if verdict.indication != "excluded" and benefit and (is_other_age or _newly(benefit, False)):
+        # One for adults may stand beside one for children.
+        twins = (match for match in evidence.firm("cover") if match.attribute == benefit.attribute)
+        if twin := _first(match for match in twins if match.rule.scope == "plan" and _newly(match, True)):
+            return _changed(verdict, "covered", "fact_meets_benefit", (twin,))
         return _unmet(verdict, benefit, exclusion, benefits)
     return None
 

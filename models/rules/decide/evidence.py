@@ -104,6 +104,11 @@ def _can_decide(match: Match) -> bool:
         return False
     is_special = match.lists_code or any(match.recency) or rule.network or rule.options or _is_ruling(rule)
     is_stated = any(match.names(name) or any(name in each.facts for each in rule.only_if) for name in added)
+    is_by_age = match.covers and match.by_name and any(proviso.has_ages for proviso in rule.only_if)
     return bool(
-        is_special or is_stated or not rule.provision_id or (rule.effect == "require_auth" and match.steps <= 1)
+        is_special
+        or is_stated
+        or is_by_age
+        or not rule.provision_id
+        or (rule.effect == "require_auth" and match.steps <= 1)
     )

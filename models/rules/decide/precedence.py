@@ -10,7 +10,7 @@ from covertrace.schemas.answers import Indication
 
 Policy = Callable[[Evidence], Verdict | None]
 
-_BOTH_LIKELY, _CLEAR_LEAD = 0.4, 0.15
+_POSSIBLE, _BOTH_LIKELY, _CLEAR_LEAD = 0.1, 0.4, 0.15
 _CLEAR_FIRST, _WORTH_QUOTING, _ANSWERED = 0.6, 0.4, 0.92
 
 # The labels hold too few of these answers to fit a confidence on, so each has a fixed one.
@@ -93,16 +93,24 @@ def _unclear_clause(evidence: Evidence) -> Verdict | None:
     return None
 
 
+def _favoured(evidence: Evidence) -> Indication:
+    return evidence.ranking.outcomes[0].indication if evidence.ranking.outcomes else "escalated"
+
+
 def _poles_in_doubt(evidence: Evidence) -> Verdict | None:
     """Covered and excluded are both likely, and nothing shows which fact would decide."""
     outcomes = evidence.ranking.outcomes
     poles = [each for each in outcomes if each.indication in ("covered", "excluded")]
-    if len(poles) < 2 or poles[0] is not outcomes[0] or poles[1].confidence < _BOTH_LIKELY:
+    if len(poles) < 2 or _favoured(evidence) == "conditional":
         return None
-    if poles[0].confidence - poles[1].confidence >= _CLEAR_LEAD:
-        return None
+    lesser, greater = sorted(each.confidence for each in poles)
+    if _favoured(evidence) == "escalated":
+        is_in_doubt = greater > outcomes[0].confidence and lesser >= _POSSIBLE
+    else:
+        is_in_doubt = lesser >= _BOTH_LIKELY and greater - lesser < _CLEAR_LEAD
     sides = (evidence.nearest[each.passage] for each in poles if each.passage is not None)
-    return Verdict("escalated", "poles_in_doubt", 0, tuple(filter(None, sides)), reason="rules_conflict")
+    doubt = Verdict("escalated", "poles_in_doubt", 0, tuple(filter(None, sides)), reason="rules_conflict")
+    return doubt if is_in_doubt else None
 
 
 def _weighed(evidence: Evidence) -> Verdict | None:
@@ -145,7 +153,7 @@ def _confidence_of(indication: Indication, evidence: Evidence) -> float:
 
 
 def _named(indication: Indication, match: Match, rival: Match | None) -> str:
-    is_lifted = rival is not None and (rival.rule.yields or bool(rival.excepted))
+    is_lifted = rival is not None and (rival.rule.as_provided or bool(rival.excepted))
     if indication == "covered" and (is_lifted or not match.covers):
         return "exception_lifts_exclusion"
     if rival is None:

@@ -31,7 +31,7 @@ def describe(rule: Rule, vocabulary: Vocabulary) -> str:
     for word, provisos in (("only if", rule.only_if), ("unless", rule.unless)):
         if provisos:
             parts.append(f"{word} {' or '.join(_proviso(proviso, vocabulary) for proviso in provisos)}")
-    if rule.yields:
+    if rule.as_provided:
         parts.append("except as the plan provides elsewhere")
     return "; ".join(parts) + "."
 

@@ -10,12 +10,20 @@ from covertrace.schemas.plans import Network, Note, Plan, Provision
 from covertrace.schemas.requests import Passage
 
 _MOST = 3
-_ENOUGH = 0.35
+_LIKELY_LIMIT, _LIKELY_CRITERION = 0.25, 0.15
 
 
-def stated(passages: Sequence[Passage], verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
-    """The ranked limits or criteria, if together they are likely enough. An excluded service has none."""
-    if verdict.indication == "excluded" or sum(passage.probability for passage in passages) < _ENOUGH:
+def limits(verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+    return _stated(evidence.ranking.limits, _LIKELY_LIMIT, verdict, evidence)
+
+
+def criteria(verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+    return _stated(evidence.ranking.criteria, _LIKELY_CRITERION, verdict, evidence)
+
+
+def _stated(passages: Sequence[Passage], enough: float, verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+    """Some ranked clauses, if together they are likely enough. An excluded service has none."""
+    if verdict.indication == "excluded" or sum(passage.probability for passage in passages) < enough:
         return ()
     return distinct(cite_passage(evidence.provisions[each.provision_id], each) for each in passages)
 

@@ -58,7 +58,7 @@ def _in_plans_words(verdict: Verdict, quoted: Sequence[Citation], criteria: Sequ
     if criteria:
         return f"Does this {service} meet the criteria on page {criteria[0].page}: “{_opening(criteria[0])}”?"
     citation = next((each for each, match in zip(quoted, verdict.matches, strict=True) if match.covers), None)
-    if citation and (first.covers or first.rule.yields):
+    if citation and (first.covers or first.rule.as_provided):
         return f"Does this {service} meet the terms of the benefit on page {citation.page}: “{_opening(citation)}”?"
     return f"Is this {service} outside what page {quoted[0].page} excludes: “{_opening(quoted[0])}”?"
 

@@ -8,7 +8,7 @@ from covertrace.schemas.answers import Reason
 
 _ESCALATIONS: dict[Reason, str] = {
     "plan_silent": "No benefit or exclusion was found for this service ({label}).",
-    "rules_conflict": "The plan seems both to grant and to exclude {label}, and neither passage yields to the other.",
+    "rules_conflict": "The plan seems both to grant and to exclude {label}, and neither passage settles it.",
     "unclear_clause": "The passage nearest to {label} could not be read as either granting or excluding it.",
     "unread_text": "Part of the document that names {label} could not be read; see the plan's warnings.",
     "unknown_code": "The code {code} does not say what service it is; give a description, or add it to the vocabulary.",

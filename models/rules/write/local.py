@@ -69,7 +69,12 @@ class _Writer:
     def _benefit(self, prominence: Prominence = "named") -> Rule:
         spared = _topics(self._clause, "spares") if _does(self._clause, "excepts") else []
         services = [Condition(attributes=(name,)) for name in spared if self._known[name].kind != "fact"]
-        return self._rule("cover", [*services, *self._subjects(prominence)], only_if=self._requirements())
+        when = [*services, *self._subjects(prominence)]
+        title, own = self._provision.clauses[0], {name for each in when for name in each.attributes}
+        titled = _topics(title, "about", LIKELY) if title.form == "heading" else []
+        wider = [name for name in titled if name not in own and self._known[name].kind != "fact"]
+        when += [Condition(attributes=(name,), prominence="passing") for name in wider]
+        return self._rule("cover", when, only_if=self._requirements())
 
     def _exclusion(self) -> Rule:
         """A cell that refuses its row does so for its own column, and is quoted with a short row's name."""
@@ -84,8 +89,8 @@ class _Writer:
             if self._provision.own_end and self._note.text in self._provision.text:
                 fields |= {"span": (0, len(self._provision.text)), "note": None}
             return self._rule("exclude", [*row._subjects(), *self._subjects()], **fields)
-        yields = _does(self._clause, "yields")
-        return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), yields=yields, **fields)
+        fields["as_provided"] = _does(self._clause, "yields")
+        return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), **fields)
 
     def _is_partial_refusal(self) -> bool:
         """Whether this is an option's cell that is unclear, or also gives a price and so refuses only some cases."""
@@ -169,8 +174,9 @@ def _required_by(entry: Entry) -> tuple[Proviso, ...]:
     is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
     is_own_age = not _does(clause, "excepts") and len(_topics(clause, "about", LIKELY)) <= _FEW_SUBJECTS
     youngest, oldest = ages(entry.text) if is_own_age else (None, None)
-    if youngest is None and oldest is None and is_for_children and ADULT not in facts:
-        youngest, oldest = ages(entry.provision.lead_in)[0], ages(entry.provision.lead_in)[1] or LAST_YEAR_OF_CHILDHOOD
+    if oldest is None and is_for_children and ADULT not in facts and (youngest or 0) < LAST_YEAR_OF_CHILDHOOD:
+        led_in = ages(entry.provision.lead_in)
+        youngest, oldest = youngest or led_in[0], led_in[1] or LAST_YEAR_OF_CHILDHOOD
     if youngest is None and oldest is None:
         return (Proviso(text=text, facts=tuple(facts)),) if facts else ()
     others = tuple(name for name in facts if name not in (CHILD, ADULT, "is_infant"))
