@@ -89,7 +89,7 @@ def test_settings_come_from_variables(monkeypatch):
     monkeypatch.setenv("COVERTRACE_RETRIEVER_THRESHOLD", "0.4")
     assert Settings().threshold == 0.4
     monkeypatch.setenv("COVERTRACE_RETRIEVER_SHORTLIST", "-1")
-    with pytest.raises(InputError, match="shortlist"):
+    with pytest.raises(InputError, match="RETRIEVER_SHORTLIST"):
         Settings()
 
 
