@@ -68,12 +68,13 @@ class Block(Struct, kw_only=True):
 
 
 class Cell(Struct, kw_only=True):
-    """One cell of a row. `spanned` says that it began in a row above."""
+    """One cell of a row. `spanned` says that it began in a row above, and `pictured` that it holds a picture."""
 
     blocks: list[Block]
     left: float
     right: float
     spanned: bool = False
+    pictured: bool = False
 
     @property
     def value(self) -> str:
@@ -108,14 +109,15 @@ class Source(Struct, kw_only=True):
     """A file as read.
 
     `margins` holds the headers and footers that were left out of the flow, and `unread` the words that have no place
-    in it. Each of the `outlines` lists headings in order; the most trusted comes first. The `tagged` headings are
-    trusted least.
+    in it. `unsettled` holds the names of the rows and choices whose mark cannot be read. Each of the `outlines` lists
+    headings in order; the most trusted comes first. The `tagged` headings are trusted least.
     """
 
     flow: list[Block | Row]
     pages: int = 1
     margins: list[Block] = field(default_factory=list)
     unread: list[Text] = field(default_factory=list)
+    unsettled: list[Text] = field(default_factory=list)
     outlines: list[list[Bookmark]] = field(default_factory=list)
     tagged: list[Bookmark] = field(default_factory=list)
     printed_pages: dict[int, str] = field(default_factory=dict)
@@ -127,6 +129,9 @@ class Source(Struct, kw_only=True):
 
     def warn_of_struck(self, page: int | None = None) -> None:
         self.warn("STRUCK_TEXT", "Struck or hidden words were left out.", page)
+
+    def warn_of_object(self) -> None:
+        self.warn("UNREAD_OBJECT", "An embedded object, such as a spreadsheet or a frame, was not read.")
 
 
 def is_all_bold(value: str, bold: int) -> bool:

@@ -31,9 +31,14 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 def bare(title: str) -> str:
     """A heading without its numbering, footnote marks and closing punctuation."""
     division = DIVISION.match(title)
-    return CONTINUED.sub("", title[division.end() :] if division else unmarked(title)).strip(" .:–—-*†‡[]")
+    return uncontinued(title[division.end() :] if division else unmarked(title)).strip(" .:–—-*†‡[]")
 
 
 def key_of(title: str) -> str:
     """What two printings of one title share: its letters and digits."""
-    return _NOT_ALPHANUMERIC.sub("", CONTINUED.sub("", title)).lower()
+    return _NOT_ALPHANUMERIC.sub("", uncontinued(title)).lower()
+
+
+def uncontinued(title: str) -> str:
+    """A title without the "(continued)" that a later page adds."""
+    return CONTINUED.sub("", title) if "cont" in title.lower() else title

@@ -42,7 +42,10 @@ class Element(Struct, kw_only=True):
 
 
 class Layout(Struct, kw_only=True):
-    """One file, as a person sees it. `unread` holds the words that are in no element and are no furniture."""
+    """One file, as a person sees it.
+
+    `unread` holds the words that are in no element and are no furniture, and the names beside marks that are unclear.
+    """
 
     title: str = ""
     pages: int = 1

@@ -9,6 +9,7 @@ from covertrace.models.documents.options import mark_options
 from covertrace.models.documents.pages import OnPage
 from covertrace.models.documents.structure.accounting import unaccounted
 from covertrace.models.documents.structure.assembly import assemble
+from covertrace.models.documents.structure.boxes import read_boxes
 from covertrace.models.documents.structure.contents import take_contents
 from covertrace.models.documents.structure.footnotes import Footnotes
 from covertrace.models.documents.structure.languages import drop_spanish
@@ -16,6 +17,7 @@ from covertrace.models.documents.structure.outline import outline
 from covertrace.models.documents.structure.paragraphs import mended, with_stars_as_bullets
 from covertrace.models.documents.structure.title import title_of
 from covertrace.models.documents.tables.rows import read_tables
+from covertrace.models.documents.text import Text
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Diagnostic
@@ -30,15 +32,21 @@ def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPag
     title = title_of(source)
     take_contents(source)
     source.flow = with_stars_as_bullets(source.flow)
+    read_boxes(source)
     words = [block.text for block in blocks_of(source.flow)]
     footnotes = Footnotes.take_from(source)
-    parts, repeats = read_tables(source.flow)
+    parts, repeats = read_tables(source)
     passages = outline(mended(parts), source, repeats)
     elements = assemble(passages, footnotes)
     layout = Layout(title=title, pages=source.pages, elements=elements, printed_pages=source.printed_pages)
     layout.options = mark_options(elements)
-    layout.unread = [*source.unread, *unaccounted(words, elements, repeats)]
-    layout.diagnostics = (*source.diagnostics, *_doubts(layout))
+    unread = [*source.unread, *unaccounted(words, elements, repeats)]
+    layout.unread = [*unread, *source.unsettled]
+    layout.diagnostics = (
+        *source.diagnostics,
+        *_doubts("UNREAD_TEXT", "Some words could not be placed, and were not read", unread),
+        *_doubts("UNCLEAR_MARK", "A mark is missing, or is a picture with no description", source.unsettled),
+    )
     return layout
 
 
@@ -67,7 +75,8 @@ def read_source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | N
     raise InputError("a plan must be a .pdf, .docx, .html, .md, .txt or .json file")
 
 
-def _doubts(layout: Layout) -> Iterator[Diagnostic]:
-    for page, text in {text.boxes[0].page: text for text in reversed(layout.unread)}.items():
-        message = f"Some words could not be placed, and were not read: {text.value[:80]!r}."
-        yield Diagnostic(code="UNREAD_TEXT", message=message, page=page)
+def _doubts(code: str, message: str, texts: list[Text]) -> Iterator[Diagnostic]:
+    """One warning for each page, which quotes the first of its texts."""
+    firsts = {text.boxes[0].page: text for text in reversed(texts)}
+    for page in sorted(firsts):
+        yield Diagnostic(code=code, message=f"{message}: {firsts[page].value[:80]!r}.", page=page)

@@ -2,23 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-import soupsieve
-import tinycss2
 from bs4 import BeautifulSoup
 from bs4.element import NavigableString, Tag
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source, blocks_of
+from covertrace.models.documents.formats.css import apply_style_sheets, is_unseen, style_of
 from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
 from covertrace.models.documents.text import Text, plain, unplaced
 from covertrace.schemas.base import InputError
 
 DEEPEST = 150
 MOST_COLUMNS = 50
-MOST_SELECTORS = 200
 _HEADINGS = {f"h{level}": heading_rank(level) for level in range(1, 7)}
 _NOT_TEXT = frozenset(["script", "style", "head", "nav", "template", "noscript", "datalist"])
 _STRUCK = frozenset(("del", "s", "strike"))
@@ -27,13 +24,8 @@ _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form"
     "|h[1-6r]|header|html|legend|li|main|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
 )
-_HIDING = {
-    "display": "none",
-    "visibility": "hidden",
-    "text-decoration": "line-through",
-    "text-decoration-line": "line-through",
-}
 _WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
+_EMBEDDING = frozenset(("iframe", "object", "embed"))
 
 
 def read_markdown(text: str) -> Source:
@@ -41,34 +33,16 @@ def read_markdown(text: str) -> Source:
 
 
 def read_html(page: str) -> Source:
-    soup = BeautifulSoup(page, "lxml")
-    _apply_style_sheets(soup)
     source = Source(flow=[])
-    source.flow = list(_Reader(source).flow(soup, Block(text=Text()), False, 0))
+    source.flow = html_flow(page, source)
     return source
 
 
-def _declared(style: object) -> dict[str, str]:
-    """The CSS declarations that hide words, strike them or make them bold."""
-    found = (each for each in tinycss2.parse_blocks_contents(style) if each.type == "declaration")
-    wanted = (each for each in found if each.lower_name in _HIDING or each.lower_name == "font-weight")
-    return {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in wanted}
-
-
-def _apply_style_sheets(soup: BeautifulSoup) -> None:
-    """Copy what the page's own style sheets say into each element's style, ahead of what it has. The last rule wins."""
-    sheets = [tag.get_text() for tag in soup("style") if tag.get("media", "screen") in ("screen", "all")]
-    rules = [rule for sheet in sheets for rule in tinycss2.parse_stylesheet(sheet) if rule.type == "qualified-rule"]
-    styles = [(tinycss2.serialize(rule.prelude), style) for rule in rules if (style := _declared(rule.content))]
-    styles.sort(key=lambda pair: _hides(pair[1]))
-    for selector, style in reversed(styles[-MOST_SELECTORS:]):
-        with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
-            for tag in soupsieve.select(selector, soup):
-                tag["style"] = "".join(f"{name}:{value};" for name, value in style.items()) + str(tag.get("style", ""))
-
-
-def _hides(style: dict[str, str]) -> bool:
-    return any(value in style.get(name, "") for name, value in _HIDING.items())
+def html_flow(page: str, source: Source, depth: int = 0) -> list[Block | Row]:
+    """The flow of a page, which may be embedded in another file. Its warnings go to `source`."""
+    soup = BeautifulSoup(page, "lxml")
+    apply_style_sheets(soup)
+    return list(_Reader(source).flow(soup, Block(text=Text()), False, depth))
 
 
 def _stand_in(tag: Tag) -> str | None:
@@ -77,6 +51,8 @@ def _stand_in(tag: Tag) -> str | None:
         kind = tag.get("type", "text")
         box = "☒ " if tag.has_attr("checked") else "☐ "
         return box if kind in ("checkbox", "radio") else str(tag.get("value", "")) if kind in ("text", "number") else ""
+    if tag.get("role") in ("checkbox", "radio", "switch"):
+        return f"{'☒' if tag.get('aria-checked') == 'true' else '☐'} {tag.get_text()}"
     if tag.name == "select":
         chosen = tag.select_one("option[selected]") or tag.find("option")
         return chosen.get_text() if chosen else ""
@@ -114,6 +90,8 @@ class _Reader:
             elif isinstance(child, Tag) and (is_bold := self._weight(child, bold)) is not None:
                 if child.name == "br":
                     yield BREAK
+                elif child.name in _EMBEDDING:
+                    yield child, is_bold
                 elif (words := _stand_in(child)) is not None:
                     yield Span(words, is_bold)
                 elif _BLOCK.fullmatch(child.name):
@@ -123,10 +101,10 @@ class _Reader:
 
     def _weight(self, tag: Tag, bold: bool) -> bool | None:
         """Whether an element is bold, or nothing if a reader does not see it as live text."""
-        style = _declared(tag["style"]) if tag.has_attr("style") else {}
+        style = style_of(tag)
         if tag.name in _NOT_TEXT:
             return None
-        if tag.name in _STRUCK or tag.has_attr("hidden") or _hides(style):
+        if tag.name in _STRUCK or tag.has_attr("hidden") or is_unseen(tag, style):
             if plain(tag.get_text(strip=True)):
                 self._source.warn_of_struck()
             return None
@@ -135,6 +113,11 @@ class _Reader:
     def _block(self, element: Tag, like: Block, bold: bool, depth: int) -> Iterator[Block | Row]:
         if element.name == "table":
             yield from self._rows(element, depth)
+        elif element.has_attr("srcdoc"):
+            yield from html_flow(str(element["srcdoc"]), self._source, depth + DEEPEST // 5)
+        elif element.name in _EMBEDDING:
+            self._source.warn_of_object()
+            yield from self.flow(element, like, bold, depth)
         elif element.name in ("ul", "ol"):
             start = str(element.get("start", "1"))
             number = int(start[:6]) if start.isdecimal() else 1
@@ -170,7 +153,8 @@ class _Reader:
                 blocks = [] if bold is None else blocks_of(self.flow(tag, like, bold, depth + 1))
                 if bold is not None and not blocks and (icon := unplaced(_stand_in(tag) or "")).value:
                     blocks = [Block(text=icon)]
-                cells.append(Cell(blocks=blocks, left=left, right=left + 100 * _span(tag, "colspan")))
+                right = left + 100 * _span(tag, "colspan")
+                cells.append(Cell(blocks=blocks, left=left, right=right, pictured=not blocks and _has_picture(tag)))
                 if _span(tag, "rowspan") > 1:
                     reaching[left] = cells[-1], _span(tag, "rowspan") - 1
                 left = cells[-1].right
@@ -181,6 +165,11 @@ class _Reader:
         """The rows and captions of a table, or of a group of its rows."""
         for tag in (piece[0] for piece in self._pieces(group, False, depth) if not isinstance(piece, Span)):
             yield from self._tags(tag, depth + 1) if tag.name in ("thead", "tbody", "tfoot", "form") else [tag]
+
+
+def _has_picture(cell: Tag) -> bool:
+    """An icon font's picture is an empty element with a class."""
+    return bool(cell.select_one("img, svg, i[class]:empty, span[class]:empty"))
 
 
 def _after(like: Block, parts: list[Block | Row]) -> Block:

@@ -33,12 +33,9 @@ def _paragraphs(text: str, width: int) -> list[list[str]]:
             before = ""
             continue
         wrapped = 50 < width < 140 and len(before) + len(words.split()[0]) >= 0.85 * width and not before.isupper()
-        if (
-            not before
-            or _BULLET.match(words)
-            or marker_of(words)
-            or not (wrapped or words[0].islower() or before.endswith("-"))
-        ):
+        is_cut = before.endswith(("-", " is", " are", " not"))
+        is_item = _BULLET.match(words) or marker_of(unplaced(words[:20]).value)
+        if not before or is_item or not (wrapped or is_cut or words[0].islower()):
             groups.append([])
         groups[-1].append(before := line)
     return groups
@@ -50,8 +47,9 @@ def _block(lines: list[str], page: int, lexicon: Lexicon) -> Block:
         "".join(lexicon.glue(line, following)) for line, following in zip(stripped, [*stripped[1:], ""], strict=True)
     )
     bullet = _BULLET.match(value)
+    text = unplaced(f"{BULLET} {value[bullet.end() :]}" if bullet else value, page)
     return Block(
-        text=unplaced(f"{BULLET} {value[bullet.end() :]}" if bullet else value, page),
+        text=text,
         indent=POINTS_PER_SPACE * (len(lines[0]) - len(lines[0].lstrip())),
-        marker=value[0] if bullet else marker_of(value),
+        marker=value[0] if bullet else marker_of(text.value),
     )

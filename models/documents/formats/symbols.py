@@ -10,11 +10,13 @@ _FONTS = {
     "wingdings3": {},
     "wingdings": dict(zip(b"\xfb\xfc\xfd\xfex\xa8opqr", "✗✓☒☒☒☐☐☐☐☐", strict=True)),
     "webdings": dict(zip(b"arc", "✓✗☐", strict=True)),
+    "zapfdingbats": dict(zip(b"345678", "✓✓✗✗✗✗", strict=True)),
+    "symbol": dict(zip(b"\xd6\xb4", "✓✗", strict=True)),
 }
 
 
 def is_picture_font(font: str) -> bool:
-    return "dings" in font.lower()
+    return "dings" in font.lower() or "dingbats" in font.lower()
 
 
 def symbol(character: str, font: str) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import BULLET, Block, Source
-from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of
+from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of, uncontinued
 from covertrace.models.documents.structure.headings import STEP, adjust_ranks, is_general, rank_headings, run_in_title
 from covertrace.models.documents.structure.lists import CLAUSE, inside_lists
 from covertrace.models.documents.structure.stated import Ties, tie
@@ -136,7 +136,7 @@ class _Tree:
             return Passage(part, self._open)
         block = part.blocks[0] if isinstance(part, TableRow) else part
         if block.rank:
-            self._start(at, CONTINUED.sub("", block.value.removeprefix(BULLET)).strip(" :"), block.rank, block)
+            self._start(at, uncontinued(block.value.removeprefix(BULLET)).strip(" :"), block.rank, block)
             self._lone_row = self._open if isinstance(part, TableRow) and part.stands_alone else None
         elif isinstance(part, Block):
             self._place_text(at, part)

@@ -14,6 +14,7 @@ from covertrace.models.documents.text import join
 
 LONGEST = 5000  # No more is added to a paragraph of so many characters.
 P = TypeVar("P", Block, Part)
+_AFTER_VERB = re.compile(r"\b(?:is|are|be|will|do|does)(?: \w+ly| not| never| also)?$")
 _INLINE_BULLET = re.compile(f"(?<= ){BULLET}(?= \\w)")
 
 
@@ -54,10 +55,15 @@ def _continues(last: Block, block: Block) -> bool:
         return is_lower and last.full and (end.page < start.page or start.top < end.top)
     if end.page == start.page and start.top >= end.top:
         if not end.bottom:
-            return is_lower and is_dangling and not last.marker
+            return is_lower and (_lacks_its_end(last) or (is_dangling and not last.marker))
         is_next_line = start.top - end.bottom < 0.4 * (end.bottom - end.top)
         return is_next_line and (last.full or is_dangling) and not last.all_bold and (is_lower or not block.bold)
     return is_lower or ((last.full or is_dangling) and block.all_bold == last.all_bold)
+
+
+def _lacks_its_end(block: Block) -> bool:
+    """Whether some words with no closing stop end just after their verb, as "Wigs are usually" does."""
+    return bool(_AFTER_VERB.search(block.value[-30:]))
 
 
 def _items(block: Block) -> Iterator[Block]:

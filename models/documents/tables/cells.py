@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import BULLET, Block, Cell, Row
+from covertrace.models.documents.blocks import BULLET, TICKS, Block, Cell, Row
 from covertrace.models.documents.elements import RowCell
 from covertrace.models.documents.tables.columns import Column, network_in
 from covertrace.models.documents.tables.cuts import is_title
@@ -50,6 +50,9 @@ def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
     def holding(*roles: str) -> list[Cell]:
         return [cell for cell, column in zip(row.cells, columns, strict=True) if column.role in roles and cell.blocks]
 
+    if len(row.cells) == 2 and row.cells[0].value in tuple(TICKS) and not columns[0].header.value:
+        yield Block(text=join(cell.text for cell in row.cells), marker=TICKS[0])
+        return
     is_headed = len(columns) > 2 and any(column.header.value for column in columns)
     is_lists = not columns[-1].header.value and sum(cell.value.startswith(BULLET) for cell in row.cells) > 1
     if is_lists or (all(column.role in ("name", "other") for column in columns) and not is_headed):

@@ -129,6 +129,9 @@ def read_header(row: Row, opens_table: bool) -> list[Column] | None:
         return None
     for before, column in pairwise(columns):
         column.role = "other" if column.role == "name" and before.role not in NAMING else column.role
+    marks = holds_of(first.value)
+    if others and columns[1].role == "name" and marks in ("covered", "not_covered") and len(first.value) < 15:
+        columns[0].role = marks  # The column of ticks stands before that of the names.
     if len({column.option for column in columns if column.option}) < 2:
         for column in columns:
             column.option = ""

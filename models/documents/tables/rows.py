@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Cell, Row, blocks_of
+from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_of
 from covertrace.models.documents.conventions import CONTINUED, DIVISION, DOTS, key_of
 from covertrace.models.documents.tables.cells import (
     LABEL_RANK,
@@ -18,11 +18,20 @@ from covertrace.models.documents.tables.cells import (
     as_title,
     read_row,
 )
-from covertrace.models.documents.tables.columns import Column, columns_of, guess_columns, is_generic, read_header, under
+from covertrace.models.documents.tables.columns import (
+    NAMING,
+    Column,
+    columns_of,
+    guess_columns,
+    is_generic,
+    read_header,
+    under,
+)
 from covertrace.models.documents.tables.cuts import is_title, parted, rejoin
 from covertrace.models.documents.text import Text, join
 
 LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
+_GRANTING = ("covered", "cost")
 Look = tuple[float, bool, bool, bool]
 
 
@@ -46,12 +55,36 @@ class _Table(Struct):
     caption: Block | None = None
 
 
-def read_tables(flow: list[Block | Row]) -> tuple[list[Part], list[Text]]:
+def read_tables(source: Source) -> tuple[list[Part], list[Text]]:
     """The flow with its tables read, and the words that were left out because they only repeat on a new page."""
     tables = _Tables()
-    for part in map(_with_leader_as_wall, flow):
+    for part in map(_with_leader_as_wall, source.flow):
         tables.add(part)
+    source.unsettled += _unsettled([line for line in tables.read if isinstance(line, _Line)])
     return _labelled(list(_parts(tables.read))), tables.repeats
+
+
+def _unsettled(lines: list[_Line]) -> Iterator[Text]:
+    """The names of the rows that have only a picture for a value, or nothing where others are ticked as covered.
+
+    A table with no column that could grant a service, such as a chart of exclusions, has none.
+    """
+    ticked = {
+        id(line.columns)
+        for line in lines
+        for cell, column in zip(line.row.cells, line.columns, strict=True)
+        if column.role in _GRANTING and cell.value in ("✓", "☒", "X", "x")
+    }
+    for line in lines:
+        pairs = list(zip(line.row.cells, line.columns, strict=True))
+        names = [cell for cell, column in pairs if column.role in NAMING and cell.blocks]
+        values = [cell for cell, column in pairs if column.role not in NAMING]
+        is_blank = id(line.columns) in ticked and not any(cell.blocks for cell in values)
+        is_pictured = any(column.role in _GRANTING for column in line.columns) and any(
+            cell.pictured and not cell.blocks and column.role in (*_GRANTING, "not_covered") for cell, column in pairs
+        )
+        if names and (is_pictured or (is_blank and not is_title(names[-1].blocks[0]))):
+            yield names[-1].text
 
 
 def _with_leader_as_wall(part: Block | Row) -> Block | Row:
@@ -117,7 +150,7 @@ class _Tables:
         table, first = self._table, row.cells[0]
         table.columns = [under(column, table.columns) for column in columns] if is_second else columns
         table.size = max([table.size, *(block.size for cell in cells for block in cell.blocks)])
-        is_named = not (is_generic(first.value) or first.spanned or columns[0].role == "code")
+        is_named = columns[0].role == "name" and not (is_generic(first.value) or first.spanned)
         if is_named:
             self._add_title(as_title(cells.pop(0).blocks, TABLE_RANK)[0])
         self.repeats += [cell.text for cell in cells if key_of(cell.value) in table.said]

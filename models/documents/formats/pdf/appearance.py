@@ -2,15 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
 from pypdfium2 import raw
 
-from covertrace.models.documents.formats.pdf.sheet import Rule, Run, Sheet
+from covertrace.models.documents.formats.pdf.drawings import Paint
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet, is_inside, middle_of
 
 Span = Callable[[int], tuple[float, float]]  # The left and right edges of the character with some index.
 _WHITE = bytes((255, 0, 0, 0) * 3)  # Red, green and blue, as PDFium gives them.
+_CLEAR = bytes(4)  # The opacity that follows them.
+STRIKE_HEIGHT = 12  # The most points by which a line that strikes words out stands above their baseline.
 
 
 class Look(NamedTuple):
@@ -22,40 +26,75 @@ class Look(NamedTuple):
 
 
 class Word(Struct, gc=False):
-    """`start` is the index of its first character, and `content` that of the marked content which holds it."""
+    """`start` is the index of its first character. It is in the marked `content` and text object (`drawn`) named."""
 
     run: Run
     start: int
     look: Look
     turns: int | None
     content: int
+    drawn: int
 
 
-def visible(words: list[Word], sheet: Sheet, strikes: list[Rule], span: Span) -> list[Word]:
-    """The words, less what is struck out, unpainted, or white on the bare page."""
-    hidden = {look for look in {word.look for word in words} if _is_blank(look)}
-    shown = [word for word in words if word.look not in hidden or _has_background(word.run, sheet)] if hidden else words
-    by_height: defaultdict[int, list[Word]] = defaultdict(list)
+def visible(words: list[Word], sheet: Sheet, paint: Paint, strikes: list[Rule], span: Span) -> list[Word]:
+    """The words, less those that are struck out, unpainted, white on the bare page or patched over."""
+    needs = {look: _needed_behind(look, paint) for look in {word.look for word in words}}
+    shown = words
+    if any(areas is not None for areas in needs.values()):
+        shown = [word for word in words if (areas := needs[word.look]) is None or _lies_in(word.run, areas)]
+    for area, earlier in paint.patches:
+        shown = [
+            word
+            for word in shown
+            if not (area[1] < word.run.base < area[3] and _lies_in(word.run, [area]))
+            or paint.order.get(word.drawn, earlier) >= earlier
+        ]
+    by_base: defaultdict[int, list[Word]] = defaultdict(list)
     for word in shown if sheet.across or strikes else ():
-        for height in range(
-            round(word.run.base - 0.45 * word.run.size), round(word.run.base - 0.15 * word.run.size) + 1
-        ):
-            by_height[height].append(word)
-    used = {id(rule) for rule in (*sheet.across, *strikes) if _strikes(rule, by_height[round(rule.at)], span)}
+        by_base[int(word.run.base)].append(word)
+    used = {id(rule) for rule in (*sheet.across, *strikes) if _strikes(rule, _just_below(rule, by_base), span)}
     sheet.across = [rule for rule in sheet.across if id(rule) not in used]
-    sheet.has_struck = bool(used)
-    return [word for word in shown if word.run.text]
+    sheet.has_struck = bool(used) or (len(shown) < len(words) and _running_words(shown) < _running_words(words))
+    return [word for word in shown if word.run.text] if used else shown
 
 
-def _is_blank(look: Look) -> bool:
-    is_white = look.colour.startswith(_WHITE) and look.mode == raw.FPDF_TEXTRENDERMODE_FILL
-    return is_white or bool(look.mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
+    """The runs, with each drawn square as ☒ or ☐. Where no square on the page holds a mark, they are only ornament."""
+    letters = [run for run in runs if len(run.text) == 1] if paint.squares else []
+    inked = [*(run.middle for run in letters), *(middle_of(mark) for mark in sheet.marks if mark not in paint.squares)]
+    ticked = [any(is_inside(point, square) for point in inked) for square in paint.squares]
+    if not any(ticked):
+        return runs
+    kept = [run for run in runs if len(run.text) > 1 or not _lies_in(run, paint.squares)]
+    for (left, top, right, bottom), is_ticked in zip(paint.squares, ticked, strict=True):
+        box = "☒" if is_ticked else "☐"
+        kept.append(Run(box, left, right, (top + bottom) / 2 + 3, 10, first=right - left, glyph=box))
+    return kept
 
 
-def _has_background(run: Run, sheet: Sheet) -> bool:
-    """White words show on a background, and unpainted ones are the text of the scan behind them."""
-    x, y = (run.left + run.right) / 2, run.base - 0.3 * run.size
-    return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in sheet.painted)
+def _needed_behind(look: Look, paint: Paint) -> list[Bounds] | None:
+    """Where words of a look can be seen, unless that is everywhere. Unpainted ones are the text of a scan."""
+    if look.mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        return paint.images
+    if look.mode == raw.FPDF_TEXTRENDERMODE_FILL and look.colour.endswith(_CLEAR):
+        return paint.images
+    if look.mode == raw.FPDF_TEXTRENDERMODE_FILL and look.colour.startswith(_WHITE):
+        return [*paint.images, *paint.backgrounds]
+    return None
+
+
+def _running_words(words: list[Word]) -> int:
+    """Hidden labels, which are there for screen readers, mostly start with a capital and need no warning."""
+    return sum(word.run.text[0].islower() for word in words)
+
+
+def _lies_in(run: Run, areas: list[Bounds]) -> bool:
+    return any(is_inside(run.middle, area) for area in areas)
+
+
+def _just_below(rule: Rule, by_base: dict[int, list[Word]]) -> list[Word]:
+    """The words whose baseline is so near that a rule may cross them."""
+    return [word for base in range(int(rule.at), int(rule.at) + STRIKE_HEIGHT) for word in by_base.get(base, ())]
 
 
 def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
@@ -101,17 +140,22 @@ def mark_type(words: list[Word], span: Span) -> None:
 
 def _mark_wide_as_bold(words: list[Word], span: Span) -> None:
     """Some generators put all faces in one font. Bold letters are then known by being wider than most of their kind."""
-    widths: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    measured = []
-    for word in words:
-        small = [(index, letter) for index, letter in enumerate(word.run.text[:4]) if letter.islower()]
-        spans = [(letter, *span(word.start + index)) for index, letter in small if word.run.text.isascii()]
-        measured.append([(letter, round(100 * (right - left) / word.run.size)) for letter, left, right in spans])
-        for letter, width in measured[-1]:
-            widths[letter][width] += 1
-    usual = {letter: counts.most_common(1)[0][0] for letter, counts in widths.items()}
-    for word, before, letters in zip(words, [None, *words], measured, strict=False):
-        wider = sum(width > usual[letter] + 1 for letter, width in letters)
+    measured = [_letter_widths(word, span) for word in words]
+    counts = Counter(chain.from_iterable(measured))
+    usual = dict(pair for pair, _ in reversed(counts.most_common()))
+    wide = {(letter, width) for letter, width in counts if width > usual[letter] + 1}
+    for word, before, letters in zip(words, [None, *words], measured, strict=False) if wide else ():
+        wider = sum(map(wide.__contains__, letters))
         goes_on = not letters and before and before.run.bold and abs(before.run.base - word.run.base) < 1
         if goes_on or (letters and 2 * wider >= len(letters)):
             word.run.bold = len(word.run.text)
+
+
+def _letter_widths(word: Word, span: Span) -> list[tuple[str, int]]:
+    """The small letters among a word's first four, each with its width in hundredths of an em."""
+    widths, run = [], word.run
+    for index, letter in enumerate(run.text[:4] if run.text.isascii() else "", word.start):
+        if letter.islower():
+            left, right = span(index)
+            widths.append((letter, round(100 * (right - left) / run.size)))
+    return widths

@@ -6,12 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 import pypdfium2 as pdfium
+from msgspec import Struct, field
 from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLET
+from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet
 
 THIN = 3.2
+LARGEST_MARK, TALLEST_PATCH = 30, 60
 MOST_SEGMENTS = 2000
 DEEPEST_FORM = 8
 
@@ -25,46 +28,90 @@ def upright(page: pdfium.PdfPage, turns: int) -> tuple[PdfMatrix, float, float]:
     return matrix, width, height
 
 
-def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> None:
-    """Put the page's rules and drawn bullets on the sheet."""
-    objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw)))
-    _add_objects(objects, matrix, sheet, 0)
+class Paint(Struct):
+    """What lies behind a page's words, or over them.
+
+    `order` numbers the text objects, by address, as they are drawn. Each of the `patches` is a white or black bar, with
+    the number of text objects that were drawn before it. `squares` are drawn like check boxes.
+    """
+
+    backgrounds: list[Bounds] = field(default_factory=list)
+    images: list[Bounds] = field(default_factory=list)
+    patches: list[tuple[Bounds, int]] = field(default_factory=list)
+    squares: list[Bounds] = field(default_factory=list)
+    order: dict[int, int] = field(default_factory=dict)
+
+
+def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> Paint:
+    """Put the page's rules, drawn bullets and marks on the sheet."""
+    paint = Paint()
+    addresses = (calls.page_object(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw)))
+    _add_objects(addresses, matrix, sheet, paint, 0)
+    return paint
 
 
 def merge_rules(sheet: Sheet) -> None:
     sheet.across, sheet.down = _merged(sheet.across), _merged(sheet.down)
 
 
-def _add_objects(objects: Iterator[Any], matrix: PdfMatrix, sheet: Sheet, depth: int) -> None:
-    for drawn in objects:
-        kind = raw.FPDFPageObj_GetType(drawn)
+def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, paint: Paint, depth: int) -> None:
+    for address in addresses:
+        kind = calls.object_type(ctypes.c_void_p(address))
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            paint.order[address] = len(paint.order)
+            continue
+        drawn = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
         if kind == raw.FPDF_PAGEOBJ_PATH:
-            _add_path(drawn, matrix, sheet)
-        elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING):
-            left, top, right, bottom = _bounds(drawn, matrix)
-            sheet.painted.append((left, top, right, bottom))
-            is_large = (right - left) * (bottom - top) > 0.2 * sheet.width * sheet.height
-            sheet.pictured |= is_large and kind == raw.FPDF_PAGEOBJ_IMAGE
+            _add_path(drawn, matrix, sheet, paint)
+        elif kind == raw.FPDF_PAGEOBJ_SHADING:
+            paint.backgrounds.append(_bounds(drawn, matrix))
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+            left, top, right, bottom = area = _bounds(drawn, matrix)
+            paint.images.append(area)
+            sheet.marks += [area] if _is_mark(area) else []
+            sheet.pictured |= (right - left) * (bottom - top) > 0.2 * sheet.width * sheet.height
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < DEEPEST_FORM:
-            parts = (raw.FPDFFormObj_GetObject(drawn, index) for index in range(raw.FPDFFormObj_CountObjects(drawn)))
-            _add_objects(parts, _matrix_of(drawn).multiply(matrix), sheet, depth + 1)
+            parts = (calls.form_object(drawn, index) for index in range(raw.FPDFFormObj_CountObjects(drawn)))
+            _add_objects(parts, _matrix_of(drawn).multiply(matrix), sheet, paint, depth + 1)
 
 
-def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet) -> None:
-    left, top, right, bottom = _bounds(path, matrix)
+def _is_mark(area: Bounds) -> bool:
+    width, height = area[2] - area[0], area[3] - area[1]
+    return min(width, height) > THIN and max(width, height) < min(LARGEST_MARK, 2 * min(width, height))
+
+
+def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
+    left, top, right, bottom = area = _bounds(path, matrix)
     width, height = right - left, bottom - top
     segments = raw.FPDFPath_CountSegments(path)
-    if min(width, height) > THIN:
-        sheet.painted.append((left, top, right, bottom))
-    if 2.2 < width < 7 and abs(width - height) < 1 and (segments > 6 or width > THIN):
+    is_bullet = 2.2 < width < 7 and abs(width - height) < 1 and (segments > 6 or width > THIN)
+    if is_bullet:
         sheet.runs.append(Run(BULLET, left, right, bottom + 1, 8, glyph="drawn"))
-    elif min(width, height) <= THIN:
-        _add_rule(left, top, right, bottom, sheet)
-    elif segments <= MOST_SEGMENTS:
-        fill, stroke = ctypes.c_int(), ctypes.c_int()
-        raw.FPDFPath_GetDrawMode(path, fill, stroke)
-        if stroke.value or segments > 5:
-            _add_figures(_figures(path, _matrix_of(path).multiply(matrix)), bool(stroke.value), sheet)
+    if min(width, height) <= THIN:
+        if not is_bullet:
+            _add_rule(left, top, right, bottom, sheet)
+        return
+    filled, stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, filled, stroked)
+    is_plain_bar = segments <= 5 and not stroked.value
+    if filled.value:
+        _add_fill(path, area, is_plain_bar, paint)
+    if _is_mark(area) and not is_plain_bar:
+        sheet.marks.append(area)
+        paint.squares += [area] if segments == 5 and abs(width - height) < 1 else []
+    if not (is_bullet or is_plain_bar) and segments <= MOST_SEGMENTS:
+        _add_figures(_figures(path, _matrix_of(path).multiply(matrix)), bool(stroked.value), sheet)
+
+
+def _add_fill(path: Any, area: Bounds, is_plain_bar: bool, paint: Paint) -> None:
+    channels = [ctypes.c_uint() for _ in range(4)]
+    is_known = raw.FPDFPageObj_GetFillColor(path, *channels)
+    colour = {channel.value for channel in channels[:3]} if is_known else set()
+    if colour != {255}:
+        paint.backgrounds.append(area)
+    is_patch = is_plain_bar and colour in ({0}, {255}) and area[3] - area[1] < TALLEST_PATCH
+    if is_patch and not raw.FPDFPageObj_HasTransparency(path):
+        paint.patches.append((area, len(paint.order)))
 
 
 def _add_figures(figures: list[list[tuple[float, float]]], stroked: bool, sheet: Sheet) -> None:

@@ -12,7 +12,7 @@ from covertrace.models.documents.formats.pdf.furniture import strip_furniture, s
 from covertrace.models.documents.formats.pdf.grid import Area, Band, find_bands
 from covertrace.models.documents.formats.pdf.page_numbers import page_numbers
 from covertrace.models.documents.formats.pdf.paragraphs import paragraphs
-from covertrace.models.documents.formats.pdf.sheet import Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, is_inside, middle_of
 from covertrace.models.documents.text import unplaced
 
 FindBands = Callable[[Sheet], list[Band]]
@@ -54,7 +54,7 @@ def _flow(sheet: Sheet, bands: list[Band], lexicon: Lexicon) -> list[Block | Row
 
 def _upright_middle(run: Run, side: Sheet, sheet: Sheet) -> tuple[float, float]:
     """Where the middle of a sideways run stands on the upright sheet."""
-    x, y = (run.left + run.right) / 2 / side.width, (run.base - 0.3 * run.size) / side.height
+    x, y = run.middle[0] / side.width, run.middle[1] / side.height
     for _ in range((side.turns - sheet.turns) % 4):
         x, y = y, 1 - x
     return x * sheet.width, y * sheet.height
@@ -122,5 +122,7 @@ def _row(band: Band, sheet: Sheet, lexicon: Lexicon, read: dict[int, list[Block]
         spanned = id(area) in read
         if not spanned:
             read[id(area)] = paragraphs(area, sheet, lexicon)
-        cells.append(Cell(blocks=read[id(area)], left=area.left, right=area.right, spanned=spanned))
+        bounds = area.left, band.top, area.right, band.bottom
+        pictured = any(is_inside(middle_of(mark), bounds) for mark in sheet.marks)
+        cells.append(Cell(blocks=read[id(area)], left=area.left, right=area.right, spanned=spanned, pictured=pictured))
     return Row(cells=cells, page=sheet.number)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from covertrace.models.documents.conventions import CONTINUED, DIVISION, bare
+from covertrace.models.documents.conventions import CONTINUED, DIVISION, bare, uncontinued
 from covertrace.models.documents.formats.pdf.runs import POSTER_TYPE
 from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line
 from covertrace.models.documents.tables.columns import is_generic
@@ -144,7 +144,7 @@ def _place(run: Run) -> Place:
 def _letters(words: str) -> str:
     """Numbers are left out, since they count pages, unless they number a division."""
     division = DIVISION.match(words)
-    return _NOT_LETTERS.sub("", CONTINUED.sub("", words)).lower() + (division[2] if division else "")
+    return _NOT_LETTERS.sub("", uncontinued(words)).lower() + (division[2] if division else "")
 
 
 def _blurred(places: set[Place]) -> set[Place]:

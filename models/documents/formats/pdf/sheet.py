@@ -38,6 +38,10 @@ class Run(Struct, gc=False):
         return self.base - 0.8 * self.size
 
     @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, self.base - 0.3 * self.size
+
+    @property
     def all_bold(self) -> bool:
         return is_all_bold(self.text, self.bold)
 
@@ -82,8 +86,8 @@ class Sheet(Struct, kw_only=True):
 
     `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and
     `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and
-    those at any other angle are `slanted`. `painted` holds the areas that have a background. `tagged` holds the words
-    that the page's tags call headings.
+    those at any other angle are `slanted`. `marks` are the places of small pictures and drawings, such as ticks.
+    `tagged` holds the words that the page's tags call headings.
     """
 
     number: int
@@ -97,7 +101,7 @@ class Sheet(Struct, kw_only=True):
     pictured: bool = False
     scanned: bool = False
     has_struck: bool = False
-    painted: list[Bounds] = field(default_factory=list)
+    marks: list[Bounds] = field(default_factory=list)
     sideways: list["Sheet"] = field(default_factory=list)
     slanted: list[Run] = field(default_factory=list)
     tagged: list[Bookmark] = field(default_factory=list)
@@ -109,6 +113,14 @@ class Sheet(Struct, kw_only=True):
             left, top, right, bottom = top, 1 - right, bottom, 1 - left
         left, top, right, bottom = round(left, 4), round(top, 4), round(right, 4), round(bottom, 4)
         return Box(page=self.number, left=left, top=top, right=right, bottom=bottom, start=start, end=end)
+
+
+def middle_of(area: Bounds) -> tuple[float, float]:
+    return (area[0] + area[2]) / 2, (area[1] + area[3]) / 2
+
+
+def is_inside(point: tuple[float, float], area: Bounds) -> bool:
+    return area[0] <= point[0] <= area[2] and area[1] <= point[1] <= area[3]
 
 
 def by_line(runs: Iterable[Run]) -> list[list[Run]]:

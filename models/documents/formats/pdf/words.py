@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -12,15 +12,16 @@ import pypdfium2 as pdfium
 from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
+from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.annotations import read_annotations
-from covertrace.models.documents.formats.pdf.appearance import Look, Word, mark_type, visible
+from covertrace.models.documents.formats.pdf.appearance import Look, Span, Word, mark_type, visible, with_drawn_boxes
 from covertrace.models.documents.formats.pdf.drawings import add_drawings, merge_rules, upright
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
 from covertrace.models.documents.formats.symbols import symbol
 from covertrace.models.documents.text import DAMAGED, plain
 
-_GLYPHS = f"{BULLETS}{TICKS}✔✘☑\ue000-\uf8ff"
+_GLYPHS = f"{BULLETS}{TICKS}✔✘☑√\ue000-\uf8ff"
 _UNSURE = re.compile("\ufffe")  # Either a hyphen at the end of a line, or a glyph with no character.
 _BROKEN = "\x02"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
 _WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
@@ -29,24 +30,6 @@ SMALLEST_TYPE = 3.6  # Smaller words are not for reading: they feed a contents p
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
 _SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
-
-
-def _unchecked(function: Any, result: Any) -> Callable[..., Any]:
-    """The same C function without ctypes' argument conversions, which cost more than the call."""
-    bare = ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
-    bare.argtypes = None  # type: ignore[assignment]
-    return bare
-
-
-_origin_of = _unchecked(raw.FPDFText_GetCharOrigin, ctypes.c_int)
-_box_of = _unchecked(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
-_object_of = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
-_font_of = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
-_matrix_of = _unchecked(raw.FPDFText_GetMatrix, ctypes.c_int)
-_size_of = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double)
-_colour_of = _unchecked(raw.FPDFText_GetFillColor, ctypes.c_int)
-_content_of = _unchecked(raw.FPDFPageObj_GetMarkedContentID, ctypes.c_int)
-_mode_of = _unchecked(raw.FPDFTextObj_GetTextRenderMode, ctypes.c_int)
 
 
 class Face(NamedTuple):
@@ -74,25 +57,32 @@ def _sheet(
     """The page as seen when it is turned, and the words that then stand at an angle."""
     matrix, width, height = upright(page, turns)
     sheet = Sheet(number=number, width=width, height=height, turns=turns)
-    add_drawings(page, matrix, sheet)
+    paint = add_drawings(page, matrix, sheet)
     fields, strikes = read_annotations(page, matrix)
     found = list(_words(layer, characters, matrix, bool(tags)))
-
-    def span(index: int) -> tuple[float, float]:
-        box = raw.FS_RECTF()
-        _box_of(layer, index, ctypes.byref(box))
-        left, _, right, _ = matrix.on_rect(box.left, box.bottom, box.right, box.top)
-        return left, right
-
-    words = visible([word for word in found if word.turns == 0], sheet, strikes, span)
+    span = _spans(layer, matrix)
+    words = visible([word for word in found if word.turns == 0], sheet, paint, strikes, span)
     merge_rules(sheet)
     mark_type(words, span)
     for word in words:
         if heading := tags.get(word.content):
             sheet.tagged += [] if heading.title else [heading]
             heading.title += f" {word.run.text}"
-    add_words([*(word.run for word in words), *fields], sheet)
+    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *fields], sheet)
     return sheet, [word for word in found if word.turns != 0]
+
+
+def _spans(layer: Any, page: PdfMatrix) -> Span:
+    """The page is turned only by quarters, so two corners of a character's box give its edges."""
+    a, c, e, box = page.a, page.c, page.e, raw.FS_RECTF()
+    at_box = ctypes.byref(box)
+
+    def span(index: int) -> tuple[float, float]:
+        calls.char_box(layer, index, at_box)
+        one, other = a * box.left + c * box.bottom + e, a * box.right + c * box.top + e
+        return (one, other) if one < other else (other, one)
+
+    return span
 
 
 def _characters(layer: pdfium.PdfTextPage) -> str:
@@ -122,22 +112,22 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
     x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
     at_x, at_y, at_box = ctypes.byref(x), ctypes.byref(y), ctypes.byref(box)
     faces: dict[int, Face] = {}
-    drawn, size, face, look, content = None, 0.0, Face(False, False, ""), Look(b"", b"", 0), -1
+    drawn, size, face, look, content = 0, 0.0, Face(False, False, ""), Look(b"", b"", 0), -1
     turns: int | None = 0
     colour = (ctypes.c_uint * 4)()
     channels = [ctypes.byref(colour, 4 * index) for index in range(4)]
     for found in _WORD.finditer(characters):
         start, end = found.span()
-        if (current := _object_of(layer, start)) != drawn and current:
+        if (current := calls.char_object(layer, start)) != drawn and current:
             drawn = current
             (size, turns), face = _setting(layer, start, page), _face(drawn, faces)
-            _colour_of(layer, start, *channels)
-            look = Look(face.name, bytes(colour), _mode_of(ctypes.c_void_p(drawn)))
-            content = _content_of(ctypes.c_void_p(drawn)) if is_tagged else -1
+            calls.char_colour(layer, start, *channels)
+            look = Look(face.name, bytes(colour), calls.object_mode(ctypes.c_void_p(drawn)))
+            content = calls.object_content(ctypes.c_void_p(drawn)) if is_tagged else -1
         if size < SMALLEST_TYPE:
             continue
-        _origin_of(layer, start, at_x, at_y)
-        _box_of(layer, end - 1, at_box)
+        calls.char_origin(layer, start, at_x, at_y)
+        calls.char_box(layer, end - 1, at_box)
         left, base = a * x.value + c * y.value + e, b * x.value + d * y.value + f
         right = a * (box.right if a > 0 else box.left) + c * (box.top if c > 0 else box.bottom) + e
         text, glyph = found.group(), ""
@@ -152,7 +142,7 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
         if text:
             is_bold = face.bold or look.mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
             run = Run(text, left, right, base, size, len(text) * is_bold, face.italic, right - left, glyph)
-            yield Word(run, start, look, turns, content)
+            yield Word(run, start, look, turns, content, drawn)
 
 
 def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:
@@ -166,8 +156,8 @@ def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:
 
 def _setting(layer: Any, index: int, page: PdfMatrix) -> tuple[float, int | None]:
     """The height of a character's type, and the quarter turns that set it upright: none if it is slanted."""
-    matrix, size = raw.FS_MATRIX(), _size_of(layer, index)
-    _matrix_of(layer, index, ctypes.byref(matrix))
+    matrix, size = raw.FS_MATRIX(), calls.char_size(layer, index)
+    calls.char_matrix(layer, index, ctypes.byref(matrix))
     along, across = matrix.a * page.a + matrix.b * page.c, matrix.a * page.b + matrix.b * page.d
     quarters = -2 * math.atan2(across, along) / math.pi + 2 * (size < 0)
     height = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (math.hypot(along, across) or 1)
@@ -175,7 +165,7 @@ def _setting(layer: Any, index: int, page: PdfMatrix) -> tuple[float, int | None
 
 
 def _face(drawn: int, faces: dict[int, Face]) -> Face:
-    address = _font_of(ctypes.c_void_p(drawn))
+    address = calls.object_font(ctypes.c_void_p(drawn))
     if address not in faces:
         font, buffer = ctypes.cast(address, raw.FPDF_FONT), ctypes.create_string_buffer(256)
         raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))

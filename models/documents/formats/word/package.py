@@ -35,8 +35,10 @@ class Package:
 
     def part(self, kind: str) -> Node:
         """The root of the part of a kind, such as "styles". It is empty if there is none."""
-        names = [target for each, target in self._related.values() if each == kind]
-        return _parse(self.read(names[0])) if names else etree.Element("none")
+        return next(self.parts(kind), etree.Element("none"))
+
+    def parts(self, *kinds: str) -> Iterator[Node]:
+        return (_parse(self.read(target)) for kind, target in self._related.values() if kind in kinds)
 
     def body(self) -> Iterator[Node]:
         """The document's paragraphs and tables, each forgotten once it is read, so that memory stays small."""

@@ -12,7 +12,7 @@ from lxml import etree
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_of
-from covertrace.models.documents.formats.html import read_html
+from covertrace.models.documents.formats.html import html_flow
 from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
 from covertrace.models.documents.formats.plain_text import read_text
 from covertrace.models.documents.formats.symbols import is_picture_font, symbol
@@ -24,6 +24,7 @@ from covertrace.schemas.base import InputError
 
 _GONE = ("del", "moveFrom")
 _UNSHOWN = ("pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "Fallback", *_GONE)
+_WHITE = "FFFFFF"
 _RTF_CODE = re.compile(r"\\[a-z]+-?\d*|[{}]")
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 _DAMAGE = (
@@ -41,7 +42,8 @@ _DAMAGE = (
 def read_docx(data: bytes) -> Source:
     source = Source(flow=[])
     try:
-        source.flow = _Reader(Package(data, LARGEST), source).read()
+        reader = _Reader(Package(data, LARGEST), source)
+        source.flow, source.margins = reader.read(), reader.margins()
     except _DAMAGE as error:
         raise InputError("the file is damaged, needs a password or is not a DOCX") from error
     return source
@@ -60,7 +62,13 @@ class _Reader:
         self._fields: list[bool] = []  # For each open field, whether its result has begun.
 
     def read(self) -> list[Block | Row]:
+        for diagram in self._package.parts("diagramData"):
+            words = unplaced(" ".join(each.text or "" for each in diagram.iterfind(".//{*}r/{*}t")))
+            self._source.unread += [words] if words.value else []
         return list(self._flow(self._package.body()))
+
+    def margins(self) -> list[Block]:
+        return blocks_of(self._flow(self._package.parts("header", "footer")))
 
     def _flow(self, nodes: Iterable[Node]) -> Iterator[Block | Row]:
         for node in nodes:
@@ -69,7 +77,7 @@ class _Reader:
                 yield from self._paragraph(node)
             elif name == "tbl":
                 yield from self._rows(node)
-            elif name == "altChunk":
+            elif name in ("altChunk", "OLEObject"):
                 yield from self._chunk(self._package.target(attribute(node, "id")))
             elif name not in _UNSHOWN:
                 yield from self._flow(node)
@@ -100,7 +108,7 @@ class _Reader:
                 own = properties_of(child.find("{*}rPr"))
                 look = style | self._styles.of(own.get("rStyle", "")) | own if own else style
                 spans = list(self._run(child, look))
-                if "1" not in (look.get("strike"), look.get("dstrike"), look.get("vanish")):
+                if not _is_unseen(child, look):
                     if any(span.words.strip() for span in spans):
                         sizes.append(number(look.get("sz", ""), 20) + 100 * (look.get("vertAlign") == "superscript"))
                     yield from spans
@@ -151,7 +159,12 @@ class _Reader:
         return choices[number(attribute(node.find(".//{*}result"))) % len(choices)] if choices else ""
 
     def _picture(self, node: Node) -> str:
-        """A picture's description. A text box is read after its paragraph."""
+        """A picture's description. A text box or an embedded Word file is read after its paragraph."""
+        for embedded in node.iter("{*}OLEObject"):
+            if attribute(embedded, "ProgID") == "Word.Document.12" and attribute(embedded, "Type") == "Embed":
+                self._aside.append(embedded)
+            else:
+                self._source.warn_of_object()
         boxes = [box for box in node.iter("{*}txbxContent") if next(box.iterancestors("{*}txbxContent"), None) is None]
         self._aside += boxes
         described = (
@@ -174,9 +187,9 @@ class _Reader:
                     shape = properties_of(tag.find("{*}tcPr"))
                     right, blocks = left + 100 * number(shape.get("gridSpan", ""), 1), blocks_of(self._flow(tag))
                     is_merged = shape.get("vMerge", "restart") != "restart" and left in above
-                    cells.append(
-                        replace(above[left], spanned=True) if is_merged else Cell(blocks=blocks, left=left, right=right)
-                    )
+                    pictured = not blocks and next(tag.iter("{*}drawing", "{*}pict", "{*}object"), None) is not None
+                    cell = Cell(blocks=blocks, left=left, right=right, pictured=pictured)
+                    cells.append(replace(above[left], spanned=True) if is_merged else cell)
                     left = right
                 above = {cell.left: cell for cell in cells}
                 yield Row(cells=cells, page=1, header=look.get("tblHeader") == "1")
@@ -191,11 +204,27 @@ class _Reader:
             return flow
         if suffix in ("mht", "mhtml"):
             page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
-            return read_html(page.get_content()).flow if page else []
+            return html_flow(page.get_content(), self._source) if page else []
         if data.startswith(b"{\\rtf"):
             self._source.unread.append(unplaced(_RTF_CODE.sub(" ", decode_text(data))))
             return []
-        return (read_text(decode_text(data), None) if suffix == "txt" else read_html(decode_text(data))).flow
+        text = decode_text(data)
+        return read_text(text, None).flow if suffix == "txt" else html_flow(text, self._source)
+
+
+def _is_unseen(run: Node, look: Properties) -> bool:
+    """Whether a run is struck or hidden, too small to read, or white with no background in a line of dark words."""
+    if "1" in (look.get("strike"), look.get("dstrike"), look.get("vanish")) or look.get("sz") in ("1", "2", "3", "4"):
+        return True
+    if (
+        look.get("color", "").upper() != _WHITE
+        or look.get("shd", _WHITE) not in (_WHITE, "auto")
+        or "highlight" in look
+    ):
+        return False
+    beside = (each for each in (run.getprevious(), run.getnext()) if each is not None and name_of(each) == "r")
+    colours = [attribute(each.find("{*}rPr/{*}color")) for each in beside if each.findtext("{*}t", "").strip()]
+    return run.find("{*}rPr/{*}color") is not None and any(colour.upper() != _WHITE for colour in colours)
 
 
 def _children(node: Node, name: str) -> Iterator[Node]:

@@ -21,7 +21,9 @@ def properties_of(node: Node) -> Properties:
         elif name == "ind":
             found["ind"] = attribute(child, "left") or attribute(child, "start")
         elif name == "rFonts":
-            found["font"] = attribute(child, "ascii")
+            found["font"] = attribute(child, "ascii") or attribute(child, "hAnsi")
+        elif name == "shd":
+            found["shd"] = attribute(child, "fill")
         else:
             value = attribute(child, default="1")
             found[name] = {"true": "1", "on": "1", "false": "0", "off": "0"}.get(value, value)
