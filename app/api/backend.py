@@ -40,8 +40,8 @@ class Backend(Protocol):
     async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """Submit and wait as above, but ahead of any backlog."""
 
-    async def latest(self, request_id: str, plan_id: str | None) -> Answer | None:
-        """The latest answer under a request id, on one plan or on any, as reviewers have left it."""
+    async def latest(self, request_id: str) -> Sequence[Answer]:
+        """The latest answer, as reviewers have left it, for each plan and sender that has used a request id."""
 
     async def reviewed(self, answer_id: str) -> bool:
         """Whether the settled review of an answer agrees with it."""

@@ -1,6 +1,7 @@
 """The orders of a CDS Hooks call: for each, its Coverage, its plan and the requests to send."""
 
 from collections.abc import Collection
+from datetime import date
 
 import msgspec
 from fastapi import HTTPException
@@ -62,7 +63,7 @@ def read_orders(call: HookCall, plan_ids: Collection[str] | None, default_plan: 
         try:
             if not reference:
                 raise _why_no_coverage(call, candidates)
-            _assess(order, resources, _plan_of(coverage, plan_ids, default_plan), source)
+            _add_requests(order, resources, _plan_of(coverage, plan_ids, default_plan), source, coverage)
         except _Unanswerable as error:
             order.unassessed.append(unanswered(source, error.cause, error.reason))
         except InputError as error:
@@ -151,13 +152,21 @@ def _plan_of(coverage: Resource, plan_ids: Collection[str] | None, default_plan:
     return default_plan
 
 
-def _assess(order: Order, resources: Resources, plan_id: str, source: str) -> None:
+def _is_in_period(coverage: Resource, day: date) -> bool:
+    """Either end of a FHIR period may be missing, or be only a year or a month."""
+    start, end = text(coverage, "period.start")[:10], text(coverage, "period.end")[:10]
+    return start <= day.isoformat() and day.isoformat()[: len(end)] <= end
+
+
+def _add_requests(order: Order, resources: Resources, plan_id: str, source: str, coverage: Resource) -> None:
     lines = list(order_lines(order.resource, name_of(order.resource), resources))
     if len(lines) > MAX_CODES:
         raise InputError(f"the order has more than {MAX_CODES} codes")
     concepts = order_concepts(order.resource, resources)
     for row in requests_from(lines, plan_id, source=source):
         if isinstance(row, Request):
+            if not _is_in_period(coverage, row.service_date or date.today()):
+                raise InputError("the day of service is outside the Coverage's period")
             order.requests.append((row, coding_of(row.code, concepts)))
         elif isinstance(row, BadRow):
             reason = f"The order cannot be read: {row.message}{'' if row.message.endswith('?') else '.'}"

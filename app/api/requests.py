@@ -56,12 +56,16 @@ def requests_router(backend: Backend) -> APIRouter:
         return await _submit(backend, rows, wait, sender)
 
     @router.get("/answers/{request_id:path}", response_model=AnswerRow)
-    async def fetch_answer(request_id: Id, plan_id: Id | None = None) -> Response:
-        """The latest answer to a request, or 404 until there is one. Name the plan if others have had the same id."""
-        answer = await backend.latest(request_id, plan_id) if request_id.isprintable() else None
-        if answer is None:
+    async def fetch_answer(request_id: Id, plan_id: Id | None = None, sender: Sender = None) -> Response:
+        """The latest answer to a request, or 404 until there is one. Give the sender that it was sent with, if any."""
+        named = await backend.latest(request_id) if request_id.isprintable() else ()
+        own = [each for each in named if (each.request.sender or "") == (sender or "")]
+        found = [each for each in own if plan_id in (None, each.request.plan_id)]
+        if not found:
             raise HTTPException(404, "there is no answer to that request, or none yet")
-        return json_response(answer_row(answer))
+        if len(found) > 1:
+            raise HTTPException(409, "several plans have a request with that id: add ?plan_id=")
+        return json_response(answer_row(found[0]))
 
     @router.get("/plans", response_model=list[PlanInfo])
     async def list_plans() -> Response:

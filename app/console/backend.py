@@ -70,12 +70,11 @@ class ConsoleBackend:
             while background.batches == stored and time.monotonic() < until:
                 await asyncio.sleep(GLANCE_SECONDS)
 
-    async def latest(self, request_id: str, plan_id: str | None) -> Answer | None:
-        def look() -> Answer | None:
+    async def latest(self, request_id: str) -> Sequence[Answer]:
+        def look() -> list[Answer]:
             with self.services.database.read() as connection:
                 named = cases_by_id(connection, cases_named(connection, request_key(request_id))).values()
-            ours = [case for case in named if plan_id in (None, case.answer.request.plan_id)]
-            return max(ours, key=lambda case: case.answer.answered_at).settled_answer if ours else None
+            return [case.settled_answer for case in named]
 
         return await _blocking(look)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 from covertrace.intake.values import tidy
 from covertrace.schemas.base import InputError
@@ -16,6 +17,7 @@ _SERIAL = re.compile(r"\d{5}(?:\.\d+)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
+@lru_cache(maxsize=4096)
 def _day_and_month(text: str) -> tuple[int, int] | None:
     found = _YEAR_LAST.fullmatch(text.strip())
     return (int(found[1]), int(found[2])) if found else None

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from itertools import count, repeat
+from functools import cache
+from itertools import chain, count, repeat
 from typing import Any
 
 import msgspec
 
 from covertrace.intake import dates
 from covertrace.intake.batches import Batch, batches
-from covertrace.intake.fields import fields
+from covertrace.intake.fields import Field, fields
 from covertrace.intake.lines import BadRow, Item, Notice
 from covertrace.intake.transcript import Transcript
 from covertrace.intake.values import keyword
@@ -21,8 +22,11 @@ Row = Request | BadRow | Notice
 
 UNROUTED = "the plans to choose from are"
 _DATES = ("service_date", "birth_date")
-# Without one of these the answer could be wrong, or be lost. Without any other value it can only ask more.
-_ESSENTIAL = frozenset({"modifiers", "service_date", "request_id", "facts"})
+_MOST_HELD_BATCHES = 100
+_ORDER_ASSUMED = "nothing shows the order of day and month, so dates were read month first, as in the US"
+# A bad value in one of these refuses its line, whose answer could otherwise be wrong or go astray. Any other bad value
+# is only dropped, since the answer then asks for it.
+_ESSENTIAL = frozenset({"modifiers", "service_date", "request_id", "facts", "plan"})
 _MOST_NAMED = 50
 _ENCODER = msgspec.json.Encoder()
 _STATED = "code modifiers description units service_date place_of_service network diagnoses age urgency claim_line"
@@ -43,46 +47,57 @@ def requests_from(
     not empty. Unless it brings its own id, its id is a digest of its plan, the source, its position and its values.
     Mending one line therefore leaves the ids of the others as they were.
     """
-    checker = None
-    for batch in batches(items):
-        made = []
-        if batch.where:
-            checker = checker or _Checker(plan_id, plans, source, _shows_day_first(batch))
-            made = checker.requests(batch)
+    checker = _Checker(plan_id, plans, source)
+    for batch, day_first in _with_date_order(batches(items)):
+        made = checker.requests(batch, day_first) if batch.where else []
         if transcript:
             transcript.outcomes += batch.outcomes(made)
         yield from batch.with_remarks(made)
 
 
-def _shows_day_first(batch: Batch) -> bool:
-    written = [(at, text) for name in _DATES for at, text in _texts(batch, name)]
-    day_first = dates.shows_day_first(text for _, text in written)
-    if day_first is None and (doubts := [at for at, text in written if dates.is_ambiguous(text)]):
-        batch.announce(
-            min(doubts), "nothing shows the order of day and month, so dates were read month first, as in the US"
-        )
-    return bool(day_first)
+def _with_date_order(unread: Iterator[Batch]) -> Iterator[tuple[Batch, bool]]:
+    """Each batch, and whether the file writes the day before the month.
+
+    From the first date that could be read both ways, batches are held back until some date shows the order. In a file
+    that is sorted by date, that may not be before the 13th of the month.
+    """
+    held: list[Batch] = []
+    day_first = None
+    for batch in unread:
+        written = {text for _, text in _written_dates(batch)}
+        day_first = dates.shows_day_first(written)
+        if day_first is None and not held and not any(map(dates.is_ambiguous, written)):
+            yield batch, False
+            continue
+        held.append(batch)
+        if day_first is not None or len(held) == _MOST_HELD_BATCHES:
+            break
+    if held and day_first is None:
+        first = min(at for at, text in _written_dates(held[0]) if dates.is_ambiguous(text))
+        held[0].announce(first, _ORDER_ASSUMED)
+    yield from zip(chain(held, unread), repeat(bool(day_first)))
 
 
-def _texts(batch: Batch, name: str) -> Iterator[tuple[int, str]]:
-    return ((at, text) for at, text in enumerate(batch.columns.get(name, ())) if isinstance(text, str))
+def _written_dates(batch: Batch) -> Iterator[tuple[int, str]]:
+    columns = (batch.columns.get(name, ()) for name in _DATES)
+    return ((at, text) for column in columns for at, text in enumerate(column) if isinstance(text, str))
 
 
 class _Checker:
     """Checks the lines of one file, a batch at a time."""
 
-    def __init__(self, plan_id: str, plans: Collection[str], source: str, day_first: bool) -> None:
+    def __init__(self, plan_id: str, plans: Collection[str], source: str) -> None:
         self._plan_id, self._source = plan_id, source
-        self._fields = fields(day_first)
+        self._fields = cache(fields)
         self._positions = count(1)
         self._given_ids: set[str] = set()
         self._unread: set[str] = set()
         known = list(filter(None, (*plans, plan_id)))
         self._plans = {keyword(name): name for name in known} | {name: name for name in known}
 
-    def requests(self, batch: Batch) -> list[Request]:
+    def requests(self, batch: Batch, day_first: bool) -> list[Request]:
         """One for each line. The batch is told which of them to leave out."""
-        read = {name: self._read(batch, name) for name in self._fields}
+        read = {name: _read(batch, name, field) for name, field in self._fields(day_first).items()}
         read["code"], attached = ([parsed[part] for parsed in read["code"]] for part in (0, 1))
         self._name_unread(batch)
         plans = self._route(batch, read["plan"])
@@ -99,20 +114,6 @@ class _Checker:
             self._keep_given_ids(batch, read["request_id"], ids)
         further = zip(*(read[name] for name in _FURTHER), strict=True)
         return list(_requests(zip(ids, plans, strict=True), zip(*stated, strict=True), further))
-
-    def _read(self, batch: Batch, name: str) -> list[Any]:
-        field = self._fields[name]
-        if name not in batch.columns:
-            return [field.default] * len(batch.where)
-        read, faults = field.read_column(batch.columns[name])
-        for at, fault in faults.items():
-            if name == "code":
-                batch.refuse(at, str(fault))
-            elif name in _ESSENTIAL:
-                batch.refuse(at, f"{name.replace('_', ' ')} {fault}")
-            else:
-                batch.note(at, f"{name.replace('_', ' ')} {fault}; the line was read without that value")
-        return read
 
     def _name_unread(self, batch: Batch) -> None:
         room = _MOST_NAMED - len(self._unread)
@@ -141,6 +142,21 @@ class _Checker:
                     batch.refuse(at, "an earlier line has the same request id")
                 self._given_ids.add(request_id)
                 ids[at] = request_id
+
+
+def _read(batch: Batch, name: str, field: Field) -> list[Any]:
+    """One field's value on each line. Bad values are reported to the batch."""
+    if name not in batch.columns:
+        return [field.default] * len(batch.where)
+    read, faults = field.read_column(batch.columns[name])
+    for at, fault in faults.items():
+        if name == "code":
+            batch.refuse(at, str(fault))
+        elif name in _ESSENTIAL:
+            batch.refuse(at, f"{name.replace('_', ' ')} {fault}")
+        else:
+            batch.note(at, f"{name.replace('_', ' ')} {fault}; the line was read without that value")
+    return read
 
 
 def _id_with(plain_id: str, facts: dict[str, bool], units_used: float | None) -> str:

@@ -46,7 +46,7 @@ class FakeBackend:
     """Answers the codes in FINDINGS at once, and any other never."""
 
     def __init__(self):
-        self.sent, self.answers, self.agreed, self.down = [], {}, set(), False
+        self.sent, self.answers, self.cases, self.agreed, self.down = [], {}, {}, set(), False
 
     async def plans(self):
         if self.down:
@@ -58,6 +58,7 @@ class FakeBackend:
         for request in requests:
             if finding := FINDINGS.get(request.code):
                 self.answers[request.request_id] = answer(request, Versions(plan="v1"), finding, datetime.now(UTC))
+                self.cases[request.plan_id, request.sender, request.request_id] = self.answers[request.request_id]
 
     async def wait(self, requests, timeout):
         return {r.request_id: self.answers[r.request_id] for r in reversed(requests) if r.request_id in self.answers}
@@ -66,8 +67,8 @@ class FakeBackend:
         await self.submit(requests)
         return await self.wait(requests, timeout)
 
-    async def latest(self, request_id, plan_id):
-        return self.answers.get(request_id)
+    async def latest(self, request_id):
+        return [each for (*_, name), each in self.cases.items() if name == request_id]
 
     async def reviewed(self, answer_id):
         return answer_id in self.agreed

@@ -272,3 +272,19 @@ def test_the_shared_calls(shared, serve, backend):
     assert said(responses["order-sign-device-no-prefetch"])[0]["billingCode"][0]["code"] == "A5500"
     assert responses["order-select-imaging"].status_code == 412
     assert sorted(request.plan_id for request in backend.sent) == ["gold"] * 5 + ["silver"]
+
+
+@pytest.mark.parametrize(
+    ("period", "covered"),
+    [
+        ({"start": "2026-01-01", "end": "2026"}, "covered"),
+        ({"end": "2026-03-25T23:59:59Z"}, "covered"),
+        ({"end": "2026-03-24"}, "conditional"),
+        ({"start": "2026-04"}, "conditional"),
+    ],
+)
+def test_a_service_outside_the_coverages_period_needs_review(http, period, covered):
+    call = hook(order(occurrenceDateTime="2026-03-25"), coverages=[coverage(plan="gold") | {"period": period}])
+    (parts,) = said(post(http, call))
+    assert parts["covered"] == [covered]
+    assert ("outside the Coverage's period" in reasons(parts)) == (covered == "conditional")

@@ -167,3 +167,19 @@ def test_the_openapi_page_needs_no_other_host(http):
     assert [http.get(f"/api/{link}").status_code for link in links] == [200] * 4
     assert http.get("/api/docs/assets/docs.py").status_code == 404
     assert {"/api/v1/requests", "/cds-services/{service_id}"} < http.get("/openapi.json").json()["paths"].keys()
+
+
+def test_an_id_never_fetches_the_answer_of_another_sender_or_plan(http):
+    def send(code, plan_id, **query):
+        http.post(
+            "/api/v1/requests", params=query, json={"plan_id": plan_id, "lines": [{"code": code, "request_id": "1"}]}
+        )
+
+    send("V5261", "gold", sender="clinic")
+    assert http.get("/api/v1/answers/1").status_code == 404
+    send("27447", "gold")
+    assert http.get("/api/v1/answers/1").json()["code"] == "27447"
+    assert http.get("/api/v1/answers/1?sender=clinic").json()["code"] == "V5261"
+    send("99213", "silver")
+    assert http.get("/api/v1/answers/1").status_code == 409
+    assert http.get("/api/v1/answers/1?plan_id=silver").json()["code"] == "99213"

@@ -60,6 +60,18 @@ def test_a_later_date_shows_the_order_of_an_earlier_one():
     assert ([request.service_date.month for request in found.requests], found.notices) == ([3, 3], [])
 
 
+@pytest.mark.parametrize("opening", ["04/03/2026", ""])
+def test_the_order_may_show_only_thousands_of_lines_on(opening):
+    found = read("code,date\n" + f"27447,{opening}\n" * 1500 + "27447,04/03/2026\n" * 1500 + "27447,25/03/2026\n")
+    assert {request.service_date.month for request in found.requests if request.service_date} == {3}
+    assert (len(found.requests), found.notices, found.bad) == (3001, [], [])
+
+
+def test_an_accent_past_the_first_megabyte_of_a_windows_file_is_kept():
+    found = read(("code,description\n" + f"27447,{'x' * 3000}\n" * 400 + "69930,Ménière’s\n").encode("cp1252"))
+    assert found.requests[-1].description == "Ménière’s"
+
+
 def test_an_order_that_nothing_shows_is_said_once():
     found = read("code,date\n27447,03/04/2026\n27447,03/05/2026\n")
     assert found.requests[0].service_date == date(2026, 3, 4)
@@ -76,6 +88,7 @@ def test_an_order_that_nothing_shows_is_said_once():
         ("modifiers", "right", "two letters or digits"),
         ("modifiers", "left", "two letters or digits"),
         ("modifiers", {"a": 1}, "must be text"),
+        ("plan", {"id": "silver"}, "must be text"),
     ],
 )
 def test_a_value_that_could_change_the_answer_fails_its_row(name, value, cause):
