@@ -56,7 +56,7 @@ class OpenPlan:
         """The answers, in order. Any value that cannot be read raises InputError."""
         return list(assess([self], list(_requests(lines, self.plan.plan_id))))
 
-    def each_alone(self, requests: Sequence[Request]) -> Iterator[Answer]:
+    def assess_separately(self, requests: Sequence[Request]) -> Iterator[Answer]:
         """The answers to checked requests, without a look at the other lines of their claims."""
         rankings = self._retriever.rank(self.plan, [(request.code, request.description) for request in requests])
         for request, ranking in zip(requests, rankings, strict=True):
@@ -84,12 +84,12 @@ def assess(plans: Sequence[OpenPlan], requests: Iterable[Request]) -> Iterator[A
 
 def _routed(plans: Mapping[str, OpenPlan], requests: Iterator[Request]) -> Iterator[Answer]:
     while batch := list(islice(requests, _BATCH)):
-        shares = defaultdict(list)
+        by_plan = defaultdict(list)
         for request in batch:
             if request.plan_id not in plans:
                 raise InputError(f"a request names the plan {request.plan_id!r:.40}, not {' or '.join(plans)}")
-            shares[request.plan_id].append(request)
-        answers = {plan_id: plans[plan_id].each_alone(share) for plan_id, share in shares.items()}
+            by_plan[request.plan_id].append(request)
+        answers = {plan_id: plans[plan_id].assess_separately(own) for plan_id, own in by_plan.items()}
         yield from (next(answers[request.plan_id]) for request in batch)
         for rest in answers.values():  # Running to its end lets the retriever store what it has ranked.
             next(rest, None)

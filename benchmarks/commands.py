@@ -21,7 +21,7 @@ from urllib.request import urlopen
 
 from msgspec.structs import replace
 
-from covertrace.cli.stream import SAMPLE
+from covertrace.cli.demo import SAMPLE
 from covertrace.local import processes
 from covertrace.local.ports import free_port
 from covertrace.models.clauses.reader import read_plan

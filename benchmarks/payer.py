@@ -86,7 +86,7 @@ def long_lists(folder: Path, count: int) -> Iterator[Path]:
 def time_lists(count: int = 10_000) -> None:
     """CPU seconds to read each list; then to answer 20,000 requests, half of them listed, without it and with it."""
     from covertrace.assessment import OpenPlan, open_plan
-    from covertrace.cli.stream import SAMPLE
+    from covertrace.cli.demo import SAMPLE
 
     def cpu() -> float:
         return sum(os.times()[:4])
@@ -102,9 +102,9 @@ def time_lists(count: int = 10_000) -> None:
     ]
     for name, shelf in (("no list", Shelf()), ("the list", Shelf([Filed(indexed)]))):
         opened = OpenPlan(plan, shelf=shelf)
-        list(opened.each_alone(requests))
+        list(opened.assess_separately(requests))
         started = cpu()
-        list(opened.each_alone(requests))
+        list(opened.assess_separately(requests))
         print(f"with {name}: {1e6 * (cpu() - started) / len(requests):.0f} µs an answer")
 
 

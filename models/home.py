@@ -1,8 +1,9 @@
-"""Where caches and local state live."""
+"""Where caches and local state live, and writing files there."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from platformdirs import user_data_path
 
@@ -22,3 +23,10 @@ def private(path: Path) -> Path:
         path.touch(0o600, exist_ok=False)
     path.chmod(0o600)
     return path
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that another process sees the old content or the new, and never a part."""
+    with NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as partial:
+        partial.write(content)
+    Path(partial.name).replace(path)

@@ -30,7 +30,7 @@ class _HookRoute(GuardedRoute):
 
 
 async def _hook_of(service_id: str) -> str:
-    """As a dependency, this is asked before the body is checked."""
+    """A dependency, so that an unknown service gets 404 before its body is validated."""
     if service_id not in HOOKS:
         raise HTTPException(404, "there is no such service: GET /cds-services lists them")
     return HOOKS[service_id]
@@ -61,7 +61,7 @@ def _is_wanted(call: HookCall) -> bool:
 
 
 async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -> list[dict[str, Any]]:
-    """An outage is told in each order's coverage information, and is no failure of the call."""
+    """A system action for each order with news. An outage is reported on each order, and the call succeeds."""
     plan_ids = None
     with suppress(Unavailable):
         plan_ids = {plan.plan_id for plan in await backend.plans()}
@@ -72,10 +72,12 @@ async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -
             answers = await backend.ask_urgently(requests, WAIT)
     actions = []
     for order in orders:
-        said = [replace(await _assertion(backend, asked, answers), coding=coding) for asked, coding in order.requests]
+        assertions = [
+            replace(await _assertion(backend, asked, answers), coding=coding) for asked, coding in order.requests
+        ]
         if call.hook == "order-select":  # CRD forbids asking for documentation before an order is complete.
-            said = [replace(assertion, needs=()) for assertion in said]
-        if action := update_action(order.resource, order.coverage, said + order.unassessed):
+            assertions = [replace(assertion, needs=()) for assertion in assertions]
+        if action := update_action(order.resource, order.coverage, assertions + order.unassessed):
             actions.append(action)
     return actions
 

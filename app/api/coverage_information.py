@@ -28,7 +28,7 @@ class Detail(NamedTuple):
 
 
 class Assertion(msgspec.Struct, frozen=True, kw_only=True):
-    """What is said of one code of an order. Every one has a reason, which three of CRD's invariants can call for.
+    """A coverage assertion for one code of an order. It always has a reason, as CRD often demands one.
 
     `cause` is CRD's code for the first reason. `needs` are the questions and criteria that a clinician can document.
     """
@@ -46,10 +46,10 @@ class Assertion(msgspec.Struct, frozen=True, kw_only=True):
 
 def unanswered(assertion_id: str, cause: Cause, reason: str) -> Assertion:
     """What CRD has a service say when it has no coverage to go by, or has failed."""
-    said = Assertion(assertion_id=assertion_id, reasons=[reason], cause=cause)
+    assertion = Assertion(assertion_id=assertion_id, reasons=[reason], cause=cause)
     if cause == "technical":
-        return replace(said, covered="indeterminate", pa_needed="indeterminate")
-    return replace(said, covered="not-covered", pa_needed=None)
+        return replace(assertion, covered="indeterminate", pa_needed="indeterminate")
+    return replace(assertion, covered="not-covered", pa_needed=None)
 
 
 def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
@@ -58,9 +58,9 @@ def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
     reasons = [finding.summary, *finding.questions]
     if finding.indication != "escalated":
         reasons += (f"The plan says, {_quoted(citation)}" for citation in finding.citations[:1])
-    said = Assertion(assertion_id=answer.answer_id, reasons=reasons)
+    assertion = Assertion(assertion_id=answer.answer_id, reasons=reasons)
     if finding.indication == "excluded" and reviewed:
-        return replace(said, covered="not-covered", pa_needed=None)
+        return replace(assertion, covered="not-covered", pa_needed=None)
     if finding.indication in ("excluded", "escalated"):
         reasons.insert(0, _NEEDS_REVIEW)
     if finding.prior_auth_citation:
@@ -68,7 +68,7 @@ def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
     elif finding.prior_auth is None and finding.indication != "escalated":
         reasons.append(_SILENT_ON_AUTH)
     return replace(
-        said,
+        assertion,
         covered="covered" if finding.indication == "covered" else "conditional",
         pa_needed=_PRIOR_AUTH[None if finding.prior_auth_tentative else finding.prior_auth],
         needs=(*questions(finding), *(f"The plan's criteria, {_quoted(each)}" for each in finding.criteria)),
@@ -128,7 +128,7 @@ def _detail(detail: Detail) -> Resource:
     return {"url": "detail", "extension": parts}
 
 
-def _substance(extensions: list[Resource]) -> list[list[Resource]]:
+def _without_dates(extensions: list[Resource]) -> list[list[Resource]]:
     return [[part for part in each(extension, "extension") if text(part, "url") != "date"] for extension in extensions]
 
 
@@ -142,7 +142,7 @@ def update_action(order: Resource, coverage: Resource, assertions: list[Assertio
         ours = text(extension, "url") == URL and not replaced.isdisjoint(named)
         (earlier if ours else others).append(extension)
     fresh = [_extension(assertion, coverage) for assertion in assertions]
-    if _substance(fresh) == _substance(earlier):
+    if _without_dates(fresh) == _without_dates(earlier):
         return None
     resource = {**order, "extension": others + fresh}
     return {"type": "update", "description": "Add coverage information to the order", "resource": resource}

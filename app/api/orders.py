@@ -51,7 +51,7 @@ def read_orders(call: HookCall, plan_ids: Collection[str] | None, default_plan: 
     Only what the call brought is used: its FHIR server is never called.
     """
     resources, asked = _asked_about(call)
-    candidates = _candidates(resources.of_type("Coverage"), plan_ids or ())
+    candidates = _likely_coverages(resources.of_type("Coverage"), plan_ids or ())
     orders = []
     for number, resource in enumerate(asked):
         reference, coverage = _coverage_of(resource, resources, candidates)
@@ -86,21 +86,21 @@ def _asked_about(call: HookCall) -> tuple[Resources, list[Resource]]:
     if call.hook == "order-dispatch":
         _require_dispatched(given, resources, call.prefetch or {})
     live = [order for order in asked if text(order, "resourceType") in _ANSWERABLE and not why_withdrawn(order)]
-    orders = {id(each): each for order in live for each in _booked_for(order, resources) or [order]}
+    orders = {id(each): each for order in live for each in _based_on(order, resources) or [order]}
     if len(orders) > MAX_ORDERS:
         raise HTTPException(413, f"one call may hold {MAX_ORDERS} orders")
     return resources, list(orders.values())
 
 
 def _require_dispatched(references: list[str], resources: Resources, prefetch: Collection[str]) -> None:
-    """A prefetch that was sent and found nothing is no failure, though there is then no order to answer on."""
+    """Refuse a call that lacks the prefetch of its orders. One that was sent and came back empty is accepted."""
     for reference in references:
         key = DISPATCHED.get(f"/{reference}".split("/")[-2])
         if key and key not in prefetch and not resources.resolve(reference, {}):
             raise HTTPException(412, f"send the dispatched orders in `prefetch.{key}`: this service fetches nothing")
 
 
-def _booked_for(order: Resource, resources: Resources) -> list[Resource]:
+def _based_on(order: Resource, resources: Resources) -> list[Resource]:
     bases = resources.follow(order, "basedOn", order) if order["resourceType"] == "Appointment" else []
     return [base for base in bases if text(base, "resourceType") == "ServiceRequest" and not why_withdrawn(base)]
 
@@ -113,7 +113,7 @@ def _classes(coverage: Resource) -> dict[str, str]:
     return {text(entry, "type.coding.code type.code"): text(entry, "value") for entry in each(coverage, "class")}
 
 
-def _candidates(coverages: list[Resource], plan_ids: Collection[str]) -> list[Resource]:
+def _likely_coverages(coverages: list[Resource], plan_ids: Collection[str]) -> list[Resource]:
     """The active Coverages that name one of our plans; failing that, the active ones; failing that, an inactive one."""
     active = list(filter(_is_active, coverages))
     ours = [one for one in active if any(_classes(one).get(kind) in plan_ids for kind in _PLAN_CLASSES)]

@@ -43,7 +43,7 @@ def requests_router(backend: Backend) -> APIRouter:
     @router.post("/requests", response_model=Results, responses=_SUBMITTED)
     async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT, sender: Sender = None) -> Response:
         """Send service lines, and wait for their answers."""
-        await _plans(backend, submission.plan_id)
+        await _plan_ids(backend, submission.plan_id)
         return await _submit(backend, requests_from(_lines(submission), submission.plan_id), wait, sender)
 
     @router.post("/files", response_model=Results, responses=_SUBMITTED, openapi_extra={"requestBody": _FILE})
@@ -51,7 +51,7 @@ def requests_router(backend: Backend) -> APIRouter:
         request: fastapi.Request, plan_id: Id, wait: Wait = _DEFAULT_WAIT, column: Column = None, sender: Sender = None
     ) -> Response:
         """Send a CSV, XLSX, JSON Lines, X12 or FHIR file as the body, and wait. Sent again, it keeps its ids."""
-        content, plans = await request.body(), await _plans(backend, plan_id)
+        content, plans = await request.body(), await _plan_ids(backend, plan_id)
         rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, columns=column or ())
         return await _submit(backend, rows, wait, sender)
 
@@ -82,7 +82,7 @@ def _lines(submission: Submission) -> Iterator[Block]:
     yield Block([f"lines.{at}" for at in range(len(lines))], columns)
 
 
-async def _plans(backend: Backend, plan_id: str) -> set[str]:
+async def _plan_ids(backend: Backend, plan_id: str) -> set[str]:
     """The ids of the published plans, among which the call's own must be."""
     if plan_id not in (plans := {plan.plan_id for plan in await backend.plans()}):
         raise HTTPException(404, "no plan has that id: GET /api/v1/plans lists them")
@@ -90,7 +90,7 @@ async def _plans(backend: Backend, plan_id: str) -> set[str]:
 
 
 async def _submit(backend: Backend, unread: Iterable[Row], wait: float, sender: str | None) -> Response:
-    requests, bad_rows, notices = await run_in_threadpool(_sort, unread)
+    requests, bad_rows, notices = await run_in_threadpool(_by_kind, unread)
     if sender:
         check_id("sender", sender)
         requests = [replace(request, sender=sender) for request in requests]
@@ -107,7 +107,7 @@ def _results(
     return json_response(results, 202 if pending else 200)
 
 
-def _sort(unread: Iterable[Row]) -> tuple[list[Request], list[BadRow], list[Notice]]:
+def _by_kind(unread: Iterable[Row]) -> tuple[list[Request], list[BadRow], list[Notice]]:
     """Nothing is sent unless the whole call is within the limit and some line of it is good."""
     requests: list[Request] = []
     bad_rows: list[BadRow] = []

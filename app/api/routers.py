@@ -11,7 +11,7 @@ from covertrace.api.requests import requests_router
 
 def routers(backend: Backend, *, default_plan: str | None = None) -> list[APIRouter]:
     """`default_plan` serves the CDS Hooks calls whose Coverage names no plan."""
-    token = HTTPBearer(auto_error=False, description="Needed if the server has API tokens.")  # Only described here.
+    token = HTTPBearer(auto_error=False, description="Needed if the server has API tokens.")  # The server checks it.
     api = APIRouter(dependencies=[Depends(token)])
     api.include_router(requests_router(backend))
     api.include_router(cds_router(backend, default_plan))

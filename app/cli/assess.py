@@ -39,7 +39,7 @@ def assess(
 ) -> None:
     """Answer every code against a plan, in input order, with no broker."""
     from covertrace import assessment
-    from covertrace.cli.intake import Lines
+    from covertrace.cli.service_lines import ServiceLines
 
     if dry_run and builder is not Builder.llm:
         raise InputError("--dry-run goes with --builder llm; the local builder costs nothing")
@@ -47,7 +47,7 @@ def assess(
         raise InputError("the options that describe a plan, and --dry-run, go with one --plan: run each plan alone")
     files = list(map(_id_and_file, plan))
     ids = [plan_id for plan_id, _ in files]
-    lines = Lines(codes, assessment.default_plan(ids), plans=ids, columns=column, output=output)
+    lines = ServiceLines(codes, assessment.default_plan(ids), plans=ids, columns=column, output=output)
     shelf = shelf_of(load_documents(payer))
     plans = [
         load_plan(file, plan_id=plan_id, pages=pages, option=option, riders=rider, overrides=overrides)

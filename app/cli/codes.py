@@ -23,14 +23,14 @@ def _service(row: Row) -> str:
     return "\n".join(filter(None, (row["label"], row["description"], row["contradiction"])))
 
 
-def _ladder(row: Row) -> str:
+def _indented_by_steps(row: Row) -> str:
     return "\n".join("  " * found["steps"] + found["name"] for found in row["attributes"] if found["value"])
 
 
 _TABLE: Columns = {
     "Code": lambda row: "-".join((row["code"], *row["modifiers"])),
     "Service": _service,
-    "True": _ladder,
+    "True": _indented_by_steps,
     "Unknown": lambda row: "\n".join(_fields(row, None, "question")),
     "Entries": lambda row: "\n".join(row["entries"]),
 }

@@ -18,7 +18,7 @@ app = typer.Typer()
 IdsArgument = Annotated[list[str] | None, typer.Argument(help="From the list.", show_default=False)]
 
 _TABLE_ROWS = 200
-_AGENTS_FAULTS = ("unknown_schema", "failed")  # The others are the producer's, and the same bytes would fail again.
+_WORTH_REPLAYING = ("unknown_schema", "failed")  # With any other fault, the same bytes would fail again.
 _COLUMNS: Columns = {
     "Id": lambda row: row["id"],
     "Key": lambda row: row["key_text"],
@@ -55,7 +55,7 @@ def replay(ids: IdsArgument = None, servers: ServersOption = None, prefix: Prefi
 
     with connect(servers, prefix) as client:
         chosen = _chosen(client, ids)
-        count = replay_dead_letters(client, [letter for letter in chosen if ids or letter.fault in _AGENTS_FAULTS])
+        count = replay_dead_letters(client, [letter for letter in chosen if ids or letter.fault in _WORTH_REPLAYING])
     say(f"Dead letters replayed: {count:,}.")
     if left := len(chosen) - count:
         say(f"Left, as their producer must send them again: {left:,}. See `covertrace dead-letters dismiss`.")

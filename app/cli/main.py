@@ -7,17 +7,22 @@ import typer
 from covertrace.cli import (
     assess,
     codes,
-    console,
+    dead_letters,
+    demo,
     documents,
     llm,
     plan_diff,
     plan_grid,
     plan_life,
+    plan_rebuild,
     plan_show,
     plans,
-    rebuild,
+    replay,
+    reviews,
     rules,
-    stream,
+    services,
+    submit,
+    topics,
     train,
 )
 from covertrace.cli.output import say
@@ -30,18 +35,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (assess, stream, train, console):
+for commands in (assess, demo, submit, services, replay, train):
     app.add_typer(commands.app)
-
-for commands in (plan_show, plan_grid, plan_diff, plan_life, rebuild):
+for commands in (plan_show, plan_grid, plan_diff, plan_life, plan_rebuild):
     plans.app.add_typer(commands.app)
-app.add_typer(plans.app, name="plan", help="Publish, list, read and compare plans.", no_args_is_help=True)
-app.add_typer(
-    documents.app, name="document", help="Publish and read a payer's lists and policies.", no_args_is_help=True
-)
-app.add_typer(rules.app, name="rules", help="Show, check, export and activate rules.", no_args_is_help=True)
-app.add_typer(codes.app, name="codes", help="Explain and import procedure codes.", no_args_is_help=True)
-app.add_typer(llm.app, name="llm", help="Build rules and attributes with an LLM.", no_args_is_help=True)
+for name, commands, purpose in (
+    ("plan", plans, "Publish, list, read and compare plans."),
+    ("document", documents, "Publish and read a payer's lists and policies."),
+    ("rules", rules, "Show, check, export and activate rules."),
+    ("codes", codes, "Explain and import procedure codes."),
+    ("llm", llm, "Build rules and attributes with an LLM."),
+    ("reviews", reviews, "List and export reviews, and refill their database."),
+    ("topics", topics, "Create the topics."),
+    ("dead-letters", dead_letters, "List and replay unusable records."),
+):
+    app.add_typer(commands.app, name=name, help=purpose, no_args_is_help=True)
 
 
 def main() -> None:

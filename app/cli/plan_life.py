@@ -9,7 +9,6 @@ import typer
 from msgspec.structs import replace
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
-from covertrace.cli.console import open_database
 from covertrace.cli.output import Columns, Format, FormatOption, print_records, say
 from covertrace.cli.plan_source import version_named, versions_of
 from covertrace.cli.plans import (
@@ -25,6 +24,7 @@ from covertrace.cli.plans import (
     say_timeline,
     start_of,
 )
+from covertrace.cli.reviews import open_database
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import typer
 
-from covertrace.cli import activate
+from covertrace.cli import rule_sets
 from covertrace.cli.output import Columns, Format, print_records, say
 from covertrace.cli.plan_source import plan_command
 from covertrace.schemas.base import InputError
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from covertrace.schemas.rules import RuleSet
 
 app = typer.Typer()
-app.add_typer(activate.app)
+app.add_typer(rule_sets.app)
 
 _RULES: Columns = {
     "Page": lambda row: str(row["page"] or ""),

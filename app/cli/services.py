@@ -105,7 +105,7 @@ def up(
 
 
 def _check_free(host: str, port: int) -> None:
-    """Say so now, and not after everything else has started."""
+    """Fail now if the console's port is taken, and not after everything else has started."""
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:

@@ -30,7 +30,7 @@ def create(
         say(f"Created {created} topics{copies}; {found} were there already.")
         try:
             misfits = provisioning.misfits(client.cluster) if found else []
-        except InputError as error:  # The check takes an access that creating does not.
+        except InputError as error:  # Reading a topic's settings needs a permission that creating it does not.
             say(f"Their settings were not checked: {error}")
             return
     for misfit in misfits:

@@ -70,7 +70,7 @@ def train(
     if outcome is None:
         return
     for plan in labelled:
-        _say_lost(plan.name, outcome.lost[plan.name], len(plan.labels))
+        _report_unmatched(plan.name, outcome.lost[plan.name], len(plan.labels))
     if outcome.validation_loss is None:
         say("No plan was kept aside, so the calibration has not been checked on unseen rows.")
     else:
@@ -106,7 +106,7 @@ def evaluate(
     if not labelled:
         raise InputError("the keys label only clauses, and evaluating needs labelled codes")
     for name, _, tied in labelled:
-        _say_lost(name, sum(not row.deciding and not row.silent for row in tied), len(tied))
+        _report_unmatched(name, sum(not row.deciding and not row.silent for row in tied), len(tied))
     with progress() as bars:
         task = bars.add_task("Scoring", total=len(retrievers) * sum(len(plan.rows) for plan in labelled))
         results = systems.evaluate(labelled, vocabulary, retrievers, partial(bars.advance, task))
@@ -119,14 +119,14 @@ def evaluate(
 
 
 def _labelled(labels: Sequence[Path], folders: Sequence[Path], codes: Path | None) -> list["LabelledPlan"]:
-    from covertrace.cli.intake import Lines
+    from covertrace.cli.service_lines import ServiceLines
     from covertrace.models.training.labels.files import read_labels
 
-    descriptions = {line.code: line.description for line in Lines(codes, "labels")} if codes else {}
+    descriptions = {line.code: line.description for line in ServiceLines(codes, "labels")} if codes else {}
     return read_labels(labels, folders, descriptions)
 
 
-def _say_lost(plan: str, lost: int, labels: int) -> None:
+def _report_unmatched(plan: str, lost: int, labels: int) -> None:
     if lost:
         say(f"{plan}: {lost} of {labels} labels cite nothing that was found in the plan")
 

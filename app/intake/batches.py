@@ -1,4 +1,4 @@
-"""Gathering any reader's lines into batches, and keeping what is said of them in its place."""
+"""Gathering any reader's lines into batches, with each bad row and notice kept at its place among them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ class Batch:
         self.columns: dict[str, list[object]] = defaultdict(lambda: [None] * size, code=[None] * size)
         self.unread: dict[str, None] = {}
         self.bad: dict[int, BadRow] = {}
-        self._of_the_file: set[Notice] = set()
+        self._file_notices: set[Notice] = set()
         self._before: dict[int, list[Notice]] = defaultdict(list)
         self._after: dict[int, list[Notice]] = defaultdict(list)
         for item in items:
@@ -41,19 +41,20 @@ class Batch:
             self._before[start].append(item)
 
     def refuse(self, at: int, message: str) -> None:
-        """Leave a line out. Only its first fault is told."""
+        """Leave a line out. Only its first fault is reported."""
         self.bad.setdefault(at, BadRow(self.where[at], message))
 
     def announce(self, at: int, message: str) -> None:
-        """Say something of the file, which holds even if the line that shows it is left out."""
+        """Add a notice about the whole file. It is reported even if the line at `at` is refused."""
         self._before[at].append(notice := Notice(self.where[at], message))
-        self._of_the_file.add(notice)
+        self._file_notices.add(notice)
 
     def note(self, at: int, message: str) -> None:
+        """Add a notice about one line. It is dropped if the line is refused."""
         self._after[at].append(Notice(self.where[at], message))
 
     def with_remarks(self, made: list[T]) -> list[T | BadRow | Notice]:
-        """What was made of each line, with bad rows in place of some and notices between them."""
+        """`made` has an item for each line. Put bad rows in place of the refused ones, and notices between them."""
         rows: list[T | BadRow | Notice] = []
         done = 0
         for at in sorted({*self._before, *self.bad, *self._after}):
@@ -65,14 +66,14 @@ class Batch:
         return rows
 
     def outcomes(self, made: list[Request]) -> list[Outcome]:
-        """What came of each line, with the notes on it, and without what was said of the file as a whole."""
+        """Each line's request or fault, with its own notices, for a results file."""
         outcomes: list[Outcome] = []
         for row in self.with_remarks(list(map(Outcome, self.where, made))):
             if isinstance(row, Outcome):
                 outcomes.append(row)
             elif isinstance(row, BadRow):
                 outcomes.append(Outcome(row.where, None, f"not read: {row.message}"))
-            elif row not in self._of_the_file:
+            elif row not in self._file_notices:
                 if outcomes and (last := outcomes[-1]).where == row.where:
                     outcomes[-1] = last._replace(note="; ".join(filter(None, (last.note, row.message))))
                 else:

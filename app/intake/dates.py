@@ -24,7 +24,10 @@ def _day_and_month(text: str) -> tuple[int, int] | None:
 
 
 def shows_day_first(texts: Iterable[str]) -> bool | None:
-    """Whether some dates put the day first, as 25/03/2026 does; None where nothing shows. The month wins a conflict."""
+    """Whether some dates put the day first, as 25/03/2026 does; None if none shows the order.
+
+    If they show both orders, the month is taken to be first.
+    """
     pairs = list(filter(None, map(_day_and_month, set(texts))))
     if any(second > 12 >= first for first, second in pairs):
         return False

@@ -11,12 +11,12 @@ from covertrace.models.attributes.codes import parse_code
 from covertrace.schemas.base import InputError
 
 _REMEMBERED = 20_000
-# Equal values of these types read alike. That leaves out bool, since a dict takes True for 1.
+# The types that can be keys of the cache. bool cannot, since a dict takes True for 1.
 _KEYS = frozenset({str, int, float, type(None)})
 
 
 class Field(dict[object, Any]):
-    """Remembers what recent values read as, since most recur. `default` stands for no value, and for a bad one."""
+    """One field's reader, and a cache from written values to read ones. A missing or bad value gives `default`."""
 
     def __init__(self, reader: Callable[[str], object], default: object = None) -> None:
         self.reader, self.default = reader, default
@@ -62,21 +62,21 @@ class _Code(Field):
 
 
 class _Units(Field):
-    """A number needs no reading, and as text 1.125 would be ambiguous."""
+    """A count. A number is taken as it is, since as text 1.125 could mean thousands."""
 
     def read(self, value: object) -> object:
         return values.quantity(value) if isinstance(value, int | float) else super().read(value)
 
 
 class _Facts(Field):
-    """JSON gives them as an object."""
+    """Facts, which JSON may give as an object as well as text."""
 
     def _read_other(self, value: object) -> object:
         return values.named_facts(value.items()) if isinstance(value, dict) else super()._read_other(value)
 
 
 class _Reference(Field):
-    """These seldom recur, but they seldom need tidying either, and one look at the whole column shows that."""
+    """An id. These seldom recur, so a cache is no help: a column that needs no tidying is passed on whole."""
 
     def read_column(self, column: Sequence[Any]) -> tuple[list[Any], dict[int, InputError]]:
         if set(map(type, column)) == {str} and values.are_references(column):

@@ -1,4 +1,4 @@
-"""What every format's reader yields: service lines as they were written, or a word about one."""
+"""What every format's reader yields: service lines as they were written, and bad rows and notices."""
 
 from collections.abc import Mapping, Sequence
 

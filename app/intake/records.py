@@ -8,15 +8,15 @@ from typing import Any, TextIO
 import msgspec
 
 from covertrace.intake.lines import BadRow, Item, one_line
-from covertrace.intake.tables.columns import Stays, columns_of
-from covertrace.intake.tables.headings import Named
+from covertrace.intake.tables.columns import StayCodes, columns_of
+from covertrace.intake.tables.headings import ColumnChoices
 from covertrace.schemas.base import InputError
 
 MAX_DOCUMENT = 256 << 20
 _DECODER = msgspec.json.Decoder()
 
 
-def read_json(text: TextIO, named: Named) -> Iterator[Item]:
+def read_json(text: TextIO, choices: ColumnChoices) -> Iterator[Item]:
     """JSON Lines stream. Any other JSON is one document, which is read whole."""
     lines = enumerate(iter(partial(text.readline, MAX_DOCUMENT + 1), ""), 1)
     head: list[tuple[int, str]] = []
@@ -27,9 +27,9 @@ def read_json(text: TextIO, named: Named) -> Iterator[Item]:
         if len(filled) == 2:
             break
     if _is_json_lines(filled):
-        return read_records(_decode_lines(chain(head, lines)), named)
+        return read_records(_decode_lines(chain(head, lines)), choices)
     document = "".join(line for _, line in head) + text.read(MAX_DOCUMENT + 1)
-    return _read_document(_decode(document), named)
+    return _read_document(_decode(document), choices)
 
 
 def _is_json_lines(filled: list[str]) -> bool:
@@ -57,25 +57,25 @@ def _decode_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[str, Any]]
                 yield f"line {number}", error
 
 
-def _read_document(document: Any, named: Named) -> Iterator[Item]:
+def _read_document(document: Any, choices: ColumnChoices) -> Iterator[Item]:
     """A record, a list of records or codes, or an object that holds one such list."""
     if isinstance(document, dict):
         if _is_fhir(document):
             return _read_fhir(document)
         lists = {key: value for key, value in document.items() if isinstance(value, list)}
-        if len(lists) == 1 and columns_of(tuple(key for key in document if key not in lists), named) is None:
+        if len(lists) == 1 and columns_of(tuple(key for key in document if key not in lists), choices) is None:
             (document,) = lists.values()
     records = document if isinstance(document, list) else [document]
-    return read_records(((f"record {number}", record) for number, record in enumerate(records, 1)), named)
+    return read_records(((f"record {number}", record) for number, record in enumerate(records, 1)), choices)
 
 
-def read_records(records: Iterable[tuple[str, Any]], named: Named = ()) -> Iterator[Item]:
+def read_records(records: Iterable[tuple[str, Any]], choices: ColumnChoices = ()) -> Iterator[Item]:
     """Flat records with the same keys are read together, as the rows of a table."""
-    stays: Stays = set()
+    stays: StayCodes = set()
     for keys, run in groupby(records, _keys):
         if _is_fhir(keys):
             yield from (item for where, record in run for item in _read_fhir(record, where))
-        elif columns := columns_of(keys, named):
+        elif columns := columns_of(keys, choices):
             yield from columns.read(((where, record.values()) for where, record in run), stays)
         else:
             yield from starmap(_read_other, run)

@@ -27,10 +27,10 @@ _ORDER_ASSUMED = "nothing shows the order of day and month, so dates were read m
 # A bad value in one of these refuses its line, whose answer could otherwise be wrong or go astray. Any other bad value
 # is only dropped, since the answer then asks for it.
 _ESSENTIAL = frozenset({"modifiers", "service_date", "request_id", "facts", "plan"})
-_MOST_NAMED = 50
+_MOST_UNREAD_COLUMNS = 50
 _ENCODER = msgspec.json.Encoder()
-_STATED = "code modifiers description units service_date place_of_service network diagnoses age urgency claim_line"
-_FURTHER = ("facts", "units_used", "claim")
+_ID_FIELDS = "code modifiers description units service_date place_of_service network diagnoses age urgency claim_line"
+_OTHER_FIELDS = ("facts", "units_used", "claim")
 
 
 def requests_from(
@@ -99,24 +99,24 @@ class _Checker:
         """One for each line. The batch is told which of them to leave out."""
         read = {name: _read(batch, name, field) for name, field in self._fields(day_first).items()}
         read["code"], attached = ([parsed[part] for parsed in read["code"]] for part in (0, 1))
-        self._name_unread(batch)
+        self._announce_unread(batch)
         plans = self._route(batch, read["plan"])
         if any(attached):
             _join_modifiers(batch, attached, read["modifiers"])
         if any(read["birth_date"]):
             _work_out_ages(batch, read)
-        stated = [read[name] for name in _STATED.split()]
+        stated = [read[name] for name in _ID_FIELDS.split()]
         contents = zip(*stated, self._positions, plans, repeat(self._source), strict=False)
         ids = list(map(digest_of_bytes, map(_ENCODER.encode, contents)))
         if "facts" in batch.columns or "units_used" in batch.columns:
             ids = list(map(_id_with, ids, read["facts"], read["units_used"]))
         if any(read["request_id"]):
             self._keep_given_ids(batch, read["request_id"], ids)
-        further = zip(*(read[name] for name in _FURTHER), strict=True)
+        further = zip(*(read[name] for name in _OTHER_FIELDS), strict=True)
         return list(_requests(zip(ids, plans, strict=True), zip(*stated, strict=True), further))
 
-    def _name_unread(self, batch: Batch) -> None:
-        room = _MOST_NAMED - len(self._unread)
+    def _announce_unread(self, batch: Batch) -> None:
+        room = _MOST_UNREAD_COLUMNS - len(self._unread)
         if new := [heading for heading in batch.unread if heading not in self._unread][:room]:
             self._unread.update(new)
             batch.announce(0, f"these columns are not read: {', '.join(repr(heading[:40]) for heading in new)}")
@@ -160,12 +160,12 @@ def _read(batch: Batch, name: str, field: Field) -> list[Any]:
 
 
 def _id_with(plain_id: str, facts: dict[str, bool], units_used: float | None) -> str:
-    """A line that has neither keeps the id that it has in a file without their columns."""
+    """Facts and units used count in an id only where given, so adding an empty column changes no id."""
     return digest(plain_id, facts, units_used) if facts or units_used is not None else plain_id
 
 
 def _requests(ids: Iterable[Any], stated: Iterable[Any], further: Iterable[Any]) -> Iterator[Request]:
-    """Naming the fields is many times faster than unpacking a dict."""
+    """The requests. Spelling out the keyword arguments is many times faster than unpacking a dict."""
     for (request_id, plan_id), values, (facts, units_used, claim) in zip(ids, stated, further, strict=True):
         code, modifiers, description, units, day, place, network, diagnoses, age, urgency, line = values
         yield Request(

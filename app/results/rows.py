@@ -8,7 +8,7 @@ from covertrace.results.columns import Columns
 from covertrace.schemas.answers import Answer
 
 PREFIX = "covertrace_"  # It keeps our columns apart from the user's, so that the file can be sent again.
-_NO_TABLE = Sheet("", 1)  # For X12 and JSON, where a line's place in the file is all that stands before our columns.
+_NO_TABLE = Sheet("", 1)  # X12 and JSON have no rows to copy, so one column gives each line's place in the file.
 
 SheetRow = tuple[Sheet, Sequence[object]]
 
@@ -28,17 +28,17 @@ class Rows:
         for answer in chain(answers, [None]):  # The last turn is for what follows the last request.
             while outcomes:
                 outcome = outcomes.popleft()
-                yield from self._rows_to(outcome, answer if outcome.request else None)
+                yield from self._rows_up_to(outcome, answer if outcome.request else None)
                 if outcome.request:
                     break
         while self._transcript.rows:
-            yield self._plain(*self._transcript.rows.popitem(last=False))
+            yield self._without_answer(*self._transcript.rows.popitem(last=False))
 
-    def _rows_to(self, outcome: Outcome, answer: Answer | None) -> Iterator[SheetRow]:
+    def _rows_up_to(self, outcome: Outcome, answer: Answer | None) -> Iterator[SheetRow]:
         rows = self._transcript.rows
         if outcome.where in rows:
             while (next_row := rows.popitem(last=False))[0] != outcome.where:
-                yield self._plain(*next_row)
+                yield self._without_answer(*next_row)
             self._last = next_row
         if self._last and self._last[0] == outcome.where:
             sheet, cells = self._last[1]
@@ -49,13 +49,13 @@ class Rows:
         if sheet.headings is None and sheet not in self._headed:
             self._headed.add(sheet)
             yield sheet, [*_fitted(["where"] if sheet is _NO_TABLE else [], sheet), *self._headings]
-        yield sheet, [*_fitted(cells, sheet), *self._ours(outcome, answer)]
+        yield sheet, [*_fitted(cells, sheet), *self._our_cells(outcome, answer)]
 
-    def _plain(self, where: str, row: SheetRow) -> SheetRow:
+    def _without_answer(self, where: str, row: SheetRow) -> SheetRow:
         sheet, cells = row
         return (sheet, [*_fitted(cells, sheet), *self._headings]) if where == sheet.headings else row
 
-    def _ours(self, outcome: Outcome, answer: Answer | None) -> list[str]:
+    def _our_cells(self, outcome: Outcome, answer: Answer | None) -> list[str]:
         request = outcome.request
         code = "-".join([request.code, *request.modifiers]) if request else ""
         if answer:

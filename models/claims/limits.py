@@ -1,7 +1,7 @@
 """Reading the amounts in a finding's limit quotations, and comparing a request with them.
 
-Which words are a limit is settled before this. All that is read here is their arithmetic: a number, what it counts, and
-a period.
+The clause model has already chosen the quotations. Only their arithmetic is read here: a number, what it counts, and a
+period.
 """
 
 import re
@@ -126,7 +126,7 @@ def check_limits(finding: Finding, request: Request) -> Finding:
     if not finding.limits:
         return finding
     amounts, used = _amounts_of(tuple([quoted.text for quoted in finding.limits])), request.units_used
-    if used is None or not (counts := list(filter(_can_be_used_up, amounts))):
+    if used is None or not (counts := list(filter(_is_comparable, amounts))):
         return replace(finding, limit_amounts=amounts)
     status, limit = _compare([limit for limit in counts if limit.quotation == counts[0].quotation], used, request.units)
     note = _NOTES.get(status, "").format(used=used, words=limit.words)
@@ -138,7 +138,7 @@ def _amounts_of(texts: tuple[str, ...]) -> tuple[Limit, ...]:
     return tuple(limit for at, text in enumerate(texts) for limit in amounts_in(text, at))
 
 
-def _can_be_used_up(limit: Limit) -> bool:
+def _is_comparable(limit: Limit) -> bool:
     """A request has no price, and `units_used` does not say what was used in one day or week."""
     return limit.unit != "dollars" and limit.period not in _SHORT_PERIODS
 

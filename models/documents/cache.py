@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
-from covertrace.models.home import home
+from covertrace.models.home import home, write_whole
 from covertrace.schemas import plans
 from covertrace.schemas.base import digest
 
@@ -33,9 +32,7 @@ def remembered(key: object, kind: type[T], make: Callable[[], T]) -> T:
 
 
 def _store(path: Path, data: bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(data)
-    Path(partial.name).replace(path)
+    write_whole(path, data)
     for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-MOST_ENTRIES]:
         old.unlink()
 

@@ -43,7 +43,7 @@ class Client:
             fault = "timed out waiting for" if isinstance(error, openai.APITimeoutError) else "cannot reach"
             raise BuildFailed(f"{fault} the LLM at {self.host} ({type(error.__cause__).__name__})") from None
         except openai.APIStatusError as error:
-            raise _named(error) from None
+            raise _fault_of(error) from None
 
     def close(self) -> None:
         self._sdk.close()
@@ -100,7 +100,7 @@ def _address(variable: str) -> str:
     return address
 
 
-def _named(error: openai.APIStatusError) -> Exception:
+def _fault_of(error: openai.APIStatusError) -> Exception:
     """A 429 can also say that one prompt is over a whole minute's allowance, which no waiting cures."""
     status, said = error.status_code, complaint(error.body)
     if status == 401:  # Its message quotes the key.

@@ -87,7 +87,9 @@ class Describer:
         own = [name for name, steps in self._vocabulary.profile(code).true.items() if not steps]
         named = [mention.attribute for mention in self._vocabulary.mentions(text)]
         narrower = [child for name in own[:1] for child in self._services.children.get(name, ())]
-        likely = dict.fromkeys([*own, *self._services.around(named), *self._services.echoes(text), *narrower])
+        likely = dict.fromkeys(
+            [*own, *self._services.with_relatives(named), *self._services.named_loosely(text), *narrower]
+        )
         return f"{code}: {text} [{', '.join(map(short_name, likely))}]"
 
 

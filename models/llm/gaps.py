@@ -41,7 +41,7 @@ def propose(
         candidates[kind] = distinct(nearest[:_MOST_RETRIEVED] + found)
     judge = Judge(usual.passages, candidates, vocabulary, settings)
     Asker(vocabulary, settings, _budget(datetime.now(UTC).date(), settings.gap_dollars)).finish(judge)
-    new = [rule for rule in judge.rules() if rule.effect != "escalate" and not _is_held(rule, rule_set)]
+    new = [rule for rule in judge.rules() if rule.effect != "escalate" and not _is_already_in(rule, rule_set)]
     if not new:
         return None
     superseded = {condition for rule in new for condition in rule.when}
@@ -61,7 +61,7 @@ def _budget(day: date, dollars: float) -> Budget:
     return Budget(dollars, f"{PREFIX}GAP_DOLLARS")
 
 
-def _is_held(rule: Rule, rule_set: RuleSet) -> bool:
+def _is_already_in(rule: Rule, rule_set: RuleSet) -> bool:
     same = (old for old in rule_set.rules if replace(old, id=rule.id, when=rule.when) == rule)
     return set(rule.when) <= {condition for old in same for condition in old.when}
 

@@ -1,12 +1,10 @@
 """Answers already paid for, and the questions of exported batches, kept by content."""
 
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TypeVar
 
 import msgspec
 
-from covertrace.models.home import home
+from covertrace.models.home import home, write_whole
 
 Value = TypeVar("Value")
 FORMAT = 1
@@ -26,6 +24,4 @@ class Store:
             return None
 
     def put(self, key: str, value: object) -> None:
-        with NamedTemporaryFile(dir=self._folder, suffix=".partial", delete=False) as partial:
-            partial.write(msgspec.json.encode(value))
-        Path(partial.name).replace(self._folder / f"{key}.json")
+        write_whole(self._folder / f"{key}.json", msgspec.json.encode(value))

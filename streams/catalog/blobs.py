@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-import tempfile
 from pathlib import Path
 
-from covertrace.models.home import home
+from covertrace.models.home import home, write_whole
 from covertrace.schemas.catalog import Blob, Chunk
 from covertrace.schemas.codec import BadRecord
 from covertrace.streams.kafka.connection import Connection
@@ -36,9 +35,7 @@ def fetch(connection: Connection, blob: Blob) -> Path:
         content = _collect(connection, blob, hint) or _collect(connection, blob, "beginning")
         if content is None:
             raise BadRecord("failed", f"the chunks of {blob.sha256[:12]} are missing or damaged; add the plan again")
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-            partial.write(content)
-        Path(partial.name).replace(path)
+        write_whole(path, content)
     return path
 
 

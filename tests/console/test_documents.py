@@ -1,6 +1,6 @@
 """A payer's lists and policies in the console."""
 
-from covertrace.cli.stream import SAMPLE
+from covertrace.cli.demo import SAMPLE
 from covertrace.console.pages.common import plan_path
 from tests.console.samples import PLAN
 from tests.console.serving import serving, text_of

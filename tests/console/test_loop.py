@@ -10,7 +10,7 @@ import httpx2
 import msgspec
 from typer.testing import CliRunner
 
-from covertrace.cli.console import app
+from covertrace.cli.main import app
 from covertrace.console.pages.common import plan_path
 from covertrace.local.ports import free_port
 from covertrace.models.training.labels.format import Label

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covertrace.cli.intake import Lines
+from covertrace.cli.service_lines import ServiceLines
 from covertrace.intake.files import read_stream
 from covertrace.schemas.base import InputError
 from covertrace.streams.validation import checked
@@ -87,14 +87,15 @@ def test_large_files_stream(start, repeated):
 
 def test_a_csv_loads_no_other_formats_library(tmp_path):
     (tmp_path / "codes.csv").write_text(CSV)
-    script = "import sys, pathlib; from covertrace.cli.intake import Lines; list(Lines(pathlib.Path('codes.csv'), 'p'))"
+    script = "import sys, pathlib; from covertrace.cli.service_lines import ServiceLines"
+    script += "; list(ServiceLines(pathlib.Path('codes.csv'), 'p'))"
     loaded = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"], cwd=tmp_path, text=True)
     assert not {"python_calamine", "covertrace.intake.fhir", "confluent_kafka", "pydantic", "numpy"} & {*loaded.split()}
 
 
 def test_a_command_reports_bad_rows_and_fails_at_the_end(tmp_path, capsys):
     (path := tmp_path / "codes.csv").write_text("code,age\n170,\n" + "27447,old\n" * 60)
-    lines = Lines(path, "gold")
+    lines = ServiceLines(path, "gold")
     assert len(list(lines)) == 60
     with pytest.raises(InputError, match="1 of 61 lines"):
         lines.finish()
@@ -105,7 +106,7 @@ def test_a_command_reports_bad_rows_and_fails_at_the_end(tmp_path, capsys):
 
 def test_notices_alone_are_no_failure(tmp_path, capsys):
     (path := tmp_path / "codes.txt").write_text("27447\n")
-    lines = Lines(path, "gold")
+    lines = ServiceLines(path, "gold")
     assert [request.code for request in lines] == ["27447"]
     lines.finish()
     assert "note:" in capsys.readouterr().err
@@ -114,4 +115,4 @@ def test_notices_alone_are_no_failure(tmp_path, capsys):
 @pytest.mark.parametrize(("name", "cause"), [("absent.csv", "No such file"), (".", "Is a directory")])
 def test_a_command_learns_of_a_bad_file_at_once(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        Lines(tmp_path / name, "gold")
+        ServiceLines(tmp_path / name, "gold")

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from covertrace.assessment import open_plan
-from covertrace.cli.stream import SAMPLE, SAMPLE_DOCUMENTS
+from covertrace.cli.demo import SAMPLE, SAMPLE_DOCUMENTS
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.payer.apply.shelf import Filed, Indexed, Shelf
 from covertrace.models.payer.apply.step import PayerStep

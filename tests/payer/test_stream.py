@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 from typer.testing import CliRunner
 
+from covertrace.cli.demo import SAMPLE
 from covertrace.cli.main import app
-from covertrace.cli.stream import SAMPLE
 from covertrace.schemas.base import InputError
 from tests.streams.fakes import ACUPUNCTURE, make_plan, make_request
 from tests.streams.fixtures import agents, broker, client, eventually, settings  # noqa: F401

@@ -13,8 +13,8 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+from covertrace.cli.demo import SAMPLE
 from covertrace.cli.main import app
-from covertrace.cli.stream import SAMPLE
 from covertrace.local.ports import free_port
 from covertrace.schemas.base import InputError
 from covertrace.streams.topics import Topic

@@ -14,7 +14,7 @@ HCPCS = "http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets"
 
 _REVENUE = "https://www.nubc.org/CodeSystem/RevenueCodes"
 _OID = r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\."
-# The AMA, ADA, CMS and HL7 have each published several addresses for these. Senders put one's codes under the other.
+# The AMA, ADA, CMS and HL7 have each published several addresses for these. Senders mix the systems up.
 _PROCEDURES = re.compile(
     rf"(?:https?://)?(?:[\w-]+\.)*(?:ama-assn\.org|ada\.org|cms\.gov|hl7\.org)/.*(?:cpt|hcpcs|cdt).*"
     rf"|{_OID}(?:12|13|14|285)|cpt|hcpcs",
@@ -47,7 +47,7 @@ def procedure_lines(where: str, concepts: list[object], values: dict[str, object
             description = text(coding, "display") or text(concept, "text")
             yield one_line(where, {**values, "code": coding.get("code"), "description": description})
     if not seen:
-        uncoded, theirs = _uncoded(where, [coding for coding, _ in codings]), facility_codes(concepts)[:1]
+        uncoded, theirs = _why_uncoded(where, [coding for coding, _ in codings]), facility_codes(concepts)[:1]
         if theirs == [facility.TOTAL]:
             yield Notice(where, "it was passed over: it is a claim's total")
         else:
@@ -79,7 +79,7 @@ def coding_of(code: str, concepts: list[object]) -> Resource:
     return {"code": code}
 
 
-def _uncoded(where: str, codings: list[object]) -> BadRow | Notice:
+def _why_uncoded(where: str, codings: list[object]) -> BadRow | Notice:
     for coding in codings:
         system, code = text(coding, "system"), text(coding, "code")
         if _LOOKS_LIKE_A_CODE.fullmatch(code) and not _OTHER_TERMINOLOGIES.search(system):

@@ -37,7 +37,7 @@ _YEAR_OR_MONTH = re.compile(r"\d{4}(?:-\d\d)?")
 
 
 def read_fhir(message: Resource, within: str = "") -> Iterator[Item]:
-    """The lines of each claim and order in a message. A hook's prefetch is looked into, but orders nothing."""
+    """The lines of each claim and order in a message. An order in a hook's prefetch alone gives none."""
     if "resourceType" in message:
         resources, subjects = Resources([message]), [entry.resource for entry in unpack([message])]
     else:
@@ -78,8 +78,8 @@ def order_lines(order: Resource, name: str, resources: Resources) -> Iterator[It
     places = each(order, "locationCode") + each(resources.follow(order, _LOCATIONS, order), "type")
     reasons = each(order, "reasonCode") + _condition_codes(resources.follow(order, "reasonReference", order))
     values = {
-        **_about(order, resources),
-        **_stated([order]),
+        **_shared_values(order, resources),
+        **_our_extensions([order]),
         "claim_line": name,
         "modifiers": codes.order_modifiers(each(order, "orderDetail")),
         "units": _quantity(order),
@@ -98,7 +98,7 @@ def order_concepts(order: Resource, resources: Resources) -> list[object]:
     return concepts + codes.billing_options([order, *products, *concepts])
 
 
-def _stated(nodes: list[Resource]) -> dict[str, object]:
+def _our_extensions(nodes: list[Resource]) -> dict[str, object]:
     """What our own two extensions say, on an order or on an item and its claim."""
     facts = each(extensions(nodes, "covertrace-facts"), "valueString")
     used = each(extensions(nodes, "covertrace-units-used"), "valueDecimal valueInteger")
@@ -106,8 +106,8 @@ def _stated(nodes: list[Resource]) -> dict[str, object]:
 
 
 def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[Item]:
-    about = {**_about(claim, resources), "service_date": _day(claim, f"{_SERVICED} billablePeriod.start")}
-    about |= {"claim": name, **_stated([claim])}
+    about = {**_shared_values(claim, resources), "service_date": _day(claim, f"{_SERVICED} billablePeriod.start")}
+    about |= {"claim": name, **_our_extensions([claim])}
     diagnoses = {
         text(entry, "sequence") or f"#{at}": _diagnoses(entry, claim, resources)
         for at, entry in enumerate(each(claim, "diagnosis")[:MAX_LIST])
@@ -120,7 +120,7 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
         places += each(resources.follow(item, "locationReference", claim), "type")
         values = {
             **about,
-            **_stated([item, claim]),
+            **_our_extensions([item, claim]),
             "service_date": _day(item, f"{_SERVICED} date") or about["service_date"],
             "place_of_service": codes.place_of_service(places),
             "diagnoses": list(islice(own or (code for at in pointers for code in diagnoses.get(at, ())), MAX_LIST)),
@@ -129,12 +129,12 @@ def _claim_lines(claim: Resource, name: str, resources: Resources) -> Iterator[I
         yield from _item_lines(item, reference, values)
         yield from (Notice(_where(reference), remark) for remark in _remarks(item))
     paths = "diagnosis.packageCode supportingInfo.code" + " procedure.procedureCodeableConcept" * ("item" in claim)
-    of_the_stay = [code for code in codes.facility_codes(each(claim, paths)) if not code.startswith(facility.REVENUE)]
-    for code in of_the_stay:
+    stay_codes = [code for code in codes.facility_codes(each(claim, paths)) if not code.startswith(facility.REVENUE)]
+    for code in stay_codes:
         every = [diagnosis for several in diagnoses.values() for diagnosis in several][:MAX_LIST]
         reference = f"{name}/{code}"
         yield one_line(_where(reference), {**about, "code": code, "claim_line": reference, "diagnoses": every})
-    if not (items or of_the_stay):
+    if not (items or stay_codes):
         yield Notice(_where(name), "it has no items")
 
 
@@ -164,7 +164,7 @@ def _where(name: str) -> str:
     return tidy(name[:100])
 
 
-def _about(resource: Resource, resources: Resources) -> dict[str, object]:
+def _shared_values(resource: Resource, resources: Resources) -> dict[str, object]:
     """What holds for the whole of a claim or an order. Of the patient, only the birth date is looked at."""
     people = resources.follow(resource, "patient subject participant.actor", resource)
     patients = [person for person in people if person.get("resourceType") == "Patient"]

@@ -8,18 +8,18 @@ from typing import Any
 
 from covertrace.intake import facility
 from covertrace.intake.lines import BadRow, Block, Item, Notice
-from covertrace.intake.tables.headings import CODE_COLUMNS, Named, fields_of
+from covertrace.intake.tables.headings import CODE_COLUMNS, ColumnChoices, fields_of
 from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn, RowCodes
 from covertrace.intake.values import ABSENT, as_text, keyword
 from covertrace.models.attributes.codes import is_facility
 from covertrace.schemas.base import InputError
 
-Placed = tuple[str, Iterable[object]]  # Where a row is, and its cells.
-Stays = set[tuple[str, object]]
+PlacedRow = tuple[str, Iterable[object]]  # Where a row is, and its cells.
+StayCodes = set[tuple[str, object]]  # The (claim, code) of each DRG and ICD-10-PCS code that has been read.
 
 _FACILITY_COLUMNS = {"revenue_code": facility.REVENUE, "pcs_code": facility.PCS, "drg": facility.DRG}
 _LISTS = ("modifiers", "diagnoses", "facts")
-_OF_THE_LINE = ("description", "modifiers", "units", "units_used")  # A stay's code in the same row takes none of these.
+_LINE_FIELDS = ("description", "modifiers", "units", "units_used")  # A DRG or ICD-10-PCS code takes none.
 _NUMBERED = re.compile(r"(?<!cpt)\d+$")
 _BLOCK = 250
 
@@ -32,13 +32,13 @@ class Columns:
         used = {at for name, several in fields.items() for at in (several if name in _LISTS else several[:1])}
         used |= {at for column in codes for at in (column.at, column.type_at) if at is not None}
         self._unread = [heading for at, heading in enumerate(headings) if at not in used and heading.strip()]
-        self._of_the_line = {at for name in _OF_THE_LINE for at in fields.get(name, ())}
+        self._line_columns = {at for name in _LINE_FIELDS for at in fields.get(name, ())}
         self._row_codes = None
         if list(codes) != [CodeColumn(codes[0].at, PROCEDURE)]:
             numbered = any(_NUMBERED.search(keyword(headings[each.at])) for each in codes if each.kind == PROCEDURE)
             self._row_codes = RowCodes(codes, numbered=numbered, has_claims="claim" in fields)
 
-    def read(self, rows: Iterable[Placed], stays: Stays) -> Iterator[Item]:
+    def read(self, rows: Iterable[PlacedRow], stays: StayCodes) -> Iterator[Item]:
         """The lines in some rows, each at least as wide as the headings. `stays` is kept for the whole file."""
         if self._row_codes is None:
             yield from self._blocks(rows)
@@ -48,12 +48,12 @@ class Columns:
             run: Iterator[Any] = group
             yield from self._blocks(run) if kind is tuple else run
 
-    def _split(self, row_codes: RowCodes, row: Placed, stays: Stays) -> Iterator[Placed | Item]:
-        """A row once for each of its codes, with two more cells: the code, and what tells it from the row's first."""
+    def _split(self, row_codes: RowCodes, row: PlacedRow, stays: StayCodes) -> Iterator[PlacedRow | Item]:
+        """A row once for each of its codes, led by two new cells: the code, and a suffix for its ids, such as ".2"."""
         where, cells = row[0], tuple(row[1])
         try:
             claim = _present(cells[self.fields["claim"][0]]) if "claim" in self.fields else ""
-            codes = row_codes.of(cells, claim, stays)
+            codes = row_codes.codes_in(cells, claim, stays)
         except InputError as error:
             yield BadRow(where, f"a value {error}")
             return
@@ -62,10 +62,10 @@ class Columns:
             return
         yield where, (codes[0], "", *cells)
         for number, code in enumerate(codes[1:], 2):
-            own = self._of_the_line if isinstance(code, str) and is_facility(code) else ()
+            own = self._line_columns if isinstance(code, str) and is_facility(code) else ()
             yield where, (code, f".{number}", *("" if at in own else cell for at, cell in enumerate(cells)))
 
-    def _blocks(self, rows: Iterable[Placed]) -> Iterator[Block | BadRow]:
+    def _blocks(self, rows: Iterable[PlacedRow]) -> Iterator[Block | BadRow]:
         rows = iter(rows)
         while run := list(islice(rows, _BLOCK)):
             where, cells = zip(*run, strict=True)
@@ -112,9 +112,9 @@ def _suffixed(reference: object, suffix: object) -> str:
 
 
 @lru_cache(maxsize=256)
-def columns_of(headings: tuple[str, ...], named: Named = ()) -> Columns | None:
+def columns_of(headings: tuple[str, ...], choices: ColumnChoices = ()) -> Columns | None:
     """The columns that some headings name, if one of them holds codes. The most exact name for a field wins."""
-    found = fields_of(headings, named)
+    found = fields_of(headings, choices)
     codes = _code_columns(found, headings)
     if not codes:
         return None

@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import TextIO
 
 from covertrace.intake.lines import BadRow, Item
-from covertrace.intake.tables.headings import Named
-from covertrace.intake.tables.layout import HEAD_ROWS, Layout, Numbered, find_layout, no_heading, read_table
+from covertrace.intake.tables.headings import ColumnChoices
+from covertrace.intake.tables.layout import HEAD_ROWS, Layout, TextRow, find_layout, no_heading, read_table
 from covertrace.intake.transcript import Sheet, Transcript
 from covertrace.schemas.base import InputError
 
@@ -17,15 +17,15 @@ MAX_RECORD_LINES = 200
 _SEPARATORS = ",\t;|"
 
 
-def read_delimited(text: TextIO, named: Named, transcript: Transcript | None) -> Iterator[Item]:
+def read_delimited(text: TextIO, choices: ColumnChoices, transcript: Transcript | None) -> Iterator[Item]:
     """The file's lines, under whichever separator puts codes below a code heading."""
     lines = _lines(text)
     head = list(islice(lines, HEAD_ROWS))
     tables = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
-    layouts = [(layout, separator) for separator, rows in tables.items() if (layout := find_layout(rows, named))]
+    layouts = [(layout, separator) for separator, rows in tables.items() if (layout := find_layout(rows, choices))]
     if not layouts:
-        raise InputError(no_heading(named))
-    layout, separator = max(layouts, key=lambda found: found[0].merit)
+        raise InputError(no_heading(choices))
+    layout, separator = max(layouts, key=lambda found: found[0].plausibility)
     rows = _rows(chain(head[layout.start :], lines), separator, layout)
     if transcript:
         width = len(layout.headings) or max(map(len, tables[separator]))
@@ -43,8 +43,8 @@ class _Unsplit(BadRow, frozen=True):
 
 
 def _transcribed(
-    rows: Iterator[Numbered | _Unsplit], sheet: Sheet, transcript: Transcript
-) -> Iterator[Numbered | _Unsplit]:
+    rows: Iterator[TextRow | _Unsplit], sheet: Sheet, transcript: Transcript
+) -> Iterator[TextRow | _Unsplit]:
     for row in rows:
         if isinstance(row, _Unsplit):
             transcript.rows[row.where] = sheet, row.line.rstrip("\n").split(sheet.separator)
@@ -66,7 +66,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.rstrip("\n") + "\n"], delimiter=separator, skipinitialspace=True))
 
 
-def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[Numbered | _Unsplit]:
+def _rows(lines: Iterator[str], separator: str, layout: Layout) -> Iterator[TextRow | _Unsplit]:
     """Each record, with the line that it starts on. A quote that is never closed costs only its own line."""
     ahead: deque[str] = deque()
     number = layout.start

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from covertrace.intake.values import keyword
 from covertrace.schemas.base import InputError
 
-Named = tuple[tuple[str, str], ...]
+ColumnChoices = tuple[tuple[str, str], ...]
 """The user's own choice of columns, as pairs of a field and a heading. An empty heading leaves the field unread."""
 
 _ABBREVIATIONS = {"clm": "claim", "dgns": "diag", "mdfr": "mod", "prcdr": "procedure", "srvc": "service"}
@@ -69,27 +69,27 @@ _STAND_INS = {
 _FIELDS = sorted(_PATTERNS.keys() - {name for names in _STAND_INS.values() for name in names} | {"code"})
 
 
-def named_columns(choices: Iterable[str]) -> Named:
+def column_choices(written: Iterable[str]) -> ColumnChoices:
     """Read choices such as `code=Svc`, as --column takes them."""
-    named = []
-    for choice in choices:
+    choices = []
+    for choice in written:
         field, equals, heading = choice.partition("=")
         if not equals or field.strip() not in _FIELDS:
             raise InputError(f"write a column as FIELD=HEADING, where FIELD is one of {', '.join(_FIELDS)}")
-        named.append((field.strip(), heading.strip()))
-    return tuple(named)
+        choices.append((field.strip(), heading.strip()))
+    return tuple(choices)
 
 
-def missing_from(headings: Sequence[str], named: Named) -> list[str]:
+def missing_from(headings: Sequence[str], choices: ColumnChoices) -> list[str]:
     """The headings that the user named and that are not among these."""
     present = set(map(keyword, headings))
-    return [heading for _, heading in named if heading and keyword(heading) not in present]
+    return [heading for _, heading in choices if heading and keyword(heading) not in present]
 
 
-def fields_of(headings: Sequence[str], named: Named) -> dict[str, list[int]]:
+def fields_of(headings: Sequence[str], choices: ColumnChoices) -> dict[str, list[int]]:
     """The places of each field's columns. A field that the user named takes no other column."""
-    chosen = {keyword(heading): field for field, heading in named if heading}
-    taken = {name for field, _ in named for name in (field, *_STAND_INS.get(field, ()))}
+    chosen = {keyword(heading): field for field, heading in choices if heading}
+    taken = {name for field, _ in choices for name in (field, *_STAND_INS.get(field, ()))}
     found: dict[str, list[int]] = {}
     for at, heading in enumerate(headings):
         if chosen and (field := chosen.get(keyword(heading))):

@@ -9,14 +9,14 @@ from typing import cast
 import msgspec
 
 from covertrace.intake.lines import BadRow, Item, Notice
-from covertrace.intake.tables.columns import Columns, Stays, columns_of
-from covertrace.intake.tables.headings import Named, missing_from
+from covertrace.intake.tables.columns import Columns, StayCodes, columns_of
+from covertrace.intake.tables.headings import ColumnChoices, missing_from
 from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn
 from covertrace.intake.values import bare_code
 from covertrace.models.attributes.codes import parse_code
 from covertrace.schemas.base import InputError
 
-Numbered = tuple[str, list[str]]  # Where a row is, and its cells.
+TextRow = tuple[str, list[str]]  # Where a row is, and its cells.
 
 HEAD_ROWS = 200
 
@@ -33,17 +33,17 @@ class Layout(msgspec.Struct):
     start: int
     codes: int
     codes_above: int = 0
-    named: Named = ()
+    choices: ColumnChoices = ()
 
     @property
-    def merit(self) -> tuple[bool, bool, int, int]:
-        """Of two readings of one file, the one with more merit is right."""
+    def plausibility(self) -> tuple[bool, bool, int, int]:
+        """Of two layouts for one file, as under two separators, the greater is used."""
         return self.codes > 0, bool(self.headings), len(self.columns.fields), self.codes
 
 
-def no_heading(named: Named = ()) -> str:
+def no_heading(choices: ColumnChoices = ()) -> str:
     """Why a table cannot be read."""
-    if wanted := missing_from((), named):
+    if wanted := missing_from((), choices):
         return f"none of the first {HEAD_ROWS} rows has a heading for codes and is headed {' and '.join(wanted)}"
     return f"no column in the first {HEAD_ROWS} rows is headed code, CPT, HCPCS or procedure code"
 
@@ -68,36 +68,39 @@ def _count_codes(rows: Iterable[Sequence[str]], columns: Columns) -> int:
     return sum(_has_code(row, columns) for row in rows)
 
 
-def _as_headings(row: Sequence[str], named: Named) -> Columns | None:
-    if any(map(_is_code, row)) or (named and missing_from(row, named)):
+def _as_headings(row: Sequence[str], choices: ColumnChoices) -> Columns | None:
+    if any(map(_is_code, row)) or (choices and missing_from(row, choices)):
         return None
-    return columns_of(tuple(row), named)
+    return columns_of(tuple(row), choices)
 
 
-def find_layout(head: Sequence[Sequence[str]], named: Named) -> Layout | None:
-    """The layout that a table's first rows show. A title such as "Procedure codes" yields to the headings below it."""
+def find_layout(head: Sequence[Sequence[str]], choices: ColumnChoices) -> Layout | None:
+    """The layout that a table's first rows show. A title such as "Procedure codes" gives way to headings below it."""
     best: tuple[int, Columns] | None = None
     for at, row in enumerate(head):
-        if best and (_has_code(row, best[1]) or _is_typed_row(row, best[1])):
+        if best and (_has_code(row, best[1]) or _has_code_and_type(row, best[1])):
             break
-        columns = _as_headings(row, named)
+        columns = _as_headings(row, choices)
         if columns and (best is None or len(columns.fields) >= len(best[1].fields)):
             best = at, columns
     if best is None:
-        return None if missing_from((), named) else _bare_list(head)
+        return None if missing_from((), choices) else _without_headings(head)
     at, columns = best
     below, above = _count_codes(head[at + 1 :], columns), _count_codes(head[:at], columns)
-    return Layout(columns, head[at], at + 1, below, above, named)
+    return Layout(columns, head[at], at + 1, below, above, choices)
 
 
-def _is_typed_row(row: Sequence[str], columns: Columns) -> bool:
+def _has_code_and_type(row: Sequence[str], columns: Columns) -> bool:
     """Whether a row has a number beside a code type. In `DRG,470` and `CPT,170`, the type is no heading."""
     cells = (row[column.at] for column in columns.codes if column.type_at is not None and column.at < len(row))
     return any(cell.strip()[:1].isdecimal() for cell in cells)
 
 
-def _bare_list(head: Sequence[Sequence[str]]) -> Layout | None:
-    """A table with no headings at all and codes in just one column. Under unknown headings they may be ZIP codes."""
+def _without_headings(head: Sequence[Sequence[str]]) -> Layout | None:
+    """The layout of a table that has no headings, and codes in just one column.
+
+    A table whose headings are merely unknown gets none, since its five-digit values could as well be ZIP codes.
+    """
     holding = {at for row in head for at, cell in enumerate(row) if _is_code(cell)}
     if len(holding) != 1:
         return None
@@ -109,7 +112,7 @@ def _bare_list(head: Sequence[Sequence[str]]) -> Layout | None:
     return Layout(Columns([CodeColumn(column, PROCEDURE)], {}), (), start, sum(map(_is_code, cells)))
 
 
-def read_table(rows: Iterable[Numbered | BadRow], layout: Layout) -> Iterator[Item]:
+def read_table(rows: Iterable[TextRow | BadRow], layout: Layout) -> Iterator[Item]:
     """The lines in the rows below the headings."""
     if not layout.headings:
         column = layout.columns.codes[0].at + 1
@@ -119,25 +122,25 @@ def read_table(rows: Iterable[Numbered | BadRow], layout: Layout) -> Iterator[It
     table = _Table(layout)
     for regular, run in groupby(rows, table.is_regular):
         if regular:
-            yield from table.columns.read(cast("Iterator[Numbered]", run), table.stays)
+            yield from table.columns.read(cast("Iterator[TextRow]", run), table.stays)
         else:
             for row in run:
                 yield from [row] if isinstance(row, BadRow) else table.read_irregular(*row)
 
 
 class _Table:
-    """The headings in force. Those met on the way, as in joined files, take over."""
+    """A table's current headings. A later row of headings, as where files were joined, replaces them."""
 
     def __init__(self, layout: Layout) -> None:
-        self.stays: Stays = set()
-        self._named = layout.named
+        self.stays: StayCodes = set()
+        self._choices = layout.choices
         self._follow(layout.columns, layout.headings)
 
     def _follow(self, columns: Columns, headings: Sequence[str]) -> None:
         self.columns, self._headings, self._code = columns, headings, columns.codes[0].at
         self._width = len(headings) or self._code + 1
 
-    def is_regular(self, numbered: Numbered | BadRow) -> bool:
+    def is_regular(self, numbered: TextRow | BadRow) -> bool:
         """Whether a row has a cell for each heading, and a code in its place."""
         if type(numbered) is not tuple:
             return False
@@ -150,10 +153,10 @@ class _Table:
 
     def read_irregular(self, where: str, row: list[str]) -> Iterable[Item]:
         row += [""] * (self._width - len(row))
-        if not (_has_code(row, self.columns) or _is_typed_row(row, self.columns)):
+        if not (_has_code(row, self.columns) or _has_code_and_type(row, self.columns)):
             if all(map(_RULE.fullmatch, row)):
                 return ()
-            if (again := _as_headings(row, self._named)) and (again.fields or row == self._headings):
+            if (again := _as_headings(row, self._choices)) and (again.fields or row == self._headings):
                 self._follow(again, row)
                 return ()
         if _is_total(row):

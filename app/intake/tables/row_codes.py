@@ -43,7 +43,7 @@ class Code(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _kind_named(text: str) -> str | None:
+def _kind_of_type(text: str) -> str | None:
     found = _TYPE.fullmatch(keyword(text[:40]))
     return found.lastgroup if found else None
 
@@ -54,7 +54,7 @@ def code_in(row: Sequence[object], column: CodeColumn) -> Code | None:
     if (text := as_text(cell).strip()) in ABSENT:
         return None
     kind, named = column.kind, "" if column.type_at is None else as_text(row[column.type_at]).strip()
-    if told := _kind_named(named):
+    if told := _kind_of_type(named):
         kind = told
     elif named not in ABSENT and not column.loose:
         raise InputError("is of a code type that is not known: write CPT or HCPCS")
@@ -73,7 +73,7 @@ class RowCodes:
     def __init__(self, columns: Sequence[CodeColumn], *, numbered: bool, has_claims: bool) -> None:
         self.columns, self._numbered, self._has_claims = columns, numbered, has_claims
 
-    def of(self, row: Sequence[object], claim: str, stays: set[tuple[str, object]]) -> list[object] | str:
+    def codes_in(self, row: Sequence[object], claim: str, stays: set[tuple[str, object]]) -> list[object] | str:
         """A row's codes, or why it is passed over.
 
         A revenue code counts only where a claim's line has no procedure code: in a price list it names a department.
@@ -88,12 +88,12 @@ class RowCodes:
             codes = [code.value for code in on_a_claim if code.kind == facility.REVENUE][:1]
         if codes == [facility.TOTAL]:
             return "it is a claim's total"
-        of_the_stay = [code.value for _, code in found if code.kind in (facility.PCS, facility.DRG)]
-        codes += [code for code in dict.fromkeys(of_the_stay) if (claim, code) not in stays]
-        stays.update((claim, code) for code in of_the_stay if claim)
+        stay_codes = [code.value for _, code in found if code.kind in (facility.PCS, facility.DRG)]
+        codes += [code for code in dict.fromkeys(stay_codes) if (claim, code) not in stays]
+        stays.update((claim, code) for code in stay_codes if claim)
         if codes or not found:
             return codes or [None]
-        if of_the_stay:
+        if stay_codes:
             return "its codes were read with an earlier line of its claim"
         kinds = [f"{code.value:.20}" if code.kind == OTHER else "a price list's revenue code" for _, code in found]
         return f"it has no procedure code, only {' and '.join(dict.fromkeys(kinds))}"

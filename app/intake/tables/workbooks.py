@@ -5,23 +5,23 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from covertrace.intake.lines import Item, Notice
-from covertrace.intake.tables.headings import Named
-from covertrace.intake.tables.layout import HEAD_ROWS, Numbered, find_layout, no_heading, read_table
+from covertrace.intake.tables.headings import ColumnChoices
+from covertrace.intake.tables.layout import HEAD_ROWS, TextRow, find_layout, no_heading, read_table
 from covertrace.intake.transcript import Sheet, Transcript
 from covertrace.models.workbooks.sheets import Unpacked, texts, unpacked
 from covertrace.schemas.base import InputError
 
 
-def read_workbook(content: bytes, named: Named, transcript: Transcript | None) -> Iterator[Item]:
+def read_workbook(content: bytes, choices: ColumnChoices, transcript: Transcript | None) -> Iterator[Item]:
     """The lines of every visible sheet with a code heading or, if none has one, of those that are bare lists."""
     with unpacked(content, HEAD_ROWS) as sheets:
-        yield from _read_sheets(sheets, named, transcript)
+        yield from _read_sheets(sheets, choices, transcript)
 
 
-def _read_sheets(sheets: dict[str, Unpacked], named: Named, transcript: Transcript | None) -> Iterator[Item]:
-    layouts = {name: find_layout(list(map(texts, head)), named) for name, (head, _) in sheets.items()}
+def _read_sheets(sheets: dict[str, Unpacked], choices: ColumnChoices, transcript: Transcript | None) -> Iterator[Item]:
+    layouts = {name: find_layout(list(map(texts, head)), choices) for name, (head, _) in sheets.items()}
     if not any(layouts.values()):
-        raise InputError(no_heading(named))
+        raise InputError(no_heading(choices))
     headed = any(layout and layout.headings for layout in layouts.values())
     for name, (head, cells) in sheets.items():
         layout = layouts[name]
@@ -33,14 +33,14 @@ def _read_sheets(sheets: dict[str, Unpacked], named: Named, transcript: Transcri
         else:
             deque(rows, maxlen=0)
             if head:
-                yield Notice(f"sheet {name!r}", f"it was passed over: {no_heading(named)}")
+                yield Notice(f"sheet {name!r}", f"it was passed over: {no_heading(choices)}")
 
 
 def _where(name: str, number: int) -> str:
     return f"sheet {name!r} row {number}"
 
 
-def _rows(sheet: Sheet, rows: Iterable[list[object]], transcript: Transcript | None) -> Iterator[Numbered]:
+def _rows(sheet: Sheet, rows: Iterable[list[object]], transcript: Transcript | None) -> Iterator[TextRow]:
     for number, row in enumerate(rows, 1):
         where = _where(sheet.name, number)
         if transcript:

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def in_runs(items: Iterable[Item], tokens_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
-    """Neighbours stay together."""
+    """Runs of neighbouring items, each of at most `size` tokens."""
     run: list[Item] = []
     held = 0
     for item in items:
@@ -35,7 +35,7 @@ def by_shared_parts(parts: Mapping[Item, Mapping[str, int]], size: int, most: in
 
 
 def _gather(parts: Mapping[Item, Mapping[str, int]], room: int, most: int) -> set[Item]:
-    """The largest item, and then, while it fits, the one that lacks the least share of what it needs."""
+    """One group. It starts with the largest item, then keeps adding the one with most of its parts already in."""
     whole = {item: sum(needed.values()) for item, needed in parts.items()}
     waiting_for: dict[str, list[Item]] = defaultdict(list)
     for item, needed in parts.items():

@@ -9,7 +9,7 @@ from covertrace.models.attributes.words import stem
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _ROOT = 6
-_MOST_SHARING = 6
+_MOST_NAMES_PER_ROOT = 6
 
 
 def _roots(text: str) -> set[str]:
@@ -28,13 +28,13 @@ class ServiceFinder:
         self.children: dict[str, list[str]] = defaultdict(list)
         for found in services:
             for root in self._names[found.name]:
-                if self._sharing[root] <= _MOST_SHARING:
+                if self._sharing[root] <= _MOST_NAMES_PER_ROOT:
                     self._by_root[root].append(found.name)
             for parent in found.parents:
                 self.children[parent].append(found.name)
 
-    def echoes(self, text: str) -> dict[str, float]:
-        """Services with the share of their name, by rarity, that the text holds, where that is over half."""
+    def named_loosely(self, text: str) -> dict[str, float]:
+        """The services of whose name the text holds over half, with that share. A rarer word counts for more."""
         roots = _roots(text)
         shares = {
             name: self._weight(self._names[name] & roots) / self._weight(self._names[name])
@@ -46,7 +46,7 @@ class ServiceFinder:
     def _weight(self, roots: set[str]) -> float:
         return sum(1 / self._sharing[root] for root in sorted(roots))
 
-    def around(self, names: Iterable[str]) -> list[str]:
+    def with_relatives(self, names: Iterable[str]) -> list[str]:
         """The services among these attributes, with their broader and next narrower ones, in alphabetical order."""
         near: set[str] = set()
         for name in names:

@@ -45,7 +45,7 @@ class Candidates:
 
     def of(self, kinds: Sequence[Kind]) -> dict[Kind, list[Passage]]:
         pairs = zip(kinds, self._ranked(kinds), strict=True)
-        return {kind: distinct([*ranked, *self._named(kind)]) for kind, ranked in pairs}
+        return {kind: distinct([*ranked, *self._fault_of(kind)]) for kind, ranked in pairs}
 
     def _ranked(self, kinds: Sequence[Kind]) -> Iterator[list[Passage]]:
         """In the order of the retriever's trees. A Ranking keeps only the likely few, which is not enough here."""
@@ -66,7 +66,7 @@ class Candidates:
             )
             yield benefits[:_RANKED_BENEFITS] + exclusions[:_RANKED_EXCLUSIONS]
 
-    def _named(self, kind: Kind) -> Iterator[Passage]:
+    def _fault_of(self, kind: Kind) -> Iterator[Passage]:
         for name, steps in kind.reach(self._vocabulary).items():
             if self._vocabulary.attributes[name].kind != "fact":
                 for side, most in enumerate(_NAMING.get(steps, ())):
@@ -83,6 +83,6 @@ class Candidates:
             for name in dict.fromkeys(mention.attribute for mention in mentions(text)):
                 ties[name] += worth
         if provision.kind in _SIDES:
-            for name, share in self._services.echoes(words).items():
+            for name, share in self._services.named_loosely(words).items():
                 ties[name] += _ECHOED * share
         return ties

@@ -51,7 +51,9 @@ class Judge:
         alike: dict[forms.Ruling, list[Condition]] = defaultdict(list)
         for kind in self._candidates:
             if ruling := self._ruling(kind):
-                alike[self._left_open(ruling, kind)].append(Condition(attributes=kind.own, prominence="deciding"))
+                alike[self._testing_only_unknowns(ruling, kind)].append(
+                    Condition(attributes=kind.own, prominence="deciding")
+                )
         return [self._rule(ruling, when) for ruling, when in alike.items()]
 
     def _key(self, kind: Kind) -> str:
@@ -59,7 +61,7 @@ class Judge:
         return store_key("rule", self._settings, kind.name, kind.describe(self._vocabulary), shown)
 
     def _ruling(self, kind: Kind) -> forms.Ruling | None:
-        """The stored answer, unless it leans on a sentence or an attribute that has since gone."""
+        """The stored answer, unless it cites a sentence or an attribute that no longer exists."""
         ruling = self._store.get(self._key(kind), forms.Ruling)
         if ruling is None or ruling.outcome == "silent":
             return ruling
@@ -89,7 +91,7 @@ class Judge:
             sentences=sentences,
         )
 
-    def _left_open(self, ruling: forms.Ruling, kind: Kind) -> forms.Ruling:
+    def _testing_only_unknowns(self, ruling: forms.Ruling, kind: Kind) -> forms.Ruling:
         """A conditional ruling must stay open for a bare code, so it may test only what that code leaves unknown."""
         if not ruling.is_conditional:
             return ruling

@@ -1,4 +1,4 @@
-"""Kinds of code: the groups that no rule on attributes can tell apart."""
+"""Kinds of service: the groups that no rule on attributes can tell apart."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def all_kinds(vocabulary: Vocabulary) -> list[Kind]:
 
 
 def in_families(kinds: Iterable[Kind], vocabulary: Vocabulary) -> list[Kind]:
-    """Each kind once, with relatives side by side. Of two with the same attributes, the less certain stays."""
+    """Each kind once, with relatives side by side. Of two with the same attributes, that with more unknown stays."""
     distinct = {frozenset(kind.own): kind for kind in sorted(kinds, key=lambda kind: len(kind.maybe)) if kind.true}
     return sorted(distinct.values(), key=lambda kind: (_lineage(kind.true[0], vocabulary), kind))
 

@@ -56,7 +56,7 @@ class Passage:
 
 
 def _one_line(text: str) -> str:
-    """So that a plan's text cannot pass for a line of the prompt."""
+    """Text without its line breaks, so that a plan's words cannot pass for a line of the prompt."""
     return " ".join(text.split())
 
 

@@ -1,4 +1,4 @@
-"""What an HSD segment asks for in all, and what a note states for covertrace."""
+"""The total quantity of an HSD segment, and the facts and units used in an NTE or MSG note."""
 
 import re
 from math import ceil, isfinite

@@ -1,4 +1,4 @@
-"""The review console's commands."""
+"""Listing and exporting reviews, and refilling the console's database."""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from covertrace.console.store.database import Database
 
 app = typer.Typer()
-reviews = typer.Typer()
-app.add_typer(reviews, name="reviews", help="List and export reviews, and refill their database.", no_args_is_help=True)
 
 PlanOption = Annotated[str | None, typer.Option("--plan", help="Only this plan's reviews.")]
 TABLE = "reviewed_at", "reviewer", "plan", "code", "action", "indication", "note"
@@ -40,7 +38,7 @@ def open_database() -> "closing[Database]":
     return closing(Database(ConsoleSettings()))
 
 
-@reviews.command("list")
+@app.command("list")
 def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> None:
     """Print every review in the console's database, oldest first."""
     from covertrace.console.exports import REVIEW_COLUMNS
@@ -52,7 +50,7 @@ def list_reviews(plan: PlanOption = None, form: FormatOption = Format.table) -> 
         print_records(rows, form, _columns(TABLE), _columns(REVIEW_COLUMNS))
 
 
-@reviews.command()
+@app.command()
 def export(
     folder: Annotated[Path, typer.Argument(help="Where to write labels.jsonl and plans/.")],
     plan: PlanOption = None,
@@ -84,7 +82,7 @@ def export(
     say(f"To train on them: covertrace train {folder}/labels.jsonl --plans {folder}/plans --out MODEL")
 
 
-@reviews.command()
+@app.command()
 def refill(servers: ServersOption = None, prefix: PrefixOption = None) -> None:
     """Read the answer and review topics again from their start. Nothing already stored is lost or doubled."""
     from covertrace.console.relay import feed

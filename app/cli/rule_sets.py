@@ -48,7 +48,7 @@ def list_rule_sets(
     with connect(servers, prefix) as client:
         rows = [
             {name: value for name, value in msgspec.to_builtins(each).items() if name not in ("content", "sketch")}
-            | {"active": _answers(client.catalog, each)}
+            | {"active": _is_active(client.catalog, each)}
             for each in _rule_sets(client.catalog, plan)
         ]
     print_records(rows, form, _TABLE, _SHEET)
@@ -73,7 +73,7 @@ def activate(
         say_timeline(client.catalog, chosen.plan_id)
 
 
-def _answers(catalog: "Catalog", rules: "RuleSetVersion") -> bool:
+def _is_active(catalog: "Catalog", rules: "RuleSetVersion") -> bool:
     version = rules.plan_id, rules.plan_version
     return catalog.active(*version) == rules and catalog.status(catalog.known(*version)) == "active"
 

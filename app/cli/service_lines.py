@@ -1,14 +1,15 @@
-"""A command's file of service lines."""
+"""A command's file of service lines: reading it, and reporting its answers and faults."""
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from covertrace.cli.output import Format, say
+from covertrace.cli.output import Format, progress, say
 from covertrace.intake.files import BadRow, read_requests
 from covertrace.intake.requests import UNROUTED, Row
 from covertrace.intake.transcript import Transcript
+from covertrace.models.claims.whole_claims import read_together
 from covertrace.results.files import form_of, save_results
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_NOTICES = 50
 
 
-class Lines:
+class ServiceLines:
     """The file's good requests, as they are read. Bad rows and notices are reported on standard error.
 
     The first request is read at once, so that a file which cannot be used fails before any slow work starts.
@@ -57,6 +58,14 @@ class Lines:
                 self._notices += 1
                 if self._notices <= _MOST_NOTICES:
                     say(f"{self.path}, {row.where}: note: {row.message}")
+
+    def as_whole_claims(self, answers: Iterable["Answer"]) -> Iterator["Answer"]:
+        """The stream answers each line alone. This reads a claim's answers together, behind a progress bar."""
+        with progress() as bars:
+            task = bars.add_task("Answering", total=self.good or None)
+            for answer in read_together(answers):
+                bars.update(task, advance=1, total=self.good)
+                yield answer
 
     def report(self, answers: Iterable["Answer"], form: Format) -> None:
         """Write the answers into the output file if there is one, and else print them."""
