@@ -1,66 +1,110 @@
-"""How well the real lists and policies are read, against labels made blind; and how fast a long list is.
+"""How well the real lists and policies are read, against model-made labels; and how fast a long list is.
 
-python -m benchmarks.payer
+python -m benchmarks.payer [lists] [policies] [speed]
+
+Labels name a place on a page, in fractions of it, and hold none of the documents' words. For a list they are a seeded
+sample of 200 listed codes, some qualified rows, and every number shaped like a code that is not listed.
 """
 
+import csv
 import os
+import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from covertrace.models.payer.apply.shelf import Filed, Indexed, Shelf
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.payer.apply.qualifiers import held
+from covertrace.models.payer.apply.shelf import Filed, Hit, Indexed, Shelf
 from covertrace.models.payer.read.reader import read_payer_document
+from covertrace.schemas.payer import Criterion, Excerpt, Listing
 from covertrace.schemas.requests import Request
 
 POLICIES = Path(__file__).parents[2] / "shared" / "policies"
 LABELS = Path(__file__).parent / "labels" / "payer"
+SLACK = 0.004
 
 
-def score_list(labels: Path) -> tuple[int, list[str], int, list[str]]:
-    """How many sampled codes are listed and those missed; how many are not, and those found all the same.
+def covers(excerpt: Excerpt, page: int, y: float, x: float | None = None) -> bool:
+    return any(
+        box.page == page and box.top - SLACK <= y <= box.bottom + SLACK and (x is None or box.left <= x <= box.right)
+        for box in excerpt.boxes
+    )
 
-    Each label is a code, its page, and whether it is listed there. A code is found if a row on that page lists it.
+
+def is_firm(indexed: Indexed, listing: Listing, code: str) -> bool:
+    """Whether a row holds for a request that gives nothing but the code."""
+    request = Request(request_id="r", plan_id="p", code=code)
+    return bool(held([Hit(indexed, listing)], request, is_unlisted=load_vocabulary().profile(code).unlisted)[0].holds)
+
+
+def score_list(labels: Path) -> None:
+    """A code is found if a row lists it and that row's citation covers its place. A table's row has just one code."""
+    is_table = "precertification" not in labels.stem
+    document = read_payer_document(POLICIES / f"{labels.stem}.pdf", "exclusion_list" if is_table else "auth_list")
+    indexed = Indexed("", document)
+    faults: dict[str, list[str]] = {"listed": [], "qualified": [], "no": []}
+    counts = dict.fromkeys(faults, 0)
+    for row in csv.DictReader(labels.read_text().splitlines(), delimiter="\t"):
+        code, label, place = row["code"], row["label"], (int(row["page"]), float(row["y"]), float(row["x"]))
+        there = [each for each in indexed.listings(code) if covers(each.excerpt, *place)]
+        own = [each for each in there if len(each.codes) == 1 or not is_table]
+        is_right = {"listed": own, "qualified": own and not is_firm(indexed, own[0], code), "no": not there}[label]
+        counts[label] += 1
+        faults[label] += [] if is_right else [f"{code} p{row['page']}"]
+    right = {label: f"{counts[label] - len(faults[label])}/{counts[label]}" for label in faults}
+    found = sum(len(each.codes) for each in document.listings)
+    print(
+        f"{labels.stem}: {right['listed']} found on their own row; {len(faults['no'])} of {found} found are not listed;"
+        f" {right['qualified']} qualified rows are conditional",
+        *(f"{label}: {', '.join(codes)}" for label, codes in faults.items() if codes),
+        sep="\n  ",
+    )
+
+
+def tree_of(criteria: Sequence[Criterion]) -> str:
+    """A tree's shape: `all(2 one(3))` asks for two leaves, and one of three more."""
+    root, rest = criteria[0], criteria[1:]
+    if not rest:
+        return "1"
+    starts = [at for at, each in enumerate(rest) if each.depth == root.depth + 1]
+    children = [tree_of(rest[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    parts = (str(len(list(same))) if shape == "1" else " ".join(same) for shape, same in groupby(children))
+    return f"{'all' if root.joins == 'all_of' else 'one'}({' '.join(parts)})"
+
+
+def score_policy(labels: Path) -> None:
+    """A code agrees if it is ruled out as labelled, and is shown the statements that it needs, each with its tree.
+
+    Besides those, it is shown only statements that it `may` have.
     """
-    role = "auth_list" if "precertification" in labels.stem else "exclusion_list"
-    indexed = Indexed("", read_payer_document(POLICIES / f"{labels.stem}.pdf", role))
-    rows = [line.split("\t") for line in labels.read_text().splitlines()]
-
-    def is_found(code: str, page: str) -> bool:
-        return any(box.page == int(page) for each in indexed.listings(code) for box in each.excerpt.boxes[:1])
-
-    listed = {(code, page) for code, page, verdict in rows if verdict == "yes"}
-    others = {(code, page) for code, page, _ in rows} - listed
-    missed, extra = [each for each in listed if not is_found(*each)], [each for each in others if is_found(*each)]
-    return len(listed), sorted(map(" p".join, missed)), len(others), sorted(map(" p".join, extra))
-
-
-def score_policy(labels: Path) -> tuple[int, list[str]]:
-    """How many codes are labelled, and those whose statements are not the ones that the labels give."""
     key = tomllib.loads(labels.read_text())
     indexed = Indexed("", document := read_payer_document(POLICIES / f"{labels.stem}.pdf", "policy"))
 
     def name(number: int) -> str:
-        root = document.statements[number].criteria[0].excerpt
-        fitting = (
-            name
-            for name, (page, words) in key["statements"].items()
-            if root.boxes[0].page == page and words in root.text
-        )
-        return next(fitting, root.text[:40])
+        criteria = document.statements[number].criteria
+        for name, label in key["statements"].items():
+            if covers(criteria[0].excerpt, label["page"], label["y"]):
+                tree = tree_of(criteria)
+                return name if tree in label.get("trees", [tree]) else f"{name} as {tree}"
+        return f"a statement on page {criteria[0].excerpt.boxes[0].page}"
 
-    wrong = [
-        code for code in key["not_covered"].split() if {e.standing for e in indexed.listings(code)} != {"not_covered"}
-    ]
-    count = len(key["not_covered"].split())
-    for group in key["groups"]:
-        need, may = set(group["need"].split()), set(group.get("may", "").split())
-        for code in group["codes"].split():
-            shown = {name(number) for each in indexed.listings(code) for number in each.statements}
-            count += 1
-            if not need <= shown <= need | may:
-                wrong.append(f"{code} lacks {sorted(need - shown)}, has {sorted(shown - need - may)}")
-    return count, wrong
+    groups = {code: group for group in key["groups"] for code in group["codes"].split()}
+    always, sometimes = set(key["not_covered"].split()), set(key["not_covered_in_some_cases"].split())
+    wrong = []
+    for code in sorted(codes := {*groups, *always, *sometimes}):
+        need, may = (set(groups.get(code, {}).get(field, "").split()) for field in ("need", "may"))
+        shown = {name(number) for each in indexed.listings(code) for number in each.statements}
+        against = [is_firm(indexed, each, code) for each in indexed.listings(code) if each.standing == "not_covered"]
+        if not need <= shown <= need | may:
+            wrong.append(f"{code} lacks {sorted(need - shown)}, has {sorted(shown - need - may)}")
+        elif code in always | sometimes and not against:
+            wrong.append(f"{code} is not ruled out")
+        elif code not in always and any(against):
+            wrong.append(f"{code} is ruled out in every case")
+    print(f"{labels.stem}: {len(codes) - len(wrong)}/{len(codes)} agree", *wrong, sep="\n  ")
 
 
 def long_lists(folder: Path, count: int) -> Iterator[Path]:
@@ -109,13 +153,13 @@ def time_lists(count: int = 10_000) -> None:
 
 
 def main() -> None:
-    for labels in sorted(LABELS.glob("*.rows")):
-        listed, missed, others, extra = score_list(labels)
-        print(f"{labels.stem}: {listed - len(missed)}/{listed} found, {len(extra)}/{others} wrongly", *missed, *extra)
-    for labels in sorted(LABELS.glob("*.toml")):
-        count, wrong = score_policy(labels)
-        print(f"{labels.stem}: {count - len(wrong)}/{count} agree", *wrong, sep="\n  ")
-    time_lists()
+    parts = sys.argv[1:] or ["lists", "policies", "speed"]
+    for labels in sorted(LABELS.glob("*.tsv")) if "lists" in parts else ():
+        score_list(labels)
+    for labels in sorted(LABELS.glob("*.toml")) if "policies" in parts else ():
+        score_policy(labels)
+    if "speed" in parts:
+        time_lists()
 
 
 if __name__ == "__main__":
