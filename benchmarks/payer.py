@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.payer.apply.qualifiers import held
@@ -40,8 +41,11 @@ def is_firm(indexed: Indexed, listing: Listing, code: str) -> bool:
     return bool(held([Hit(indexed, listing)], request, is_unlisted=load_vocabulary().profile(code).unlisted)[0].holds)
 
 
-def score_list(labels: Path) -> None:
-    """A code is found if a row lists it and that row's citation covers its place. A table's row has just one code."""
+def score_list(labels: Path) -> tuple[dict[str, int], dict[str, list[str]]]:
+    """A code is found if a row lists it and that row's citation covers its place. A table's row has just one code.
+
+    It returns how many codes have each label and how many were found, and the faults for each label.
+    """
     is_table = "precertification" not in labels.stem
     document = read_payer_document(POLICIES / f"{labels.stem}.pdf", "exclusion_list" if is_table else "auth_list")
     indexed = Indexed("", document)
@@ -54,14 +58,7 @@ def score_list(labels: Path) -> None:
         is_right = {"listed": own, "qualified": own and not is_firm(indexed, own[0], code), "no": not there}[label]
         counts[label] += 1
         faults[label] += [] if is_right else [f"{code} p{row['page']}"]
-    right = {label: f"{counts[label] - len(faults[label])}/{counts[label]}" for label in faults}
-    found = sum(len(each.codes) for each in document.listings)
-    print(
-        f"{labels.stem}: {right['listed']} found on their own row; {len(faults['no'])} of {found} found are not listed;"
-        f" {right['qualified']} qualified rows are conditional",
-        *(f"{label}: {', '.join(codes)}" for label, codes in faults.items() if codes),
-        sep="\n  ",
-    )
+    return counts | {"found": sum(len(each.codes) for each in document.listings)}, faults
 
 
 def tree_of(criteria: Sequence[Criterion]) -> str:
@@ -72,10 +69,10 @@ def tree_of(criteria: Sequence[Criterion]) -> str:
     starts = [at for at, each in enumerate(rest) if each.depth == root.depth + 1]
     children = [tree_of(rest[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]
     parts = (str(len(list(same))) if shape == "1" else " ".join(same) for shape, same in groupby(children))
-    return f"{'all' if root.joins == 'all_of' else 'one'}({' '.join(parts)})"
+    return f"{(root.joins or '').removesuffix('_of')}({' '.join(parts)})"
 
 
-def score_policy(labels: Path) -> None:
+def score_policy(labels: Path) -> tuple[int, list[str]]:
     """A code agrees if it is ruled out as labelled, and is shown the statements that it needs, each with its tree.
 
     Besides those, it is shown only statements that it `may` have.
@@ -104,7 +101,7 @@ def score_policy(labels: Path) -> None:
             wrong.append(f"{code} is not ruled out")
         elif code not in always and any(against):
             wrong.append(f"{code} is ruled out in every case")
-    print(f"{labels.stem}: {len(codes) - len(wrong)}/{len(codes)} agree", *wrong, sep="\n  ")
+    return len(codes), wrong
 
 
 def long_lists(folder: Path, count: int) -> Iterator[Path]:
@@ -147,17 +144,28 @@ def time_lists(count: int = 10_000) -> None:
     for name, shelf in (("no list", Shelf()), ("the list", Shelf([Filed(indexed)]))):
         opened = OpenPlan(plan, shelf=shelf)
         list(opened.assess_separately(requests))
-        started = cpu()
-        list(opened.assess_separately(requests))
-        print(f"with {name}: {1e6 * (cpu() - started) / len(requests):.0f} µs an answer")
+        runs = []
+        for _ in range(5):
+            started = process_time()
+            list(opened.assess_separately(requests))
+            runs.append(process_time() - started)
+        print(f"with {name}: {1e6 * min(runs) / len(requests):.0f} µs an answer")
 
 
 def main() -> None:
     parts = sys.argv[1:] or ["lists", "policies", "speed"]
     for labels in sorted(LABELS.glob("*.tsv")) if "lists" in parts else ():
-        score_list(labels)
+        counts, faults = score_list(labels)
+        right = {label: f"{counts[label] - len(faults[label])}/{counts[label]}" for label in faults}
+        print(
+            f"{labels.stem}: {right['listed']} found on their own row; {len(faults['no'])} of {counts['found']} found"
+            f" are not listed; {right['qualified']} qualified rows are conditional",
+            *(f"{label}: {', '.join(codes)}" for label, codes in faults.items() if codes),
+            sep="\n  ",
+        )
     for labels in sorted(LABELS.glob("*.toml")) if "policies" in parts else ():
-        score_policy(labels)
+        count, wrong = score_policy(labels)
+        print(f"{labels.stem}: {count - len(wrong)}/{count} agree", *wrong, sep="\n  ")
     if "speed" in parts:
         time_lists()
 

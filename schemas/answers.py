@@ -29,7 +29,7 @@ Reason = Literal[
 ]
 LimitStatus = Literal["within", "may_pass", "passes"]
 Role = Literal["auth_list", "exclusion_list", "policy"]
-Joining = Literal["all_of", "one_of"]
+Joining = Literal["all_of", "one_of", "none_of"]
 
 
 class PayerSource(Record, frozen=True, kw_only=True):
@@ -65,7 +65,8 @@ class Citation(Record, frozen=True, kw_only=True):
 class Check(Record, frozen=True, kw_only=True):
     """One line of a checklist, indented by `depth`. The request's fact named `fact` answers it.
 
-    A line with others under it `joins` them: all must be met, or `at_least` so many. `met` is null while it is open.
+    A line with others under it `joins` them: all must be met, `at_least` so many, or none. `met` is null while it is
+    open.
     """
 
     fact: str

@@ -36,7 +36,7 @@ def bare_words(item: str) -> str:
 
 def joining(line: Criterion | Check) -> str:
     """How many of the lines under one must be met."""
-    return "all of" if line.joins == "all_of" else "one of" if line.at_least == 1 else f"at least {line.at_least} of"
+    return f"at least {line.at_least} of" if line.at_least > 1 else (line.joins or "").replace("_", " ")
 
 
 def codes_of(listing: Listing) -> list[str]:

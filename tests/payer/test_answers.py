@@ -132,6 +132,24 @@ def test_unmet_criteria_are_shown_to_a_person_and_are_no_exclusion(laid, fields,
     assert words in finding.citations[0].text
 
 
+def test_a_contraindication_must_be_absent(laid):
+    policy = POLICY.replace("At least two of the following", "None of the following")
+    barred = laid(policy, "policy", "42145", age=40, diagnoses=("G47.33", "I10"))
+    assert barred.reason == "criteria_unmet"
+    assert [each.text for each in barred.citations[:2]] == ["2. None of the following:", "• Hypertension"]
+    given = {"age": 40, "diagnoses": ("G47.33",)}
+    *absent, narrow = laid(policy, "policy", "42145", **given).question_facts
+    facts = dict.fromkeys(absent, False) | {narrow: True}
+    assert laid(policy, "policy", "42145", **given, facts=facts).indication == "covered"
+
+
+def test_requests_share_a_finding_only_if_no_row_tells_them_apart(sample):
+    cases = [(), ("F32.2",), ("G43.7",), ("F32.2",)]
+    found = [ask(sample, "90867", diagnoses=diagnoses) for diagnoses in cases]
+    assert [each.policy for each in found[::2]] == ["document_may_exclude", "document_excludes"]
+    assert found[1] == found[3] != found[2]
+
+
 def test_a_reviewers_correction_of_one_code_stands(laid):
     finding = laid("0232T\n", "exclusion_list", "0232T", corrected={"0232T"})
     assert (finding.indication, finding.citations[0].text) == ("covered", "0232T")

@@ -4,6 +4,7 @@ from datetime import date
 import docx
 import openpyxl
 import pytest
+from openpyxl.styles import Font
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
@@ -173,6 +174,26 @@ def test_a_column_of_short_rows_is_not_taken_for_line_numbers(read):
     assert [each.excerpt.text for each in document.listings] == [
         f"{86000 + n} Blood test number {n}" for n in range(30)
     ]
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_workbook_is_read_as_it_is_shown(read, margin):
+    def write(path):
+        book = openpyxl.Workbook()
+        rows = [["Code", "Authorization"], [170, "Yes"], [27447, "Yes"], [97110, "No"], [97112, None]]
+        cells = [
+            [book.active.cell(margin + y, margin + x, value) for x, value in enumerate(row, 1)]
+            for y, row in enumerate(rows, 1)
+        ]
+        cells[1][0].number_format = "00000"
+        cells[2][0].font = cells[2][1].font = Font(strike=True)
+        book.active.merge_cells(f"{cells[3][1].coordinate}:{cells[4][1].coordinate}")
+        book.save(path)
+
+    document = read("list.xlsx", write, "auth_list")
+    waived = "needs_no_authorization"
+    assert standings(document) == {"00170": "needs_authorization", "97110": waived, "97112": waived}
+    assert [each.code for each in document.diagnostics] == ["STRUCK_TEXT"]
 
 
 def test_a_code_that_lost_its_zeros_is_named_and_not_guessed(read):

@@ -100,10 +100,10 @@ real = pytest.mark.skipif(not benchmark.POLICIES.is_dir(), reason="needs ../shar
 
 
 @real
-@pytest.mark.parametrize("labels", sorted(benchmark.LABELS.glob("*.rows")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("labels", sorted(benchmark.LABELS.glob("*.tsv")), ids=lambda path: path.stem)
 def test_real_lists_agree_with_a_blind_sample(labels):
-    _, missed, _, extra = benchmark.score_list(labels)
-    assert (missed, extra) == ([], [])
+    _, faults = benchmark.score_list(labels)
+    assert (faults["listed"], faults["no"]) == ([], [])
 
 
 @real

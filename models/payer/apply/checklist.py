@@ -64,6 +64,9 @@ class Node(NamedTuple):
             yield self.criterion
         elif self.met is False:
             is_short = _joined(self.criterion, self.children) is False
+            if is_short and self.criterion.joins == "none_of":
+                yield from (self.criterion, *(child.criterion for child in self.children if child.met))
+                is_short = False
             for child in (*(self.children if is_short else ()), *self.besides):
                 yield from child.failed()
 
@@ -82,5 +85,7 @@ def weighed(criteria: Sequence[Criterion], request: Request) -> Node:
 
 def _joined(parent: Criterion, children: Sequence[Node]) -> Truth:
     truths = [child.met for child in children]
+    if parent.joins == "none_of":
+        return all_of(None if truth is None else not truth for truth in truths)
     needed = min(parent.at_least, len(truths)) if parent.joins == "one_of" else len(truths)
     return True if truths.count(True) >= needed else False if len(truths) - truths.count(False) < needed else None

@@ -1,9 +1,10 @@
 """The last step of an answer: the payer's lists and policies are laid over what the plan says. The plan comes first."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from datetime import date
 from itertools import groupby
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
@@ -18,6 +19,7 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Request
 
 _MOST_ROWS = 3
+_REMEMBERED = 1 << 14
 
 
 class PayerStep:
@@ -25,11 +27,21 @@ class PayerStep:
 
     def __init__(self, plan: Plan, vocabulary: Vocabulary, corrected: Collection[str] = ()) -> None:
         self._vocabulary, self._corrected, self._force = vocabulary, corrected, Force(plan)
+        self._laid: LRUCache[Hashable, tuple[Finding, Finding]] = LRUCache(_REMEMBERED)
 
     def __call__(self, request: Request, finding: Finding, shelf: Shelf) -> Finding:
+        """Requests that no document tells apart share one finding."""
         if not shelf.lists(request.code):
             return finding
         day = request.service_date or date.today()
+        case = request.age, request.diagnoses, request.place_of_service, *request.facts.items()
+        key = id(finding), shelf.version, request.code, day, case
+        if (laid := self._laid.get(key)) is None:
+            # The plan's finding is kept too, so that no other can come to have its id.
+            laid = self._laid[key] = finding, self._lay(request, finding, shelf, day)
+        return laid[1]
+
+    def _lay(self, request: Request, finding: Finding, shelf: Shelf, day: date) -> Finding:
         hits = list(shelf.hits(request.code, day))
         rulings = self._rows(hits, "not_covered", request)
         criteria = self._rows(hits, "has_criteria", request)

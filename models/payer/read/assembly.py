@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.text import Text, join
+from covertrace.models.payer.read.codes import diagnoses_in
 from covertrace.models.payer.read.criteria import Stated
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import criterion
@@ -29,6 +30,9 @@ def sections_of(entries: Sequence[Entry]) -> dict[Place, Section]:
 
 def _section(place: Place, diagnoses: Sequence[Entry]) -> Section:
     lead = place.governing()[1]
+    if place.diagnoses and (own := diagnoses_in(place.diagnoses.value, undotted=True)):
+        covering = Entry(place=Place(), text=place.diagnoses, diagnoses=own)
+        diagnoses = [covering, *(each for each in diagnoses if each.place.governing()[0] == "not_covered")]
     return Section(
         lead_in=lead.value if lead else "",
         diagnoses=_among([each for each in diagnoses if each.place.governing()[0] in ("covered", "review", None)]),

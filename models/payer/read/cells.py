@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from msgspec.structs import replace
+
 from covertrace.models.documents.text import join
 from covertrace.models.payer.read.dates import date_in
 from covertrace.models.payer.read.entries import Labelled
-from covertrace.models.payer.read.leaves import qualifier
+from covertrace.models.payer.read.leaves import criterion, qualifier
 from covertrace.models.payer.read.wording import AUTHORIZATION, Ruling, product_lines, ruling_of
 from covertrace.schemas.payer import Criterion
 
@@ -17,6 +19,8 @@ _UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}|n/?a|none|\W*", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
 )
+_LIVE = re.compile(r"(?:active|current|new|add|added|revised|updated|unchanged|no change)\b", re.I)
+_NO_AGE_LIMIT = 99
 _DENIED: dict[Ruling, Ruling] = {
     "authorization": "no_authorization",
     "no_authorization": "authorization",
@@ -55,8 +59,23 @@ def limits(cells: Sequence[Labelled], heading: tuple[str, ...]) -> Iterator[Crit
     for cell in cells:
         value = cell.text.value
         is_limit = cell.holds in ("diagnosis", "place", "limit") and not _UNLIMITED.fullmatch(value)
-        if (is_limit and product_lines(value) < 3) or (cell.holds in ("tick", "note") and _UNSETTLED.match(value)):
-            yield qualifier(join((cell.header, cell.text), ": "), heading, undotted=cell.holds == "diagnosis")
+        words = join((cell.header, cell.text), ": ")
+        if (is_limit and product_lines(value) < 3) or _is_unsettled(cell):
+            yield qualifier(words, heading, undotted=cell.holds == "diagnosis")
+        elif cell.holds in ("youngest", "oldest") and value.isdecimal() and 0 < int(value) < _NO_AGE_LIMIT:
+            youngest, oldest = (int(value), None) if cell.holds == "youngest" else (None, int(value))
+            yield replace(criterion(words, heading), min_age=youngest, max_age=oldest, sufficient=True, necessary=True)
+
+
+def _is_unsettled(cell: Labelled) -> bool:
+    """Whether a status says "it depends", or a status or last day cannot be read. Such a row is never firm."""
+    value = cell.text.value
+    if cell.holds == "to":
+        return date_in(value) is None and any(map(str.isdecimal, value))
+    is_unread = (cell.holds == "tick" or cell.is_status) and not (
+        ruling_of(value) or _YES.match(value) or _NO.match(value) or _LIVE.match(value) or _UNLIMITED.fullmatch(value)
+    )
+    return is_unread or (cell.holds in ("tick", "note") and bool(_UNSETTLED.match(value)))
 
 
 def dates(cells: Sequence[Labelled]) -> tuple[date | None, date | None]:

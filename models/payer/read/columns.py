@@ -5,10 +5,23 @@ from collections.abc import Sequence
 from typing import Literal
 
 from covertrace.models.payer.read.codes import has_code, is_only_codes
-from covertrace.models.payer.read.wording import AUTHORIZATION, product_lines
+from covertrace.models.payer.read.wording import AUTHORIZATION, HISTORY, product_lines, ruling_of
 
 Holds = Literal[
-    "note", "from", "to", "other", "diagnosis", "place", "limit", "tick", "last_code", "name", "code", "product"
+    "note",
+    "from",
+    "to",
+    "other",
+    "diagnosis",
+    "place",
+    "youngest",
+    "oldest",
+    "limit",
+    "tick",
+    "last_code",
+    "name",
+    "code",
+    "product",
 ]
 
 _HEADERS: dict[Holds, str] = {  # The first that fits.
@@ -16,12 +29,16 @@ _HEADERS: dict[Holds, str] = {  # The first that fits.
     r"exclusion|exceptions?|remarks?|instructions?|details)\b",
     "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
     r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
-    "to": r"\b(?:end|term\w*|remov\w+|expir\w+|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
+    "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
     r"|termed|deleted)|^effective (?:to|through|thru|until)$",
-    "from": r"\b(?:effective|eff|origination|start|begin|added)\b.*\bdate|\bdate\b.*\b(?:added|effective)|^effective",
+    "from": r"\b(?:effective|eff|origination|start\w*|begin\w*|added)\b.*\bdate"
+    r"|\bdate\b.*\b(?:added|effective)|^effective",
     "diagnosis": r"\b(?:diagnos[ie]s|dx|icd)",
     "place": r"\b(?:pos|place|setting|site of)\b",
-    "limit": r"\b(?:ages?|modifiers?|mod|products?|lines? of business|lob|plans?|states?|conditions?|qualifiers?)$",
+    "youngest": r"\bmin\w* age\b|\bage (?:min\w*|from)$",
+    "oldest": r"\bmax\w* age\b|\bage (?:max\w*|to)$",
+    "limit": r"\b(?:ages?|modifiers?|mod|products?|lines? of business|lob|plans?|states?|conditions?|qualifiers?"
+    r"|indications?)$",
     "tick": rf"\b{AUTHORIZATION}|\b(?:covered|coverage|investigational|experimental|excluded|required)\b(?!.* codes?)",
     "last_code": r"^(?:code )?(?:to|thru|through|end|ending|last|high)(?: code| range)?$|^range end$",
     "name": r"\b(?:description|desc|descriptor|name|nomenclature)\b",
@@ -30,14 +47,18 @@ _HEADERS: dict[Holds, str] = {  # The first that fits.
 _PATTERNS = {holds: re.compile(words, re.I) for holds, words in _HEADERS.items()}
 _NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|category)\b", re.I)
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
+_ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)", re.I)
+_PLAN_TYPE = re.compile(r"(?:\w+ )?(?:HMO|PPO|EPO|HDHP|Indemnity)(?:\W+\w+)?", re.I)
+_CHANGES = re.compile(r"\b(?:changes?|actions?|revisions?|updates?|history)\b", re.I)
 _LONGEST = 9
+_LONGEST_NAMING_CODES = 16
 
 
 def header_of(cells: Sequence[str]) -> list[Holds] | None:
     """What a row's cells announce, if it is a header."""
-    if any(has_code(cell) or is_only_codes(cell) or len(cell.split()) > _LONGEST for cell in cells):
+    if any(has_code(cell) or is_only_codes(cell) or _is_long(cell) for cell in cells):
         return None
-    columns = [_holds(cell.replace("_", " ").strip(" :?*")) for cell in cells]
+    columns = [_holds(re.sub(r"(?i)\bdt\b", "date", cell.replace("_", " ")).strip(" :?*")) for cell in cells]
     known = sum(
         holds != "note" or bool(_PATTERNS["note"].search(cell)) for cell, holds in zip(cells, columns, strict=True)
     )
@@ -45,11 +66,25 @@ def header_of(cells: Sequence[str]) -> list[Holds] | None:
     return columns if is_filled and ("code" in columns or 2 * known >= sum(map(bool, cells))) else None
 
 
+def is_of_changes(headers: Sequence[str], columns: Sequence[Holds]) -> bool:
+    """Whether a table is a history of changes. One with a column of codes is a list that notes its changes."""
+    is_dated = any("date" in each.lower() for each in headers) and any(map(_CHANGES.search, headers))
+    return "code" not in columns and (is_dated or any(map(HISTORY.search, headers)))
+
+
+def _is_long(header: str) -> bool:
+    return len(header.split()) > (_LONGEST_NAMING_CODES if _NAMES_CODES.match(header) else _LONGEST)
+
+
 def _holds(header: str) -> Holds:
     """A column that is not known is read as notes, which count only if they rule on something."""
     if _NAMES_CODES.search(header) and not _PATTERNS["other"].search(header):
         return "code"
-    if product_lines(header):
+    if ruling_of(header) and re.search(r"\bcodes\b", header, re.I) and not _PATTERNS["diagnosis"].search(header):
+        return "code"
+    if product_lines(header) or _PLAN_TYPE.fullmatch(header):
         return "product"
+    if _ASKS_AUTHORIZATION.search(header) and not re.search(r"date|note|comment|diagnos", header, re.I):
+        return "tick"
     known = next((holds for holds, pattern in _PATTERNS.items() if pattern.search(header)), None)
     return known or ("name" if _NAME.search(header) else "note")

@@ -23,6 +23,12 @@ _QUANTIFIER = re.compile(
     r"|at least (?P<least>one|two|three|four|five|[1-5])\b|either\b|any(?= of\b| following))",
     re.I,
 )
+_NONE = re.compile(
+    r"(?:\b(?:none|neither) of|\b(?:not (?:have|meet|show)|without|absence of|free (?:of|from)|has no|are no)"
+    r"(?: any| either)?(?: one)?(?: of)?) (?:the following|these)\b(?:(?!\b(?:following|and)\b).)*$"
+    r"|\bno (?:\w+ ){0,2}contraindications?\b.{0,40}:$",
+    re.I,
+)
 _CHOICES = re.compile(r"\b(?:following (?:indications|situations|circumstances|procedures|diagnoses)|including)", re.I)
 _CONNECTIVE = re.compile(r"\b(and|or)\W*$", re.I)
 _ASKS = re.compile(r"\b(?:when|if|for|in|to|provided|following)\b|:$", re.I)
@@ -106,14 +112,18 @@ def _ruling_at(value: str) -> int | None:
         is_verdict = re.search(
             r"\b(?:consider\w*|is|are|be|we|proven and)\b(?!.*\b(?:an?|the|using a) $)", value[: each.start], re.I
         )
-        if (is_verdict or each.start < 2) and _ASKS.search(value) and len(value.split()) > 5:
+        if (
+            (is_verdict or each.start < 2 or value.startswith("will", each.start))
+            and _ASKS.search(value)
+            and len(value.split()) > 5
+        ):
             return each.start
     return None
 
 
 def _stated(item: Item, place: Place, table: Place | None, groups: dict[str, tuple[int | None, int | None]]) -> Stated:
     value, heading = unmarked(item.block.value), place.heading
-    if table and item.children and item.children[-1].block.value.endswith(":"):
+    if table and item.children and item.children[-1].block.value.endswith(":") and not item.children[-1].children:
         item = Item(item.block, item.children[:-1])  # Being in the table is what meets it.
     root, *rest = _tree(item, 0, heading)
     youngest, oldest = ages_in(value)
@@ -176,6 +186,8 @@ def _last_words(item: Item) -> str:
 
 def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
     """By the lead-in's own word, or else the word between the items. With neither, all are asked for."""
+    if _NONE.search(lead):
+        return "none_of", 1
     if quantifiers := list(_QUANTIFIER.finditer(lead)):
         count = (quantifiers[-1]["count"] or quantifiers[-1]["least"] or "1").lower()
         return ("all_of", 1) if quantifiers[-1]["all"] else ("one_of", _NUMBERS.get(count) or int(count))

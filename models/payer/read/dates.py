@@ -5,10 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 
-_DATE = r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/(?:\d{4}|\d\d)\b|[A-Z][a-z]{2,8}\.? \d\d?, ?\d{4}"
-_FORMS = ("%Y-%m-%d", "%m/%d/%Y", "%m/%d/%y", "%B %d %Y", "%b %d %Y")
+_DATE = (
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)\b|[A-Z][A-Za-z]{2,8}\.? \d\d?,? ?\d{4}"
+    r"|\d\d?[- ][A-Z][A-Za-z]{2,8}[- ](?:\d{4}|\d\d)\b|^(?:19|2\d|99)\d{6}$"
+)
+_FORMS = ("%Y %m %d", "%m %d %Y", "%m %d %y", "%B %d %Y", "%b %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y%m%d")
 _EFFECTIVE = re.compile(rf"\b(?i:effective|eff\.?)(?i: date| from| on)?:? ({_DATE})")
 _STATED = re.compile(rf"(?i:policy |current )?{_EFFECTIVE.pattern}\W*")
+_ADDED = re.compile(rf"(?i:(?:add|added|new|code|effective|eff|as of|on)\W+)+(?:{_DATE})\W*")
 
 
 def date_in(value: str) -> date | None:
@@ -16,7 +20,7 @@ def date_in(value: str) -> date | None:
     found = re.search(_DATE, value)
     for form in _FORMS if found else ():
         with suppress(ValueError):
-            return datetime.strptime(" ".join(re.split(r"[ ,.]+", found[0] if found else "")), form).date()
+            return datetime.strptime(" ".join(re.split(r"[ ,./-]+", found[0] if found else "")), form).date()
     return None
 
 
@@ -24,6 +28,11 @@ def effective_in(value: str) -> date | None:
     """The date that follows "effective"."""
     found = _EFFECTIVE.search(value)
     return date_in(found[1]) if found else None
+
+
+def added_on(note: str) -> date | None:
+    """The date of a note that says only when its row was added."""
+    return date_in(note) if _ADDED.fullmatch(note) else None
 
 
 def stated_date(lines: Iterable[str]) -> date | None:

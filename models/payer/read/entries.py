@@ -1,39 +1,48 @@
 """The rows, list items and paragraphs that list codes, each with the words that qualify it."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Cell, Row, Source, unmarked
 from covertrace.models.documents.conventions import DANGLING
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import codes
-from covertrace.models.payer.read.columns import Holds, header_of
+from covertrace.models.payer.read.columns import Holds, header_of, is_of_changes
 from covertrace.models.payer.read.outline import Place, Placed
-from covertrace.models.payer.read.wording import CODE_SYSTEM, HISTORY, ruling_of, rulings
+from covertrace.models.payer.read.wording import CODE_SYSTEM, DIRECTIONS, EXCEPTION, POINTS_ON, ruling_of, rulings
 from covertrace.schemas.rules import CodeRange
 
-_ASIDE = re.compile(r"\[[^\]]*\]?|\([^()]*\)|(?<= )[—–] .*|(?<=[.;] )[A-Z].*|\bNote:.*")
+_ASIDE = re.compile(r"\[[^\]]*\]?|\([^()]*\)|(?<= )[—–] .*|(?<=[.;] )[A-Z].*|\b(?:Note:|When |Only |If ).*")
 _USE = re.compile(
     r"\b(?:when|if) (?:(?:specified|used|billed|submitted|reported) (?:as|for|to|with)|performed for)\b", re.I
 )
+_NARROWS = re.compile(r"[(\[—– ]*(?i:only (?:when|if|for|with|in))\b|(?:When|Only|If) |.*\b(?:members|plans) only\W*$")
+_DIAGNOSES_LABEL = re.compile(r"(?:ICD\S*|Diagnos[ie]s)[^:]{0,30}: ", re.I)
+_EXAMPLES = re.compile(r"common|example|typical|e\.g", re.I)
+_OF_STATUS = re.compile(r"group|categor|coverage|type|class", re.I)
+_OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
 
 
 class Labelled(Struct):
-    """A cell, with its header and what that says it holds."""
+    """A cell, with its header and what that says it holds. It `is_status` if its column says where most rows stand."""
 
     holds: Holds
     header: Text
     text: Text
+    is_status: bool = False
 
 
 class Entry(Struct, kw_only=True):
     """`text` is the whole row, and `name` its words for the service. It is `named_first` if they come before the codes.
 
-    A row of diagnoses has those, and no `codes`.
+    A row of diagnoses has those, and no `codes`. Its `notes` may change where it stands; the `provisos`, which are
+    sentences of later paragraphs, can only narrow that.
     """
 
     place: Place
@@ -44,6 +53,8 @@ class Entry(Struct, kw_only=True):
     named_first: bool = False
     is_row: bool = False
     notes: list[Text] = field(default_factory=list)
+    provisos: list[Text] = field(default_factory=list)
+    headers: Sequence[Text] = ()
     cells: list[Labelled] = field(default_factory=list)
 
 
@@ -51,16 +62,19 @@ def entries(placed: Sequence[Placed], source: Source) -> list[Entry]:
     """Every entry outside the history and references. In the background, only tables count."""
     found: list[Entry] = []
     header: list[Labelled] = []
-    system, was_entry = "", False
+    system, was_entry, is_changes = "", False, False
+    above: list[Entry] = []  # The paragraphs of codes on which a later paragraph may bear.
     for place, part in _whole_rows(placed):
         count = len(found)
         if place.is_history:
-            header = []
+            header, is_changes = [], False
         elif isinstance(part, Row):
-            if columns := header_of([cell.value for cell in part.cells]):
+            if columns := header_of(words := [cell.value for cell in part.cells]):
                 header = [Labelled(holds, cell.text, Text()) for holds, cell in zip(columns, part.cells, strict=True)]
-            else:
-                found += _of_row(part, header, place, _is_about_diagnoses(system, place), source)
+                is_changes = is_of_changes(words, columns)
+            elif not (is_changes and len(header) == len(part.cells)):
+                for row, labels in _side_by_side(part, header):
+                    found += _of_row(row, labels, place, _is_about_diagnoses(system, place), source)
         elif CODE_SYSTEM.fullmatch(part.value):
             system = part.value
         elif was_entry and _is_afterthought(part):
@@ -68,8 +82,61 @@ def entries(placed: Sequence[Placed], source: Source) -> list[Entry]:
             found[-1].text = join((found[-1].text, part.text))
         elif not place.is_background:
             found += filter(None, (_of_words(item, place) for item in _items(part)))
+            if len(found) == count:
+                above = _with_provisos(above, part, place)
+        if len(found) > count:
+            is_run = was_entry and all(not each.name and each.place == place for each in (*above[-1:], *found[count:]))
+            above = [] if isinstance(part, Row) else [*above, *found[count:]] if is_run else found[-1:]
         was_entry = len(found) > count
+    _mark_statuses(found)
     return found
+
+
+def _with_provisos(above: list[Entry], block: Block, place: Place) -> list[Entry]:
+    """Give some entries a paragraph's provisos, and return those that the next paragraph may still bear on."""
+    if not above or above[-1].place.titles != place.titles:
+        return []
+    sentences = [each for each in block.text.sentences() if not POINTS_ON.search(each.value)]
+    provisos = [each for each in sentences if ruling_of(each.value) or EXCEPTION.match(each.value)]
+    if sentences and DIRECTIONS.search(sentences[0].value):
+        provisos = []  # They are exceptions to whom to call.
+    provisos = [each for each in provisos if not each.value.startswith("It ")]  # Alone, it would say too much.
+    if above[-1].name and (block.marker or not provisos):
+        return []
+    for entry in above:
+        entry.provisos += provisos
+    return above if place == above[-1].place else []
+
+
+def _mark_statuses(found: Sequence[Entry]) -> None:
+    """Find the columns that are filled in nearly every row, and open with a ruling in a good many."""
+    columns: dict[Text, list[Labelled]] = defaultdict(list)
+    rows: Counter[Text] = Counter()
+    for entry in found:
+        for cell in (cell for cell in entry.cells if cell.holds == "note" and cell.header.value):
+            columns[cell.header].append(cell)
+        rows.update(entry.headers)
+    for header, cells in columns.items():
+        values = Counter(cell.text.value for cell in cells)
+        ruled = sum(count for value, count in values.items() if _opens_with_ruling(value))
+        for cell in cells if len(cells) >= 0.9 * rows[header] and ruled >= 0.3 * len(cells) else ():
+            cell.is_status = True
+
+
+def _opens_with_ruling(value: str) -> bool:
+    return any(said.start < _OPENING for said in rulings(value))
+
+
+def _side_by_side(row: Row, header: list[Labelled]) -> Iterator[tuple[Row, list[Labelled]]]:
+    """A table whose headers repeat from left to right has several rows on each line."""
+    words = [each.header.value for each in header]
+    width = words.index(words[0], 1) if words and words[0] and words[0] in words[1:] else 0
+    if width < 2 or words != words[:width] * (len(words) // width) or len(row.cells) > len(words):
+        yield row, header
+        return
+    for at in range(0, len(row.cells), width):
+        cells = row.cells[at : at + width]
+        yield replace(row, cells=cells), header[: len(cells)]
 
 
 def _is_about_diagnoses(system: str, place: Place) -> bool:
@@ -116,7 +183,7 @@ def _of_row(row: Row, header: list[Labelled], place: Place, of_diagnoses: bool, 
     cells = _labelled(row.cells, header)
     text = join(cell.text for cell in cells)
     first = next((cell for cell in cells if cell.text.value), None)
-    if first is None or any(HISTORY.search(cell.header.value) for cell in cells):
+    if first is None:
         return
     if codes.is_only_codes(first.text.value):
         is_diagnosis = first.holds == "diagnosis" or (of_diagnoses and not first.text.value[0].isdigit())
@@ -134,14 +201,22 @@ def _of_row(row: Row, header: list[Labelled], place: Place, of_diagnoses: bool, 
         return
     rest = [cell for at, cell in enumerate(cells) if at not in coded and cell.text.value]
     names = _names(rest)
+    for cell in (cell for cell in rest if cell.holds == "name" and cell not in names):
+        cell.holds = "note"
     name = " ".join(unmarked(cell.text.value) for cell in names)
     others = [cell for cell in rest if cell not in names]
     notes = [*(note for cell in names for note in _asides(cell.text)), *(c.text for c in others if c.holds == "note")]
+    own = (c.text for c in others if c.holds == "diagnosis" and not _EXAMPLES.search(c.header.value))
+    place = replace(place, diagnoses=diagnosed) if (diagnosed := next(own, None)) else place
     shared = Entry(place=place, text=text, name=name, is_row=True, notes=notes, cells=others)
+    shared.headers = [cell.header for cell in cells if cell.holds in ("note", "name")]
     shared.named_first = bool(names) and cells.index(names[0]) < coded[0]
     groups = _groups(row.cells[coded[0]]) if len(coded) == 1 else []
     if len(groups) > 1:
         yield from filter(None, (_of_words(group, place, shared) for group in groups))
+    elif any(ruling_of(cells[at].header.value) for at in coded):
+        for cell in (cells[at] for at in coded):
+            yield from _with_codes(replace(shared, notes=[cell.header, *notes]), [cell])
     else:
         yield from _with_codes(shared, [cells[at] for at in coded])
 
@@ -163,17 +238,21 @@ def _code_cells(cells: list[Labelled]) -> list[int]:
 
 
 def _names(cells: list[Labelled]) -> list[Labelled]:
-    """With no header to say so, the name is the longest cell that does not open with a ruling."""
+    """With no header to say so, the name is the longest cell that does not open with a ruling.
+
+    A second column of descriptions may describe the row's status, and is read as notes.
+    """
     if named := [cell for cell in cells if cell.holds == "name"]:
-        return named
+        return [named[0], *(cell for cell in named[1:] if not _OF_STATUS.search(cell.header.value))]
     unlabelled = [c for c in cells if not c.header.value and not any(not s.start for s in rulings(c.text.value))]
     return sorted(unlabelled, key=lambda cell: len(cell.text.value))[-1:]
 
 
 def _runs(text: Text) -> list[re.Match[str]]:
-    if not codes.has_code(text.value):
+    value = text.value.upper() if len(text.value) == 5 else text.value  # A code typed in small letters.
+    if not codes.has_code(value):
         return []
-    return codes.listed_runs(text.value, is_ruling=len(text.value) > 5 and ruling_of(text.value) is not None)
+    return codes.listed_runs(value, is_ruling=len(value) > 5 and ruling_of(value) is not None)
 
 
 def _with_codes(entry: Entry, cells: list[Labelled]) -> Iterator[Entry]:
@@ -209,11 +288,12 @@ def _of_words(text: Text, place: Place, row: Entry | None = None) -> Entry | Non
     if not runs:
         opening = text.value.partition(" ")[0]
         diagnoses = codes.diagnoses_in(opening) if "." in opening else ()
-        diagnoses = codes.diagnoses_in(text.value) if codes.is_only_codes(text.value) else diagnoses
+        unlabelled = _DIAGNOSES_LABEL.sub("", text.value, 1)
+        diagnoses = codes.diagnoses_in(unlabelled) if codes.is_only_codes(unlabelled) else diagnoses
         return Entry(place=place, text=text, diagnoses=diagnoses) if diagnoses else None
     before, after = text.cut(0, runs[0].start()), text.cut(runs[-1].end())
     opens = codes.opening_run(text.value) is not None
-    is_described = opens and not any(said.start < 16 for said in rulings(after.value))
+    is_described = opens and not _opens_with_ruling(after.value)
     notes = list(_asides(text)) if is_described else [after] if opens else [text]
     spans, is_spent = codes.less_exceptions(tuple(s for run in runs for s in codes.ranges_in(run[0])), after.value)
     return Entry(
@@ -232,7 +312,7 @@ def _asides(description: Text) -> Iterator[Text]:
     """What a payer has added to a code's description, whose own "only" and "when performed" qualify nothing."""
     value = description.value
     for aside in _ASIDE.finditer(value):
-        if _USE.search(aside[0]) or ruling_of(aside[0]):
+        if _USE.search(aside[0]) or _NARROWS.match(aside[0]) or ruling_of(aside[0]):
             yield description.cut(*aside.span())
             return
     if use := _USE.search(value):

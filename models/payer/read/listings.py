@@ -7,18 +7,19 @@ from datetime import date, timedelta
 from functools import lru_cache
 from itertools import pairwise
 
-from covertrace.models.documents.text import Text
+from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import cells
 from covertrace.models.payer.read.codes import diagnoses_in
-from covertrace.models.payer.read.dates import date_in, effective_in
+from covertrace.models.payer.read.dates import added_on, date_in, effective_in
 from covertrace.models.payer.read.entries import Entry
-from covertrace.models.payer.read.leaves import ages_in, excerpt, places_in, qualifier
+from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, places_in, qualifier
 from covertrace.models.payer.read.outline import Place
 from covertrace.models.payer.read.wording import (
     AUTHORIZATION,
     CONDITION,
     DIRECTIONS,
     EXCEPTION,
+    THRESHOLD,
     Ruling,
     product_lines,
     ruling_of,
@@ -45,7 +46,7 @@ _OPPOSITES: dict[Ruling, tuple[Ruling, ...]] = {
     "authorization": ("no_authorization",),
     "not_covered": ("covered", "review"),
 }
-_FOR = re.compile(r"\W*(?:for|in|with|as) (?!(?:the )?(?:following|all|any|these|dates)\b)", re.I)
+_FOR = re.compile(r"\W*(?:for|in|with|as) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I)
 _GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
 _ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
 _NO_CONDITION = re.compile(
@@ -76,6 +77,14 @@ class _Row:
         for start, end in pairwise([*starts, len(value)]):
             self.unless.append(qualifier(note.cut(start, end), heading))
 
+    def add_case(self, proviso: Text, heading: tuple[str, ...]) -> None:
+        """Sentences that each give a case, such as one for each product line, are one qualifier: any may hold."""
+        count = len(self.only_if)
+        self.narrow(proviso, heading)
+        if 0 < count < len(self.only_if):
+            cases = join(Text(each.excerpt.text, each.excerpt.boxes) for each in self.only_if[-2:])
+            self.only_if[-2:] = [criterion(cases, heading)]
+
 
 class ListingReader:
     """Reads the entries of one document. `usual` is what it says of a code when nothing nearer does."""
@@ -94,6 +103,7 @@ class ListingReader:
         for note in self._notes(entry):
             said, is_narrow = next(rulings(note.value), None), _is_narrow(note.value)
             if said is None:
+                row.first = row.first or added_on(note.value)
                 row.narrow(note, heading)
             elif said.ruling == "removed":
                 day = date_in(note.value[said.end :]) or date_in(note.value)
@@ -109,6 +119,9 @@ class ListingReader:
                     row.ruling = said.ruling
                 row.first = row.first or (effective_in(note.value) if said.ruling == row.ruling else None)
                 row.narrow(note, heading)
+        for proviso in entry.provisos if self._role != "policy" else ():
+            if ruling_of(proviso.value) in (None, row.ruling) or _is_narrow(proviso.value):
+                row.add_case(proviso, heading)
         if row.ruling == around and not (self._role == "policy" and row.only_if):
             row.only_if, row.unless = [*row.only_if, *inherited.only_if], [*row.unless, *inherited.unless]
         yield from self._listing(entry, row, heading)
@@ -171,6 +184,8 @@ def _is_narrow(value: str) -> bool:
         return False
     value = value[: found.start()] if (found := DIRECTIONS.search(value)) else value
     if CONDITION.search(_NO_CONDITION.sub("", value)) or any(len(span.first) > 3 for span in diagnoses_in(value)):
+        return True
+    if THRESHOLD.search(value):
         return True
     if said is None:
         return False

@@ -10,6 +10,7 @@ from covertrace.models.documents.blocks import Block, Row, Source, unmarked
 from covertrace.models.documents.conventions import DOTS, FINISHED, SENTENCE, bare
 from covertrace.models.documents.structure.paragraphs import mended
 from covertrace.models.documents.text import Text, join
+from covertrace.models.payer.read.boxes import unboxed
 from covertrace.models.payer.read.codes import has_code
 from covertrace.models.payer.read.wording import BACKGROUND, CODE_SYSTEM, HISTORY, POINTS_ON, Ruling, ruling_of
 
@@ -19,10 +20,14 @@ Prominence = tuple[float, bool]
 
 
 class Place(Struct, frozen=True):
-    """Where something stands: under which headings, outermost first, and after which sentence that rules on it."""
+    """Where something stands: under which headings, outermost first, and after which sentence that rules on it.
+
+    A row that gives its own `diagnoses` is a place to itself.
+    """
 
     titles: tuple[Text, ...] = ()
     lead: Text | None = None
+    diagnoses: Text | None = None
 
     @property
     def heading(self) -> tuple[str, ...]:
@@ -48,9 +53,11 @@ class Place(Struct, frozen=True):
 Placed = tuple[Place, Block | Row]
 
 
-def outline(source: Source) -> list[Placed]:
+def outline(source: Source, *, is_policy: bool) -> list[Placed]:
     """Every paragraph and row but the headings."""
-    flow = _tidied(source)
+    flow = _tidied(replace(source, flow=unboxed(source.flow, is_policy=is_policy)))
+    labels = Counter(part.value for part in flow if isinstance(part, Block) and CODE_SYSTEM.fullmatch(part.value))
+    ruling: list[Block] = []  # The paragraphs that rule on something, since the last table or heading.
     placed: list[Placed] = []
     open_titles: list[tuple[Prominence, Text]] = []
     place = Place()
@@ -61,7 +68,7 @@ def outline(source: Source) -> list[Placed]:
                 *(each for each in open_titles if _encloses(*each, prominence, part)),
                 (prominence, part.text),
             ]
-            place = Place(tuple(text for _, text in open_titles))
+            place, ruling = Place(tuple(text for _, text in open_titles)), []
             continue
         if isinstance(part, Block) and CODE_SYSTEM.fullmatch(part.value) and _is_larger(part, after):
             # A heading such as "Codes" ends the sections beside it, and is too general to open one.
@@ -73,6 +80,13 @@ def outline(source: Source) -> list[Placed]:
             place = Place(place.titles)
         if isinstance(part, Block) and (lead := _lead(part, after)):
             place = Place(place.titles, lead)
+        if isinstance(part, Row) or has_code(part.value):
+            ruling = []
+        elif ruling_of(part.value):
+            ruling.append(part)
+        elif is_policy and labels[part.value] > 1 and len(ruling) == 1 and not _is_larger(part, after):
+            # Each statement has its codes beneath it.
+            place = place if place.lead and place.lead.value in ruling[0].value else Place(place.titles, ruling[0].text)
         placed.append((place, part))
     return placed
 
@@ -87,6 +101,8 @@ def _is_in_list(block: Block, before: Block | Row | None, place: Place) -> bool:
     """Whether words belong to the list that a lead-in has opened, however bold they are."""
     if block.rank or not (place.lead and isinstance(before, Block) and (before.marker or before.value[-1] == ":")):
         return False
+    if block.size > before.size + 2:
+        return False
     return block.indent > before.indent + 4 or (bool(block.marker) and block.indent > before.indent - 4)
 
 
@@ -100,7 +116,7 @@ def _is_title(block: Block, after: Block | Row | None, before: Block | Row | Non
         or value.lower().endswith("contents")
     ):
         return False
-    if block.text.words > _LONGEST_TITLE or value.endswith((".", ";", ",", " or", " and")):
+    if block.text.words > _LONGEST_TITLE or " = " in value or value.endswith((".", ";", ",", " or", " and")):
         return False
     if value.endswith(":") and (SENTENCE.search(value) or (ruling_of(value) and value.count(" ") > 3)):
         return False
@@ -126,9 +142,10 @@ def _rules(part: Block | Row | None) -> bool:
 
 def _lead(block: Block, after: Block | Row | None) -> Text | None:
     """The sentence of a paragraph that rules on what follows it, and not on codes of its own."""
-    if not ruling_of(block.value) or has_code(block.value) or block.value[0] in "*†‡(":
+    if not ruling_of(block.value) or has_code(block.value) or block.value[0] in "*†‡(" or " = " in block.value:
         return None
-    if block.text.words < 8 and not block.marker and isinstance(after, Row):
+    is_caption = block.text.words < 8 or (block.text.words < _LONGEST_TITLE and CODE_SYSTEM.match(block.value))
+    if is_caption and not block.marker and isinstance(after, Row):
         return block.text
     sentences = reversed(block.text.sentences())
     return next((each for each in sentences if ruling_of(each.value) and POINTS_ON.search(each.value)), None)
@@ -170,7 +187,7 @@ def _without_furniture(source: Source) -> Iterator[Block | Row]:
     """A header or footer that is too long to have been stripped would cut a list of criteria at each page."""
     seen = Counter(part.value for part in (*source.flow, *source.margins) if isinstance(part, Block) and _at_edge(part))
     running = "\n".join(value for value, count in seen.items() if count >= _FEWEST_REPEATS)
-    for part in map(_unboxed, source.flow):
+    for part in source.flow:
         if isinstance(part, Row) or has_code(part.value):
             yield part
         elif not DOTS.search(part.value):
@@ -183,13 +200,3 @@ def _without_furniture(source: Source) -> Iterator[Block | Row]:
 def _at_edge(block: Block) -> bool:
     box = block.text.boxes[0]
     return bool(box.bottom) and not 0.15 < box.top < 0.8
-
-
-def _unboxed(part: Block | Row) -> Block | Row:
-    """A row that is one wide cell of words is a heading inside its table."""
-    if isinstance(part, Row):
-        filled = [cell for cell in part.cells if cell.blocks]
-        width = part.cells[-1].right - part.cells[0].left
-        if len(filled) == 1 and filled[0] is part.cells[0] and filled[0].right - filled[0].left > 0.6 * width:
-            return replace(filled[0].blocks[0], text=filled[0].text, bold=len(filled[0].value))
-    return part

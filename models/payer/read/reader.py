@@ -38,7 +38,7 @@ def read_payer_document(path: Path, role: Role) -> PayerDocument:
         source = _source(path.name, data)
         opening = [block for block in blocks_of(source.flow[:_OPENING_PARTS]) if block.page == 1]
         legends = Footnotes.take_from(replace(source))
-        placed = outline(source)
+        placed = outline(source, is_policy=role == "policy")
         found = entries(placed, source)
         stated = statements(placed) if role == "policy" else []
         reader, sections = ListingReader(role, _usual(role, stated, placed), legends.explain), sections_of(found)

@@ -10,21 +10,27 @@ AUTHORIZATION = (
     r"(?:(?:prior |pre-?)?(?:authorization|authorisation|auth|certification|cert|approval|notification)|(?-i:PA))\b"
 )
 _BE = r"(?:is |are |will be |be )?"
+_SUPPORTS = r"supports? (?:medical necessity|coverage)"
 _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier here is meant.
-    "removed": r"(?:removed|deleted|retired|terminated|termed|discontinued|inactive|expired|removals|deletions)\b"
+    "removed": r"(?:removed?|deleted?|retired?|terminated?|termed|discontinued?|inactive|expired|removals|deletions)\b"
     r"(?=\W*$|\W+(?:\d|effective|eff\b|as of|on "
     r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))",
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
     "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
     rf"(?:be )?(?:required|needed)|(?:not|no longer|n't) (?:requires?|requiring|needs?) {AUTHORIZATION}|not required)",
-    "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:required|needed)|(?:requires?|requiring|needs?) {AUTHORIZATION})",
+    "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:required|needed)|(?:requires?|requiring|needs?) {AUTHORIZATION}"
+    rf"|covered (?:only )?with {AUTHORIZATION}\W*$)",
     "review": r"(?:(?:may be|potentially|possibly) (?:considered )?(?:cosmetic|investigational|experimental)"
+    r"|(?:(?<!not )subject to|(?<!not )requires?|submit for) (?:medical |clinical |necessity |individual )*review"
     r"|(?:not|no longer) (?:considered )?(?:investigational|experimental))",
     "not_covered": r"(?:(?:not|never|no longer) ?(?:be |a |considered )*(?:medically necessary|cover(?:ed)?\b|eligible"
-    r"|payable|proven|separately \w+)|non-? ?covered|investigational|experimental|unproven|excluded|e/i/u|(?-i:EIU)"
+    r"|(?:medically )?reasonable and necessary|(?:covered )?benefit\b|payable|reimburs\w+|proven|separately \w+)"
+    r"|non-? ?covered|investigational|investigative|experimental|unproven|excluded|e/i/u|(?-i:EIU)|^(?:n/?c|e[/&]i)$"
+    rf"|(?:do(?:es)? )?not {_SUPPORTS}"
     r"|considered (?:cosmetic|integral)|(?:do(?:es)? )?not meet (?:\w+ ){0,3}criteria for coverage|^cosmetic\W*$)",
     "covered": r"(?:medically (?:necessary|appropriate)|covered\b|cover (?=when|if|for)|(?<=we )cover\b|payable\b|"
-    r"eligible (?:for cov|under)"
+    rf"eligible (?:for cov|under)|reasonable and necessary|{_SUPPORTS}|will (?:authorize|approve)\b"
+    r"|(?:(?<=\bis )|(?<=\bare ))indicated (?=for|when|if)|(?<=may be )(?:authorized|approved) (?=for|when|if)"
     r"|meets? the definition of medical necessity|considered reconstructive)",
 }
 _EITHER_WAY = r"covered (?:or|and) (?:non-?|not )covered"
@@ -34,6 +40,9 @@ _RULING = re.compile(
 
 POINTS_ON = re.compile(r"\b(?:following|below|these (?:\w+ )?(?:codes|services|procedures))\b|:$", re.I)
 CONDITION = re.compile(r"\b(?:when|if|only|solely|provided that)\b", re.I)
+THRESHOLD = re.compile(
+    r"\b(?:after|over|above|beyond|more than|exceed\w*) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
+)
 EXCEPTION = re.compile(r"\b(?:except|unless|exception)\b", re.I)
 DIRECTIONS = re.compile(r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|\d{3}-\d{4}", re.I)
 CODE_SYSTEM = re.compile(
@@ -42,7 +51,8 @@ CODE_SYSTEM = re.compile(
 )
 HISTORY = re.compile(
     r"\b(?:history|change ?log|revision (?:information|log|summary|details)|(?:summary of|list|policy|recent) changes"
-    r"|references|bibliography|sources of information)\b(?! of)|^(?:revisions?|changes|updates)$",
+    r"|references|bibliography|sources of information)\b(?! of)|^(?:revisions?|changes|updates|what.s new)$"
+    r"|^(?:reviews?|updates?)\W+(?:and )?revisions",
     re.I,
 )
 BACKGROUND = re.compile(

@@ -1,0 +1,231 @@
+"""Invented lists in the layouts that payers use, each in every format.
+
+A code is `needed` (authorization), `waived`, or `out` (not covered); a question mark says that it is so in some cases.
+"""
+
+from datetime import date
+from functools import partial
+
+import pytest
+
+from benchmarks.payer import is_firm
+from covertrace.models.documents.versions import version_on
+from covertrace.models.payer.apply.shelf import Indexed
+from tests.payer.writers import WRITERS, table
+
+NAMES = {"needs_authorization": "needed", "needs_no_authorization": "waived", "not_covered": "out"}
+LISTS = {
+    "categories": (
+        "auth_list",
+        [
+            "# Prior authorization requirements",
+            table("""
+Procedures and services | Additional information | CPT or HCPCS codes and how to obtain prior authorization
+Joint replacement | Prior authorization required | 23470 23472 24360¶27130 27447
+Breast reconstruction | Prior authorization required | 19316 19318¶Prior authorization is not required for these \
+diagnosis codes:¶C50.011 C50.012 Z85.3
+Equipment | Prior authorization required only for a purchase over $1,000 | E0194 E0265
+Sleep studies | Prior authorization is not required in the home | 95807 95810
+Transplants | Prior authorization required | For a case manager, call 888-555-0146.¶32851 33945
+"""),
+        ],
+        "23470 27447 33945=needed; 19318 E0194 95810=needed?; C5001=",
+    ),
+    "matrix": (
+        "auth_list",
+        [
+            "Prior authorization code matrix",
+            "Key: Y = authorization required; N = no authorization required; NC = not covered",
+            table("""
+Code | Short description | Service category | PA required? | Vendor PA required? | Code notes
+27447 | Knee replacement | Surgery | Y | |
+70553 | Brain MRI | Imaging | N | Y |
+97110 | Exercise | Therapy | Y | | PA required after 12 visits a year
+99213 | Office visit | Visits | N | N |
+S9090 | Traction table | Therapy | NC | |
+J0585 | Toxin injection | Drugs | Y | | No PA required with a cancer diagnosis
+95810 | Sleep study | Sleep | Y* | |
+E0601 | CPAP | Equipment | Conditional | |
+"""),
+            "* Only for members age 21 and older.",
+        ],
+        "27447 70553=needed; 97110 J0585 95810 E0601=needed?; 99213=waived; S9090=out",
+    ),
+    "updates": (
+        "auth_list",
+        [
+            "# Outpatient procedure code list",
+            table("""
+Service category | Code | Code description | Managed by | Updates
+Imaging | 70450 | Head CT | Vendor |
+Imaging | 70460 | Head CT with dye | Vendor | Add effective 01/01/2025
+Imaging | 70470 | Head CT both ways | Vendor | Retire effective 04/01/2025
+Surgery | 22551 | Neck fusion | Plan | Remove effective 7/1/25
+Surgery | 22552 | Neck fusion, more | Plan | Add effective 01/01/2031
+Surgery | 22554 | Neck fusion, other | Plan | Code deleted 12/31/2024; use 22551
+Surgery | 22556 | Chest fusion | Plan | No longer requires prior authorization as of 1/1/2025
+"""),
+        ],
+        "70450 70460=needed; 70470 22551 22552 22554=; 22556=waived",
+    ),
+    "groups": (
+        "exclusion_list",
+        [
+            "# Procedure code review list",
+            table("""
+Procedure code | Code description | Code group and description | Effective date | Ending date
+0232T | Plasma injection | EIU: The plan does not pay. Not subject to pre-service review. | 12/1/2020 | 12/31/2999
+15823 | Eyelid lift | MP Criteria: Reviewed against medical policy criteria. Submit for review. | 1/1/2013 | 12/31/2999
+A9282 | Wig | Non Covered: Not a benefit. | 1/1/2013 | 12/31/2999
+S2080 | Palate laser | EIU: The plan does not pay. | 1/1/2013 | 6/30/2024
+17999 | Skin, unlisted | Unlisted: May be subject to review. | 1/1/2013 | 12/31/2999
+"""),
+        ],
+        "0232T A9282=out; 15823 S2080 17999=",
+    ),
+    "status": (
+        "exclusion_list",
+        [
+            table("""
+HCPCS | Mod | Description | Coverage status | Term date
+E0218 | | Cooling pad | Non-covered |
+E0601 | | CPAP | Covered |
+E0935 | NU | Motion machine | Non-covered |
+S9090 | | Traction table | E/I |
+15780 | | Skin planing | Cosmetic |
+27447 | | Knee replacement | Requires PA |
+A4570 | | Splint | NC |
+A4580 | | Cast supplies | Not covered | 20240630
+97014 | | Stimulation | Covered with criteria |
+"""),
+        ],
+        "E0218 S9090 15780 A4570=out; E0935=out?; E0601 A4580 97014=; 27447=needed",
+    ),
+    "side by side": (
+        "auth_list",
+        [
+            "# Codes that require precertification",
+            table("""
+Code | Description | Code | Description
+27130 | Hip replacement | 70551 | Brain MRI
+27447 | Knee replacement | 70553 | Brain MRI with dye (only when done in a hospital)
+"""),
+            "# Codes removed from precertification",
+            table("""
+29881 | 29882 | 29883
+64483 | 64484 |
+"""),
+        ],
+        "27130 27447 70551=needed; 70553=needed?; 29881 64484=",
+    ),
+    "two standings": (
+        "auth_list",
+        [
+            "# Therapy and imaging",
+            table("""
+Service | Codes requiring authorization | Codes not requiring authorization
+Therapy | 97110, 97112, 97530 | 97161-97163
+Imaging | 70551 – 70553 | 70450
+"""),
+        ],
+        "97110 97530 70552=needed; 97162 70450=waived",
+    ),
+    "prose": (
+        "auth_list",
+        [
+            "# Services that need prior approval",
+            "Send forms to 10400 Harbor Road, Suite 21000, Dayton, Ohio 45402. Claims over $25000 are audited.",
+            "## Spine surgery",
+            "22551, 22552, 22554 and 63030",
+            "## Sleep studies",
+            "95807, 95808, 95810",
+            "Prior approval is required only when the study is done in a facility.",
+            "## Radiology",
+            "70551, 70552",
+            "Exception: when the member is in an emergency room.",
+            "## Therapy",
+            "- Speech therapy: 92507, 92508 (after the first 10 visits)",
+            "- Wheelchairs K0800 through K0899",
+            "- Allergy tests 95004 do not require prior approval",
+            "## What's new",
+            "We removed 29881 and 29882 from this list on March 1, 2025.",
+        ],
+        "22551 63030 K0823=needed; 95810 70552 92507=needed?; 95004=waived; 10400 21000 45402 25000 29881=",
+    ),
+    "products": (
+        "auth_list",
+        [
+            table("""
+CPT | Service | HMO | PPO | Medicare Advantage
+27447 | Knee replacement | Yes | Yes | Yes
+70553 | Brain MRI | Yes | No | Yes
+97110 | Exercise | No | No | No
+"""),
+        ],
+        "27447=needed; 70553=needed?; 97110=",
+    ),
+    "named tests": (
+        "exclusion_list",
+        [
+            "# Investigational tests",
+            table("""
+Test | Maker | Codes | Indication
+GutScore | Acme Labs | 81479 | All
+HeartPanel | Acme Labs | 81413, 81414 | Screening of adults without symptoms
+LiverCheck | Bolt Labs | 0002M | All indications
+SkinScan | Bolt Labs | 84999; 81599 | All
+"""),
+            "# Revision history",
+            table("""
+Date | Change
+3/1/2025 | Removed 81225
+"""),
+        ],
+        "81479 81413 84999=out?; 0002M=out; 81225=",
+    ),
+    "fee schedule": (
+        "auth_list",
+        [
+            table("""
+PROC_CD | PROC_DESC | MIN_AGE | MAX_AGE | PA_IND | MAX_FEE | BEGIN_DT | END_DT
+27447 | Knee replacement | 0 | 999 | Y | 13250 | 2020-01-01 | 9999-12-31
+99213 | Office visit | 0 | 999 | N | 75.10 | 2020-01-01 | 9999-12-31
+33945 | Heart transplant | 0 | 999 | Y | 45000 | 01-Jan-2020 | 31-Dec-2024
+V5261 | Hearing aids | 0 | 20 | Y | 1200 | 2020-01-01 | 9999-12-31
+"""),
+        ],
+        "27447=needed; 99213=waived; 33945 13250 45000=; V5261=needed?",
+    ),
+    "banded": (
+        "exclusion_list",
+        [
+            "# Non-covered codes",
+            table("""
+Code | Description
+Experimental services |
+0232T | Plasma injection
+j3570 | Apricot extract
+Covered with prior authorization |
+43644 | Gastric bypass
+Not covered for Medicaid members |
+97810 | Acupuncture
+"""),
+        ],
+        "0232T J3570=out; 43644=needed; 97810=out?",
+    ),
+}
+
+
+def said(indexed, code):
+    rows = (each for each in indexed.listings(code) if version_on([each], date(2026, 1, 1)))
+    return " ".join(sorted({NAMES[row.standing] + ("" if is_firm(indexed, row, code) else "?") for row in rows}))
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("layout", LISTS)
+def test_a_layout_reads_the_same_in_every_format(read, layout, suffix):
+    role, parts, wanted = LISTS[layout]
+    indexed = Indexed("list", read(f"list.{suffix}", partial(WRITERS[suffix], parts), role))
+    groups = (group.split("=") for group in wanted.split("; "))
+    expected = {code: standing for codes, standing in groups for code in codes.split()}
+    assert {code: said(indexed, code) for code in expected} == expected
