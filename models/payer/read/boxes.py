@@ -23,7 +23,7 @@ def unboxed(flow: Sequence[Block | Row], *, is_policy: bool) -> list[Block | Row
 
 
 def _is_band(row: Row, after: Block | Row | None) -> bool:
-    """Whether a row is words in its first cell alone, which is wide, or rules on the codes that follow in its column."""
+    """Whether a row has only its first cell, which is wide, or rules on the codes that follow in its column."""
     first, *others = row.cells
     if not first.blocks or any(cell.blocks for cell in others):
         return False
