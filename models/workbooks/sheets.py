@@ -27,9 +27,16 @@ class Unpacked(NamedTuple):
     rows: Iterator[list[object]]
 
 
+class Sheets(dict[str, Unpacked]):
+    """Each visible sheet, by its name. `hidden` names those that the user has hidden."""
+
+    def __init__(self, visible: dict[str, Unpacked], hidden: list[str]) -> None:
+        super().__init__(visible)
+        self.hidden = hidden
+
+
 @contextmanager
-def unpacked(content: bytes, head_rows: int) -> Iterator[dict[str, Unpacked]]:
-    """Each visible sheet, by its name."""
+def unpacked(content: bytes, head_rows: int) -> Iterator[Sheets]:
     memory = min(_LEAST_MEMORY + _MEMORY_PER_BYTE * _unpacked_size(content), _MOST_MEMORY)
     command = [sys.executable, "-P", str(_UNPACKER), str(memory), str(head_rows)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
@@ -37,10 +44,12 @@ def unpacked(content: bytes, head_rows: int) -> Iterator[dict[str, Unpacked]]:
         try:
             with suppress(BrokenPipeError), process.stdin:
                 process.stdin.write(content)
-            heads = _receive(process.stdout)
-            if isinstance(heads, str):
-                raise _damaged(heads)
-            yield {name: Unpacked(head, chain(head, _further(process.stdout))) for name, head in heads.items()}
+            opening = _receive(process.stdout)
+            if isinstance(opening, str):
+                raise _damaged(opening)
+            heads, hidden = opening
+            visible = {name: Unpacked(head, chain(head, _further(process.stdout))) for name, head in heads.items()}
+            yield Sheets(visible, hidden)
         finally:
             process.kill()
 

@@ -3,8 +3,8 @@
 A small file can ask the library for gigabytes, as when one long text fills many cells, and the library then aborts its
 process. So the process is this one, and not the server's.
 
-It writes pickles: each visible sheet's name and first rows, or else why there are none; then the further rows of each
-sheet, in lists, ending with an empty one.
+It writes pickles: each visible sheet's name and first rows, with the names of the hidden sheets, or else why there are
+none; then the further rows of each sheet, in lists, ending with an empty one.
 """
 
 import pickle
@@ -37,10 +37,11 @@ def main(memory: int, head_rows: int) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (memory if ceiling < 0 else min(memory, ceiling), ceiling))
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(sys.stdin.buffer.read()))
+        worksheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         sheets = {
             about.name: _rows(book.get_sheet_by_name(about.name, load_merged_cells=False))
-            for about in book.sheets_metadata
-            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+            for about in worksheets
+            if about.visible == SheetVisibleEnum.Visible
         }
         heads = {name: list(islice(rows, head_rows)) for name, rows in sheets.items()}
     except MemoryError:
@@ -48,7 +49,7 @@ def main(memory: int, head_rows: int) -> None:
     except BaseException as error:  # A Rust panic is no Exception, and its class cannot be imported.
         _send(str(error))
         return
-    _send(heads)
+    _send((heads, [about.name for about in worksheets if about.visible == SheetVisibleEnum.Hidden]))
     for rows in sheets.values():
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             _send(some)

@@ -145,7 +145,7 @@ def test_a_workbook_gives_each_visible_table():
     assert found.codes == ["27447", "99214:25"]
     assert (found.requests[0].service_date, found.requests[0].units) == (date(2026, 6, 4), 1.125)
     assert found.bad[0].startswith("sheet 'June' row 4: '#REF!'")
-    assert [notice.split(":")[0] for notice in found.notices] == ["sheet 'Notes'"]
+    assert [notice.split(":")[0] for notice in found.notices] == ["sheet 'Notes'", "sheet 'Old'"]
 
 
 def test_a_damaged_or_swollen_workbook_is_refused(monkeypatch):

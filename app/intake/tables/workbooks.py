@@ -16,6 +16,7 @@ def read_workbook(content: bytes, choices: ColumnChoices, transcript: Transcript
     """The lines of every visible sheet with a code heading or, if none has one, of those that are bare lists."""
     with unpacked(content, HEAD_ROWS) as sheets:
         yield from _read_sheets(sheets, choices, transcript)
+        yield from (Notice(f"sheet {name!r}", "it was passed over: it is hidden") for name in sheets.hidden)
 
 
 def _read_sheets(sheets: dict[str, Unpacked], choices: ColumnChoices, transcript: Transcript | None) -> Iterator[Item]:
