@@ -60,6 +60,7 @@ class Index:
         self.table = np.hstack([traits.reshape(-1, len(TRAITS)), np.zeros((self.size, len(SHAPE)), np.float32)])
         if self.entries:
             self._describe(ties)
+        self._named.clear()
 
     def column(self, name: str) -> Floats:
         return self.table[:, COLUMNS.index(name)]

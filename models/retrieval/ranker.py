@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from cachetools import LRUCache
@@ -49,11 +50,12 @@ class Ranker:
         self._vocabulary, self._settings, self._version = vocabulary, settings, version
         self._trees, self._tokens = Trees.load(model.trees), Tokens(model, vocabulary)
         self._weight = model.manifest.calibration.encoder
-        self._indexes: LRUCache[tuple[str, str], Index] = LRUCache(PLANS_HELD)
+        self._indexes: WeakValueDictionary[tuple[str, str], Index] = WeakValueDictionary()
+        self._recent: LRUCache[tuple[str, str], Index] = LRUCache(PLANS_HELD)
 
     def rank(self, plan: Plan, services: Sequence[Service]) -> list[Ranking]:
         """Each step is taken for all the services at once."""
-        index = self._index(plan)
+        index = self.index(plan)
         if not index.size:
             return [Ranking(model_version=self._version)] * len(services)
         trees, comparisons = self._trees, [Comparison(index, make_query(each, self._vocabulary)) for each in services]
@@ -75,11 +77,13 @@ class Ranker:
         confidences = trees.chances("confidence", list(map(Sides.option_table, sides, options, outlooks)))
         return [self._ranking(index, *parts) for parts in zip(main, options, confidences, outlooks, *rest, strict=True)]
 
-    def _index(self, plan: Plan) -> Index:
-        if (key := (plan.version, plan.read_by)) not in self._indexes:
+    def index(self, plan: Plan) -> Index:
+        """A plan's index, which is kept while it is in recent use or a caller holds it."""
+        if (index := self._indexes.get(key := (plan.version, plan.read_by))) is None:
             typed = current(plan, self._vocabulary, open_folder(self._settings.model))
-            self._indexes[key] = Index(typed, self._vocabulary)
-        return self._indexes[key]
+            index = self._indexes[key] = Index(typed, self._vocabulary)
+        self._recent[key] = index
+        return index
 
     def _scored(self, role: Role, services: Sequence[Service], candidates: Iterable[Candidates]) -> list[_Scored]:
         found = list(candidates)

@@ -56,6 +56,11 @@ class Retriever:
                 self._ranker = Ranker(self._vocabulary, self.model, self.settings, scorer, self.model_version)
             return self._ranker
 
+    def index(self, plan: Plan) -> object:
+        """What ranking a plan needs. A caller that goes between many plans holds it, so that it is made once."""
+        with self._lock:
+            return self.load().index(plan)
+
     def kind(self, code: str, description: str | None) -> str:
         """The kind of service, on which alone, with the plan version, a ranking depends."""
         return _name(service_of(self._vocabulary, code, description))

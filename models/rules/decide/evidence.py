@@ -70,13 +70,13 @@ class RuleIndex:
         self._of_provision: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
             self._of_provision[rule.provision_id].append(rule)
-        self._general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
+        self.general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
 
     def evidence(self, subject: Subject, ranking: Ranking) -> Evidence:
         fired = (self._rules[position] for position, _ in self._engine.fire(subject.code, subject.steps))
         nearest = [self._match(passage, _GOVERNING, subject) for passage in ranking.nearest]
         asking = filter(None, (self._match(passage, _AUTHORIZATION, subject) for passage in ranking.authorization))
-        matches = (Match(rule, subject) for rule in _distinct((*fired, *self._general)))
+        matches = (Match(rule, subject) for rule in _distinct((*fired, *self.general)))
         return Evidence(subject, ranking, nearest, list(asking), list(filter(_can_decide, matches)), self._provisions)
 
     def _match(self, passage: Passage, effects: Sequence[Effect], subject: Subject) -> Match | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import islice
 
 from msgspec.structs import replace
@@ -17,7 +16,6 @@ from covertrace.schemas.plans import Note, Plan, Provision
 from covertrace.schemas.requests import Passage
 from covertrace.schemas.rules import Rule
 
-_REMEMBERED = 256
 _WORD = re.compile(r"\S+")
 
 
@@ -27,7 +25,6 @@ class Citer:
     def __init__(self, plan: Plan, vocabulary: Vocabulary) -> None:
         self.provisions = {provision.id: provision for provision in plan.provisions}
         self._vocabulary = vocabulary
-        self._focused = lru_cache(_REMEMBERED)(self._focus)
 
     def rule(self, rule: Rule) -> Citation:
         """The words that a rule came from."""
@@ -36,16 +33,12 @@ class Citer:
 
     def match(self, match: Match) -> Citation:
         """The words that a rule came from, with those that name the service picked out."""
+        citation = self.rule(match.rule)
         if match.condition and match.condition.codes:
-            citation = self.rule(match.rule)
             listed = (code for code in (match.subject.code, match.condition.codes.first) if code in citation.text)
             return replace(citation, focus=next(listed, ""))
         nearer = (name for name, steps in match.subject.profile.true.items() if steps < match.steps)
-        return self._focused(match.rule, (*nearer, match.attribute))
-
-    def _focus(self, rule: Rule, attributes: tuple[str, ...]) -> Citation:
-        citation = self.rule(rule)
-        return replace(citation, focus=naming(citation, attributes, self._vocabulary))
+        return replace(citation, focus=naming(citation, (*nearer, match.attribute), self._vocabulary))
 
     def conditions(self, rule: Rule) -> tuple[Citation, ...]:
         """The cells beside a rule's provision that qualify it."""

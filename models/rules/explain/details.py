@@ -44,11 +44,15 @@ class Costs:
         network = evidence.subject.network or "in_network"
         benefits = (match for match in (*verdict.matches, *evidence.ranked("cover")) if match.covers)
         provisions = [evidence.provisions[m.rule.provision_id] for m in benefits if m.fits_setting is not False]
-        sections = (self._sections.get(each.heading, ()) for each in provisions if each.heading)
-        for provision in (*provisions, *(each for section in sections if len(section) <= _MOST for each in section)):
+        for provision in (*provisions, *(other for each in provisions for other in self.beside(each))):
             if found := distinct(_cost_words(provision, network)):
                 return found[:_MOST]
         return ()
+
+    def beside(self, provision: Provision) -> Sequence[Provision]:
+        """Its section, if that is short enough for a cost in it to be this provision's."""
+        section = self._sections.get(provision.heading, ()) if provision.heading else ()
+        return section if len(section) <= _MOST else ()
 
 
 def _cost_words(provision: Provision, network: Network) -> Iterator[Citation]:

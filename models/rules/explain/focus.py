@@ -1,6 +1,7 @@
 """Finding, within a quotation, the few words that name the service."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from covertrace.models.attributes.vocabulary import Mention, Vocabulary
 from covertrace.schemas.answers import Citation
@@ -8,7 +9,8 @@ from covertrace.schemas.answers import Citation
 _LONGEST_NAME = 80
 
 
-def naming(citation: Citation, attributes: Sequence[str], vocabulary: Vocabulary) -> str:
+@lru_cache(8192)
+def naming(citation: Citation, attributes: tuple[str, ...], vocabulary: Vocabulary) -> str:
     """The words for the first of some attributes that a quotation names, from its body rather than its title."""
     text, mentions = citation.text, vocabulary.mentions(citation.text)
     title = citation.heading[-1] if citation.heading else ""
