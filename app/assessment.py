@@ -32,7 +32,7 @@ from covertrace.streams.validation import checked
 Line = Request | Mapping[str, object] | str
 """A request; or a line's fields, with the values that a file may have; or just a code."""
 
-_BATCH, _REMEMBERED = 1024, 1 << 15
+_BATCH = 1024
 
 
 class OpenPlan:
@@ -41,7 +41,7 @@ class OpenPlan:
     def __init__(self, plan: Plan, *, builder: str = "local", engine: str = "compiled", shelf: Shelf = EMPTY) -> None:
         vocabulary = load_vocabulary()
         self.plan, self.rule_set = plan, build_rules(plan, vocabulary, builder)
-        self._assessor = Assessor(plan, self.rule_set, vocabulary, engine, remembered=_REMEMBERED)
+        self._assessor = Assessor(plan, self.rule_set, vocabulary, engine)
         self._retriever = Retriever(vocabulary)
         self._shelf = shelf
         self.versions = Versions(

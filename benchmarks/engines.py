@@ -14,6 +14,7 @@ from covertrace.models.clauses.reader import read_plan
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.assessor import Assessor
 from covertrace.models.rules.decide.engine import load_engine
+from covertrace.models.rules.decide.sharing import Findings
 from covertrace.schemas.requests import Request
 
 SECONDS = 3
@@ -40,7 +41,8 @@ def main(path):
     requests = list(zip((Request(request_id="", plan_id="", code=code) for code in codes), rankings, strict=True))
     print("| Engine | Rule matching, codes/s | Whole findings, codes/s |\n|---|--:|--:|")
     for name in ("compiled", "experta"):
-        engine, assessor = load_engine(name, rule_set.rules), Assessor(plan, rule_set, vocabulary, name, remembered=0)
+        engine = load_engine(name, rule_set.rules)
+        assessor = Assessor(plan, rule_set, vocabulary, name, findings=Findings(0))
         print(f"| {name} | {rate(engine.fire, subjects):,.0f} | {rate(assessor.assess, requests):,.0f} |")
 
 

@@ -45,7 +45,7 @@ class Settings(Variables):
     rules_wait_seconds: PositiveFloat = 900
     gap_seconds: PositiveFloat = 300
     drain_seconds: PositiveFloat = 25
-    plans_in_memory: PositiveInt = 40
+    plans_in_memory: PositiveInt = 50
     cache_megabytes: PositiveInt = 256
 
     metrics_host: str = "127.0.0.1"

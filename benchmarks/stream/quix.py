@@ -41,7 +41,7 @@ def scorer(client, vocabulary):
     retriever = Retriever(vocabulary)
     rankings = Rankings(client, made_by=(retriever.model_version, vocabulary.version))
     rankings.catch_up()
-    ranker = Ranker(retriever, client.catalog, rankings)
+    ranker = Ranker(retriever, client, rankings, vocabulary)
     decoded = cache(lambda scored: codec.read_whole(scored, Scored))
 
     def rank(entry, request):

@@ -1,10 +1,5 @@
 """A request and its ranking in, a finding out."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
-
-from cachetools import LRUCache
-
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.payer.apply.shelf import EMPTY, Shelf
 from covertrace.models.payer.apply.step import PayerStep
@@ -12,7 +7,7 @@ from covertrace.models.rules.decide.authorization import authorization
 from covertrace.models.rules.decide.circumstances import out_of_network
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
 from covertrace.models.rules.decide.precedence import decide
-from covertrace.models.rules.decide.sharing import Tested, of_the_service
+from covertrace.models.rules.decide.sharing import Findings, Fingerprints, of_the_service
 from covertrace.models.rules.decide.subject import Subject
 from covertrace.models.rules.explain import details, summary
 from covertrace.models.rules.explain.citations import Citer, cite_passage, distinct
@@ -24,22 +19,20 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Ranking, Request
 from covertrace.schemas.rules import RuleSet
 
-_NEAREST, _MOST_VARIANTS = 3, 64
-
-
-class _Known(NamedTuple):
-    """The rules that bear on one code, and its finding under each set of circumstances that they tell apart."""
-
-    evidence: Evidence
-    tested: Tested
-    findings: dict[Hashable, Finding]
+_NEAREST, _MOST_VARIANTS, _REMEMBERED = 3, 64, 8192
 
 
 class Assessor:
-    """Applies one rule set to requests, and keeps the findings of the `remembered` most recent codes."""
+    """Applies one rule set to requests. Plans from one template share findings if their assessors share `findings`."""
 
     def __init__(
-        self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, engine: str = "compiled", *, remembered: int = 1024
+        self,
+        plan: Plan,
+        rule_set: RuleSet,
+        vocabulary: Vocabulary,
+        engine: str = "compiled",
+        *,
+        findings: Findings | None = None,
     ) -> None:
         self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), details.Costs(plan)
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
@@ -49,7 +42,8 @@ class Assessor:
             vocabulary,
             {r.reach.code for r in reviewed_in(rule_set).rules if r.indication and not r.lapsed and r.reach.code},
         )
-        self._known: LRUCache[Hashable, _Known] = LRUCache(max(1, remembered))
+        self._findings = findings or Findings(_REMEMBERED)
+        self._fingerprints = Fingerprints(plan.provisions, rule_set.rules, self._rules.general, self._costs.beside)
 
     def assess(self, request: Request, ranking: Ranking, shelf: Shelf = EMPTY) -> Finding:
         """The indication for one request, with its reasons. Requests that no rule tells apart share one finding."""
@@ -61,25 +55,27 @@ class Assessor:
         given = {f"is_{name}": holds for name, holds in request.facts.items()}
         service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
         is_blank = not profile.true or (profile.unlisted and not request.description)
+        attributes = (*profile.true, *profile.unknown, *given, *(name for name, _ in service[0]))
         key = (
-            request.code,
-            tuple(profile.true),
-            tuple(profile.unknown),
+            is_blank and request.code,
+            tuple(profile.true.items()),
+            tuple(profile.unknown.items()),
             profile.contradiction,
-            is_blank,
             service,
             ranking,
+            self._fingerprints.of(request.code, attributes, ranking),
         )
-        if (known := self._known.get(key)) is None:
-            evidence = self._rules.evidence(Subject(profile, vocabulary, dict(sorted(service[0])), given), ranking)
-            known = self._known[key] = _Known(evidence, Tested.by(evidence), {})
+        if (known := self._findings.get(key)) is None:
+            subject = Subject(profile, vocabulary, dict(sorted(service[0])), given)
+            known = self._findings.add(key, self._rules.evidence(subject, ranking))
         circumstances = known.tested.among(implied), known.tested.youngest_like(request.age), request.network
         if (finding := known.findings.get(circumstances)) is None:
             if len(known.findings) >= _MOST_VARIANTS:
                 known.findings.clear()
             facts, age, network = circumstances
             subject = Subject(profile, vocabulary, dict(sorted(service[0] | facts)), given, age, network)
-            finding = known.findings[circumstances] = self._find(known.evidence.to(subject), is_blank)
+            evidence = known.evidence.to(subject)._replace(provisions=self._citer.provisions)
+            finding = known.findings[circumstances] = self._find(evidence, is_blank)
         return finding
 
     def _find(self, evidence: Evidence, is_blank: bool) -> Finding:

@@ -45,12 +45,13 @@ def in_lanes(client: Client, stages: Mapping[Topic, Stage], stop: threading.Even
 
 def scorer(client: Client, stop: threading.Event, retriever: Ranks | None = None) -> Parts:
     from covertrace.models.retrieval.retriever import Retriever
+    from covertrace.models.retrieval.settings import Settings
 
     vocabulary = load_vocabulary()
-    retriever = retriever or Retriever(vocabulary)
+    retriever = retriever or Retriever(vocabulary, Settings(memory_cache=1))  # Rankings is our cache.
     rankings = Rankings(client, made_by=(retriever.model_version, vocabulary.version))
     rankings.catch_up()
-    ranker = Ranker(retriever, client.catalog, rankings)
+    ranker = Ranker(retriever, client, rankings, vocabulary)
     agent = Scorer(client, retriever, ranker, rankings)
     lanes = in_lanes(client, agent.stages, stop)
     warming = Warming(client, retriever, ranker, rankings, lambda: lanes[Topic.scorer_backlog].owned, stop)

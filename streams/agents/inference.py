@@ -22,7 +22,7 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Passages, Request, Waiting
 from covertrace.streams import metrics
-from covertrace.streams.agents.answering import Answering, Scored, ending_of
+from covertrace.streams.agents.answering import Answering, Scored
 from covertrace.streams.catalog.index import Status
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
@@ -126,8 +126,7 @@ class Inference:
             )
             hint = self._catalog.hint_at(request.plan_id) if reason == "unknown_plan" else ""
             finding = Finding(indication="escalated", reason=reason, summary=_SUMMARIES[reason] + hint)
-            ending = ending_of(codec.body(Versions(plan=given.plan_version)), finding)
-            return [self._answering.send(request, body, ending)]
+            return [self._answering.send(request, body, Versions(plan=given.plan_version), finding)]
         passages = Passages(request=request, plan_version=given.plan_version, ranking=given.ranking)
         return [self._wire.output(Waiting(passages=passages, since=since, tried_at=now))]
 

@@ -2,19 +2,25 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
+from functools import partial
 from itertools import islice
 from typing import Protocol
 
+from msgspec.structs import replace
+
+from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.clauses.retyping import current
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Ranked, Ranking
 from covertrace.streams import metrics
+from covertrace.streams.agents.in_memory import InMemory, Share
 from covertrace.streams.agents.rankings import Rankings
-from covertrace.streams.catalog.catalog import Catalog
+from covertrace.streams.client import Client
 
 Query = tuple[str, str | None]
 
@@ -30,6 +36,7 @@ class Ranks(Protocol):
     @property
     def pairs_scored(self) -> int: ...
     def load(self) -> object: ...
+    def index(self, plan: Plan) -> object: ...
     def kind(self, code: str, description: str | None) -> str: ...
     def reads_wording(self, code: str, description: str | None) -> bool: ...
     def kinds(self) -> Sequence[Query]: ...
@@ -50,8 +57,10 @@ _MADE = {need: metrics.rankings.labels(need.name) for need in Need}
 class Ranker:
     """Threads take turns at the model, so an urgent request waits for one turn at most."""
 
-    def __init__(self, retriever: Ranks, catalog: Catalog, rankings: Rankings) -> None:
-        self._retriever, self._catalog, self._rankings = retriever, catalog, rankings
+    def __init__(self, retriever: Ranks, client: Client, rankings: Rankings, vocabulary: Vocabulary) -> None:
+        self._retriever, self._catalog, self._rankings = retriever, client.catalog, rankings
+        self._vocabulary = vocabulary
+        self._plans: InMemory[tuple[Plan, object]] = InMemory(client.settings.plans_in_memory)
         self._changed = threading.Condition()
         self._waiting: list[Need] = []
         self._busy = False
@@ -62,13 +71,13 @@ class Ranker:
         A kind that the retriever chokes on is left without a ranking, and costs only itself. A failure of the model,
         such as a lack of memory, is no fault of a request, and stops the agent.
         """
-        plan = self._catalog.plan(entry.plan_id, entry.version)
         few = dict(islice(wanted.items(), KINDS_IN_A_TURN))
         with self._turn(need):
             try:
                 self._retriever.load()
             except InputError as error:
                 raise RuntimeError("the model cannot be loaded") from error
+            plan, _ = self._plans.load(entry.version, partial(self._indexed, entry))
             made = self._ranked(plan, {kind: few[kind] for kind in few if not self._rankings.has(plan.version, kind)})
             _MADE[need].inc(len(made))
             shared = []
@@ -78,6 +87,15 @@ class Ranker:
                 else:
                     shared.append(self._rankings.add(plan.version, kind, ranking))
             return shared
+
+    def _indexed(self, entry: PlanVersion, share: Share) -> tuple[Plan, object]:
+        """A plan and its index, which the retriever uses for as long as we hold it."""
+        plan = self._catalog.plan(entry.plan_id, entry.version)
+        with suppress(*_DATA_ERRORS):  # Each of its kinds will meet the same.
+            plan = current(plan, self._vocabulary)
+            plan = replace(plan, provisions=share(plan.provisions))
+            return plan, self._retriever.index(plan)
+        return plan, None
 
     def _ranked(self, plan: Plan, queries: dict[str, Query]) -> dict[str, Ranking]:
         try:

@@ -58,10 +58,13 @@ class OverlapRetriever:
         self._kinds = list(kinds)
         self.seconds, self.gate = seconds, None
         self.pairs_scored = 0
-        self.asked = []
+        self.asked, self.indexed = [], []
 
     def load(self):
         return self
+
+    def index(self, plan):
+        self.indexed.append(plan.plan_id)
 
     def kind(self, code, description):
         return code + description if self.reads_wording(code, description) else code

@@ -3,7 +3,7 @@
 import random
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.streams.agents import assessors as module
+from covertrace.streams.agents import in_memory as module
 from covertrace.streams.agents.assessors import Assessors
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client

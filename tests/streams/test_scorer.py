@@ -87,3 +87,12 @@ def test_an_urgent_request_is_answered_while_the_usual_topics_stand_still(client
 
 def test_asking_urgently_gives_what_came_in_time(client):
     assert client.ask_urgently([make_request()], 0.2) == {}
+
+
+def test_going_between_many_plans_indexes_each_once(client, agents):
+    names = [f"plan{number}" for number in range(30)]
+    for name in names:
+        client.add_plan(make_plan(name, filler=[name]))
+    for wording in ("hearing aid", "acupuncture mat"):
+        list(client.ask([make_request(name, name, code="E1399", description=wording) for name in names], 60))
+    assert (len(agents.asked), sorted(agents.indexed)) == (60, sorted(names))

@@ -1,11 +1,22 @@
-"""What in a request can change its finding, so that requests which differ only otherwise can share one."""
+"""What in a request or a plan can change a finding, so that those which differ only otherwise can share one."""
 
-from collections.abc import Mapping
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import msgspec
+from cachetools import LRUCache
+
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
+from covertrace.models.rules.decide.engine import CompiledEngine
 from covertrace.models.rules.decide.evidence import Evidence
 from covertrace.models.rules.decide.subject import ADULT, CHILD, EMERGENCY, SETTINGS
+from covertrace.schemas.answers import Finding
+from covertrace.schemas.plans import Provision
+from covertrace.schemas.requests import Ranking
+from covertrace.schemas.rules import Rule
 
 Facts = frozenset[tuple[str, bool]]
 
@@ -44,3 +55,68 @@ class Tested(NamedTuple):
         if age is None or len(self.ages) == 1:
             return None
         return max((first for first in self.ages if first <= age), default=age)
+
+
+class Fingerprints:
+    """Tells whether two plans are the same in all that a finding can read of them.
+
+    That is the rules that fire, the provisions that are ranked, and the `general` rules, which hold for every service.
+    A provision's fingerprint takes in its rules, and the provisions `beside` it that may give its cost.
+    """
+
+    def __init__(
+        self,
+        provisions: Iterable[Provision],
+        rules: Sequence[Rule],
+        general: Sequence[Rule],
+        beside: Callable[[Provision], Sequence[Provision]],
+    ) -> None:
+        parts: defaultdict[str, list[object]] = defaultdict(list)
+        for provision in provisions:
+            parts[provision.id] += provision, beside(provision)
+        for rule in rules:
+            parts[rule.provision_id].append(rule)
+        self._provisions = {name: _fingerprint(own) for name, own in parts.items()}
+        self._rules = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
+        self._general = _fingerprint([(rule, self._provisions[rule.provision_id]) for rule in general])
+        self._listing = {at for at, rule in enumerate(rules) if any(each.codes for each in rule.when)}
+        self._engine = CompiledEngine(rules)
+
+    def of(self, code: str, attributes: Collection[str], ranking: Ranking) -> Hashable:
+        """Codes with the same attributes get the same, unless a rule that lists codes fires."""
+        fired = [position for position, _ in self._engine.fire(code, attributes)]
+        ranked = (*ranking.nearest, *ranking.authorization, *ranking.limits, *ranking.criteria)
+        parts = [self._rules[position] for position in fired]
+        parts += [self._provisions.get(passage.provision_id, b"") for passage in ranked]
+        return b"".join(parts), self._general, None if self._listing.isdisjoint(fired) else code
+
+
+def _fingerprint(content: object) -> bytes:
+    return hashlib.sha256(msgspec.msgpack.encode(content)).digest()[:12]
+
+
+class Known(NamedTuple):
+    """The rules that bear on one service, and its finding under each set of circumstances that they tell apart."""
+
+    evidence: Evidence
+    tested: Tested
+    findings: dict[Hashable, Finding]
+
+
+class Findings:
+    """What is known of the `size` services in most recent use. Threads and assessors may share it."""
+
+    def __init__(self, size: int) -> None:
+        self._known: LRUCache[Hashable, Known] = LRUCache(max(1, size))
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Known | None:
+        with self._lock:
+            return self._known.get(key)
+
+    def add(self, key: Hashable, evidence: Evidence) -> Known:
+        """It keeps no provisions, which would hold their whole plan in memory."""
+        known = Known(evidence._replace(provisions={}), Tested.by(evidence), {})
+        with self._lock:
+            self._known[key] = known
+        return known

@@ -17,8 +17,6 @@ from covertrace.schemas.rules import RuleSet
 OnProgress = Callable[[int, int], None]
 """Told how many codes have been ranked, and of how many."""
 
-_REMEMBERED = 1 << 15
-
 
 class Ranks(Protocol):
     def rank(self, plan: Plan, queries: Sequence[tuple[str, str | None]]) -> Iterable[Ranking]: ...
@@ -29,7 +27,7 @@ class Survey:
 
     def __init__(self, plan: Plan, rule_set: RuleSet, vocabulary: Vocabulary, retriever: Ranks) -> None:
         self.plan, self.rule_set, self.vocabulary = plan, with_reviewed(rule_set, plan, Reviewed()), vocabulary
-        self._assessor = Assessor(plan, self.rule_set, vocabulary, remembered=_REMEMBERED)
+        self._assessor = Assessor(plan, self.rule_set, vocabulary)
         self._retriever, self._assessing = retriever, threading.Lock()
         self._rankings: dict[str, Ranking] = {}
 
