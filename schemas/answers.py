@@ -27,7 +27,7 @@ Reason = Literal[
     "unread_text",
     "criteria_unmet",
 ]
-LimitStatus = Literal["within", "may_pass", "passes"]
+LimitStatus = Literal["within", "may_exceed", "exceeds"]
 Role = Literal["auth_list", "exclusion_list", "policy"]
 Joining = Literal["all_of", "one_of", "none_of"]
 

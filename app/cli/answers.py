@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _COLOURS = {"covered": "green", "excluded": "red", "conditional": "yellow", "escalated": "magenta"}
 _CELL = 240
 _AUTH_NOTES = {"yes": "prior auth", "maybe": "prior auth?"}
-_LIMIT_NOTES = {"passes": "over limit", "may_pass": "over limit?"}
+_LIMIT_NOTES = {"exceeds": "over limit", "may_exceed": "over limit?"}
 
 
 def print_answers(answers: Iterable[Answer], form: Format) -> None:

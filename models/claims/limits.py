@@ -51,8 +51,8 @@ _BREAK = re.compile(r"[.;] |[•\n]")
 _REACH, _NEAR = 90, 30  # How many characters after an amount, or before it, its period may stand.
 _SHORT_PERIODS = ("day", "week", "visit")
 _NOTES = {
-    "passes": "With {used:g} already used, this line passes the limit of “{words}”.",
-    "may_pass": "With {used:g} already used, this line may pass the limit of “{words}”.",
+    "exceeds": "With {used:g} already used, this line exceeds the limit of “{words}”.",
+    "may_exceed": "With {used:g} already used, this line may exceed the limit of “{words}”.",
 }
 
 
@@ -144,13 +144,12 @@ def _is_comparable(limit: Limit) -> bool:
 
 
 def _compare(limits: Sequence[Limit], used: float, units: float | None) -> tuple[LimitStatus, Limit]:
-    """A line surely passes only if it passes every amount in the quotation, since any may be the one that applies.
+    """A line surely exceeds a limit only if it exceeds every amount quoted, since any may be the one that applies.
 
-    Its units may be so many visits, or the quarter hours of one. So it uses at least one of a limit, and at most its
-    units.
+    Four units may be four visits, or one visit of four quarter hours. So a line uses from 1 to `units` of the limit.
     """
     most = 1 if units is None else units
     lowest, highest = (choose(limits, key=lambda limit: limit.number) for choose in (min, max))
     if used + min(1, most) > highest.number:
-        return "passes", highest
-    return "may_pass" if used + most > lowest.number else "within", lowest
+        return "exceeds", highest
+    return "may_exceed" if used + most > lowest.number else "within", lowest

@@ -77,7 +77,7 @@ def test_python_takes_codes_fields_and_requests(gold):
     used_up = {"code": "97110-GP", "units_used": 20, "network": "in", "facts": {"stroke": True}}
     stay, therapy, needles = gold.assess(["REV0120", used_up, own])
     assert (stay.finding.indication, needles.finding.indication, needles.request) == ("covered", "excluded", own)
-    assert (therapy.request.facts, therapy.finding.limit_status) == ({"stroke": True}, "passes")
+    assert (therapy.request.facts, therapy.finding.limit_status) == ({"stroke": True}, "exceeds")
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,11 @@ def checked(words, **stated):
     [
         ("20 visits a year", None, 30, None),
         ("20 visits a year", 19, None, "within"),
-        ("20 visits a year", 20, None, "passes"),
-        ("20 visits a year", 18, 4, "may_pass"),
+        ("20 visits a year", 20, None, "exceeds"),
+        ("20 visits a year", 18, 4, "may_exceed"),
         ("20 visits a year", 16, 4, "within"),
-        ("Speech: 20 visits a year. Physical: 40 visits a year.", 25, 1, "may_pass"),
-        ("Speech: 20 visits a year. Physical: 40 visits a year.", 40, 1, "passes"),
+        ("Speech: 20 visits a year. Physical: 40 visits a year.", 25, 1, "may_exceed"),
+        ("Speech: 20 visits a year. Physical: 40 visits a year.", 40, 1, "exceeds"),
         ("2 visits a day, and 60 visits a year", 10, 1, "within"),
         ("$500 a year", 600, 1, None),
     ],
@@ -49,5 +49,5 @@ def checked(words, **stated):
 def test_a_line_is_compared_with_its_limit_and_keeps_its_indication(words, used, units, status):
     finding = checked(words, units_used=used, units=units)
     assert (finding.indication, finding.limit_status) == ("covered", status)
-    assert ("the limit of “" in finding.summary) == (status in ("passes", "may_pass"))
+    assert ("the limit of “" in finding.summary) == (status in ("exceeds", "may_exceed"))
     assert finding.limit_amounts

@@ -84,7 +84,7 @@ def test_submit_routes_lines_checks_limits_and_writes_the_users_file(run, agents
     assert "1 of 3 lines" in str(run("submit codes.csv --plan gold --sender clinic --output out.csv").exception)
     rows = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
     assert [(row["covertrace_indication"], row["covertrace_limit_status"]) for row in rows] == [
-        ("covered", "passes"),
+        ("covered", "exceeds"),
         ("excluded", ""),
         ("", ""),
     ]
