@@ -42,3 +42,17 @@ def at(x, y, words, bold=False, size=10):
 
 def heading(words, size=16):
     return words, size, 72
+
+
+def grid(rows, top=700, edges=(72, 300, 540), height=40):
+    """A ruled table for `draw`. A row of one cell runs across it, and a line that starts with * is bold."""
+
+    def write(canvas):
+        for index, row in enumerate(rows):
+            upper = top - height * index
+            canvas.grid(list(edges) if len(row) > 1 else [edges[0], edges[-1]], [upper, upper - height])
+            for left, cell in zip(edges, row, strict=False):
+                for number, line in enumerate(cell.splitlines()):
+                    at(left + 4, upper - 12 - 16 * number, line.lstrip("*"), bold=line.startswith("*"))(canvas)
+
+    return write

@@ -6,14 +6,13 @@ import zipfile
 
 import docx
 import pytest
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
 from covertrace.models.documents.layout import read_layout
 from covertrace.schemas.base import InputError
 from tests.documents.looking import cells, element, lead_of, of_text, values, warnings
+from tests.documents.word_files import run, saved, with_body
 
 FORMATS = {
     ".md": "# Covered Services\n## Dialysis\nWe cover it at a center or at home.\n# Exclusions\n- Wigs\n- Massage",
@@ -82,25 +81,6 @@ def test_a_picture_or_control_in_a_cell_is_read(markup, words):
 def test_line_breaks_part_a_list_but_not_a_sentence():
     layout = of_text("<p>Wigs are<br>Not Covered.</p><p>We exclude:<br>Massage<br>Meals</p>", ".html")
     assert (values(layout)[0], lead_of(layout, "Meals")) == ("Wigs are Not Covered.", "We exclude:")
-
-
-def saved(document):
-    data = io.BytesIO()
-    document.save(data)
-    return data.getvalue()
-
-
-def with_body(*paragraphs):
-    """A DOCX whose paragraphs hold some XML."""
-    document = docx.Document()
-    document.styles.add_style("Old", 2).font.strike = True
-    for inner in paragraphs:
-        document.element.body.insert(-1, parse_xml(f"<w:p {nsdecls('w', 'wp')}>{inner}</w:p>"))
-    return saved(document)
-
-
-def run(words, look=""):
-    return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{words}</w:t></w:r>'
 
 
 def field(step, inner=""):
@@ -228,3 +208,21 @@ def test_a_docx_of_very_many_paragraphs_is_refused_unread(monkeypatch):
     monkeypatch.setattr("covertrace.models.documents.formats.word.package.MOST_PARAGRAPHS", 2)
     with pytest.raises(InputError, match="more than 2 paragraphs"):
         read_layout("plan.docx", with_body(*[run("Wigs.")] * 3))
+
+
+def test_a_sentence_in_words_footer_is_kept_once():
+    document, note = docx.Document(), "Services from a provider outside the network are never paid for."
+    document.add_paragraph("We cover scans.")
+    document.sections[0].header.paragraphs[0].text = "Acme Health"
+    document.sections[0].footer.paragraphs[0].text = note
+    assert values(read_layout("plan.docx", saved(document))) == ["We cover scans.", note]
+
+
+def test_a_spreadsheet_embedded_in_word_is_reported():
+    sheet = '<w:r><w:object><o:OLEObject xmlns:o="urn:office" ProgID="Excel.Sheet.12"/></w:object></w:r>'
+    assert warnings(read_layout("plan.docx", with_body(run("See below.") + sheet))) == [("UNREAD_OBJECT", None)]
+
+
+def test_a_list_goes_on_after_an_inner_one_that_counts_alike():
+    page = '<ol type="A"><li>All of:<ol><li>Pain<li>One of:<ol><li>X-ray<li>Scan</ol><li>Referral</ol></ol>'
+    assert lead_of(of_text(page, ".html"), "Referral") == "A. All of:"

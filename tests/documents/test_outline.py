@@ -222,3 +222,8 @@ def test_a_rider_on_a_page_of_its_own_is_no_part_of_the_last_section(pdf):
 def test_a_level_that_the_format_gives_parts_two_numbered_divisions():
     layout = of_text("## Part 1 Benefits\nScans.\n## Exclusions\nWigs.\n\nMeals.\n\nPhones.\n## Part 2 Claims\nBills.")
     assert element(layout, "Wigs").heading == ("Exclusions",)
+
+
+def test_the_next_numbered_item_ends_a_heading_inside_the_one_before():
+    text = "# Benefits\n1. We pay for transplants.\n## Approval\nCall us first.\n\n2. We pay for hearing aids."
+    assert element(of_text(text), "hearing").heading == ("Benefits",)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.documents.looking import cells, element, lead_of, of_file, of_text, values
-from tests.documents.samples import at, heading
+from tests.documents.samples import at, grid, heading
 
 NETWORKS = """
     # Schedule of Benefits
@@ -14,20 +14,6 @@ NETWORKS = """
 
     † Needs a referral.
 """
-
-
-def grid(rows, top=700, edges=(72, 300, 540), height=40):
-    """A ruled table for `draw`. A row of one cell runs across it, and a line that starts with * is bold."""
-
-    def write(canvas):
-        for index, row in enumerate(rows):
-            upper = top - height * index
-            canvas.grid(list(edges) if len(row) > 1 else [edges[0], edges[-1]], [upper, upper - height])
-            for left, cell in zip(edges, row, strict=False):
-                for number, line in enumerate(cell.splitlines()):
-                    at(left + 4, upper - 12 - 16 * number, line.lstrip("*"), bold=line.startswith("*"))(canvas)
-
-    return write
 
 
 HEADER = ("*Service", "*You pay")

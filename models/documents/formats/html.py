@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source, blocks_of
 from covertrace.models.documents.formats.css import apply_style_sheets, is_unseen, style_of
-from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
+from covertrace.models.documents.formats.lines import BREAK, STEP, Span, counted, heading_rank, paragraph
 from covertrace.models.documents.text import Text, plain, unplaced
 from covertrace.schemas.base import InputError
 
@@ -25,6 +25,7 @@ _BLOCK = re.compile(
     "|h[1-6r]|header|html|legend|li|main|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
 )
 _WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
+_NUMBER_FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _EMBEDDING = frozenset(("iframe", "object", "embed"))
 
 
@@ -119,13 +120,13 @@ class _Reader:
             self._source.warn_of_object()
             yield from self.flow(element, like, bold, depth)
         elif element.name in ("ul", "ol"):
-            start = str(element.get("start", "1"))
+            start, form = str(element.get("start", "1")), _NUMBER_FORMS.get(str(element.get("type")), "")
             number = int(start[:6]) if start.isdecimal() else 1
             for piece in self._pieces(element, bold, depth):
                 if isinstance(piece, Span):
                     yield from paragraph([piece], replace(like, marker=""))
                 elif piece[0].name == "li":
-                    marker, number = BULLET if element.name == "ul" else f"{number}.", number + 1
+                    marker, number = BULLET if element.name == "ul" else f"{counted(number, form)}.", number + 1
                     yield from self.flow(piece[0], replace(like, marker=marker), piece[1], depth + 1)
                 else:
                     yield from self._block(

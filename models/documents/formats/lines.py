@@ -10,6 +10,7 @@ from covertrace.models.documents.text import join, unplaced
 
 LONGEST = 5000  # No more is added to a block of so many characters.
 STEP = 20  # The indent of each level of a list.
+_ROMAN = (("l", 50), ("xl", 40), ("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
 
 class Span(NamedTuple):
@@ -22,6 +23,17 @@ BREAK = Span("\n")
 
 def heading_rank(level: int) -> float:
     return 40 - 3 * level
+
+
+def counted(count: int, form: str) -> str:
+    """A list item's number in a form such as "lowerLetter" or "upperRoman", as Word names them."""
+    label = ""
+    if form.endswith("Letter") and count < 100:
+        label = chr(97 + (count - 1) % 26) * ((count - 1) // 26 + 1)
+    elif form.endswith("Roman") and count < 90:
+        for letters, value in _ROMAN:
+            label, count = label + letters * (count // value), count % value
+    return label.upper() if label and form.startswith("upper") else label or str(count)
 
 
 def paragraph(spans: list[Span], like: Block) -> Iterator[Block]:

@@ -131,8 +131,9 @@ def _depth_of_item(levels: list[_Level], block: Block, style: str, ordinal: int,
         peers = peers[:-1] if is_level and not ordinal else peers
     if ordinal:
         following = [depth for depth in peers if 0 < ordinal - levels[depth].ordinal <= 2]
+        in_line = [depth for depth in following if abs(levels[depth].item.block.indent - block.indent) < 7]
         if following or (peers and ordinal > 1):
-            return (following or peers)[-1]
+            return (in_line or following or peers)[-1]
         if peers and _goes_on(levels[peers[-1]], [(style, ordinal), *ahead]):
             return len(levels)
     for depth in reversed(peers):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from covertrace.models.documents.blocks import BULLET, Block, Source
 from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of, uncontinued
 from covertrace.models.documents.structure.headings import STEP, adjust_ranks, is_general, rank_headings, run_in_title
-from covertrace.models.documents.structure.lists import CLAUSE, inside_lists
+from covertrace.models.documents.structure.lists import CLAUSE, inside_lists, marker_style
 from covertrace.models.documents.structure.stated import Ties, tie
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader, TableRow
 from covertrace.models.documents.text import Text, join
@@ -117,6 +117,8 @@ class _Tree:
         self._in_lists = inside_lists(blocks)
         self._run_ins = Counter(run_in_title(block, False) for block in blocks if block.bold and not block.rank)
         self._lone_row: Section | None = None
+        self._follows_colon = False
+        self._lists: dict[tuple[str, int], tuple[int, Section]] = {}  # The last item's number and section, by list.
         self._table: tuple[str, Section] | None = None  # The last header, and its section, while its table may go on.
 
     def is_repeat(self, block: Block) -> bool:
@@ -144,6 +146,7 @@ class _Tree:
             self._close(at, RUN_IN_RANK)
         for section in self._open.chain():
             section.last_page = block.page
+        self._follows_colon = block.value.endswith(":")
         return Passage(part, self._open, self._open.start == at)
 
     def _place_header(self, at: int, header: TableHeader) -> None:
@@ -162,11 +165,24 @@ class _Tree:
         is_under_row = any(RUN_IN_RANK < each.rank <= TABLE_RANK for each in self._open.chain())
         if is_under_row and not (block.in_table or follows_title):
             self._close(at, TABLE_RANK)
+        if block.marker:
+            self._resume_list(at, block)
         title = run_in_title(block, self._open.rank == RUN_IN_RANK) if block.bold else ""
         if CLAUSE.match(block.marker):
             self._start(at, title, block.size - 1.5, block)
         elif title and not (block.marker or id(block) in self._in_lists or self._run_ins[title] > 4):
             self._start(at, title, RUN_IN_RANK, block)
+
+    def _resume_list(self, at: int, item: Block) -> None:
+        """The next item of a numbered list ends the sections that began inside the item before it."""
+        style, ordinal = marker_style(item.marker)
+        if not ordinal:
+            return
+        last, section = self._lists.get((style, round(item.indent / 20)), (0, None))
+        is_after_text = self._open.start < at - 1 and not self._follows_colon
+        if section and last == ordinal - 1 and is_after_text and section in self._open.chain():
+            self._open = section
+        self._lists[style, round(item.indent / 20)] = ordinal, self._open
 
     def _close(self, at: int, rank: float) -> None:
         """Close the sections of no greater rank, as far as one that is known to go on."""

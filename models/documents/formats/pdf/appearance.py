@@ -68,6 +68,7 @@ def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
     kept = [run for run in runs if len(run.text) > 1 or not _lies_in(run, paint.squares)]
     for (left, top, right, bottom), is_ticked in zip(paint.squares, ticked, strict=True):
         box = "☒" if is_ticked else "☐"
+        sheet.down = [rule for rule in sheet.down if not (left <= rule.at <= right and top <= rule.start < bottom)]
         kept.append(Run(box, left, right, (top + bottom) / 2 + 3, 10, first=right - left, glyph=box))
     return kept
 

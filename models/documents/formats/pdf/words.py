@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -27,6 +28,7 @@ _BROKEN = "\x02"  # What PDFium gives for a hyphen at the end of a line, with no
 _WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
 _GLYPH = re.compile(f"[{_GLYPHS}]")
 SMALLEST_TYPE = 3.6  # Smaller words are not for reading: they feed a contents page or a screen reader.
+SHORTEST_FUSED = 9
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
 _SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
@@ -107,6 +109,29 @@ def _turns(layer: pdfium.PdfTextPage, characters: str, page: PdfMatrix) -> int:
     return votes.most_common(1)[0][0]
 
 
+def _word_spans(layer: Any, characters: str) -> Iterator[tuple[int, int]]:
+    """PDFium gives no space around a word that was drawn after the rest of its line, so long words are checked."""
+    for found in _WORD.finditer(characters):
+        start, end = found.span()
+        if end - start >= SHORTEST_FUSED and calls.char_object(layer, start) != calls.char_object(layer, end - 1):
+            yield from pairwise([start, *_gaps(layer, start, end), end])
+        else:
+            yield start, end
+
+
+def _gaps(layer: Any, start: int, end: int) -> list[int]:
+    """The indexes of the characters that a space, on an upright line, parts from the one before."""
+    boxes = [raw.FS_RECTF() for _ in range(start, end)]
+    for index, box in enumerate(boxes, start):
+        calls.char_box(layer, index, ctypes.byref(box))
+    gaps = [
+        index
+        for index, (before, box) in enumerate(pairwise(boxes), start + 1)
+        if box.left - before.right > 0.18 * (box.top - box.bottom) and abs(box.bottom - before.bottom) < 1
+    ]
+    return gaps if len(gaps) <= 2 else []  # With more, it is one word in spaced letters.
+
+
 def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Iterator[Word]:
     a, b, c, d, e, f = page.get()
     x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
@@ -116,8 +141,7 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
     turns: int | None = 0
     colour = (ctypes.c_uint * 4)()
     channels = [ctypes.byref(colour, 4 * index) for index in range(4)]
-    for found in _WORD.finditer(characters):
-        start, end = found.span()
+    for start, end in _word_spans(layer, characters):
         if (current := calls.char_object(layer, start)) != drawn and current:
             drawn = current
             (size, turns), face = _setting(layer, start, page), _face(drawn, faces)
@@ -130,7 +154,7 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
         calls.char_box(layer, end - 1, at_box)
         left, base = a * x.value + c * y.value + e, b * x.value + d * y.value + f
         right = a * (box.right if a > 0 else box.left) + c * (box.top if c > 0 else box.bottom) + e
-        text, glyph = found.group(), ""
+        text, glyph = characters[start:end], ""
         if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable() or text == DAMAGED):
             text, glyph = symbol(text, face.symbols), text
         elif not (text.isascii() and text.isprintable()):

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 
 from covertrace.models.documents.blocks import BULLET
+from covertrace.models.documents.formats.lines import counted
 from covertrace.models.documents.formats.symbols import symbol
 from covertrace.models.documents.formats.word.package import Node, attribute, name_of, number
 
 Properties = dict[str, str]
-_ROMAN = (("l", 50), ("xl", 40), ("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
 
 def properties_of(node: Node) -> Properties:
@@ -91,10 +91,4 @@ class Numbering:
 
     def _label(self, name: str, depth: int) -> str:
         count, level = self._counts[self._counter_of[name]].get(depth, 1), self._levels.get((name, depth))
-        form, label = "" if level is None else attribute(level.find("{*}numFmt")), ""
-        if form.endswith("Letter") and count < 100:
-            label = chr(97 + (count - 1) % 26) * ((count - 1) // 26 + 1)
-        elif form.endswith("Roman") and count < 90:
-            for letters, value in _ROMAN:
-                label, count = label + letters * (count // value), count % value
-        return label.upper() if label and form.startswith("upper") else label or str(count)
+        return counted(count, "" if level is None else attribute(level.find("{*}numFmt")))

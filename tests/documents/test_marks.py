@@ -1,0 +1,148 @@
+"""Ticks, boxes and choices, and words that a reader does not see."""
+
+import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+
+from covertrace.models.documents.layout import read_layout
+from tests.documents.looking import cells, element, of_file, of_text, values, warnings
+from tests.documents.samples import at, grid
+from tests.documents.word_files import run, with_body, with_table
+
+
+def unread(layout):
+    return [text.value for text in layout.unread]
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("Wigs: ☐ Covered ☒ Not covered", ["Wigs: Not covered"]),
+        ("Wigs covered? Yes ☐ No ☒", ["Wigs covered? No"]),
+        ("Wigs: [x] Covered [ ] Excluded, up to $50", ["Wigs: Covered , up to $50"]),
+        ("- [ ] Wigs\n- [x] Scans", ["☐ Wigs", "☒ Scans"]),
+        ("We cover: ☐ Wigs ☑️ Scans", ["We cover:", "☐ Wigs", "☒ Scans"]),
+        ("Wigs ☐ Scans ☒", ["☐ Wigs", "☒ Scans"]),
+        ("| | |\n|-|-|\n| ☐ | Wigs |\n| ☒ | Scans |", ["☐ Wigs", "☒ Scans"]),
+    ],
+)
+def test_boxes_are_read_as_they_were_filled_in(line, read):
+    assert values(of_text(line)) == read
+
+
+def test_a_choice_in_a_cell_gives_its_ticked_answer_and_an_open_one_is_doubted():
+    layout = of_text("| Service | Covered |\n|-|-|\n| Wigs | ☐ Yes<br>☒ No |\n| Scans | ☐ Yes ☐ No |")
+    assert (cells(element(layout, "Wigs")), unread(layout)) == ([("covered", "No")], ["Scans"])
+
+
+def test_the_column_of_ticks_may_come_first():
+    layout = of_text("| Not covered | Service |\n|-|-|\n| √ | Wigs |")
+    assert (element(layout, "Wigs").heading, cells(element(layout, "Wigs"))) == ((), [("not_covered", "✓")])
+
+
+def test_a_row_with_no_tick_among_ticked_ones_is_doubted():
+    layout = of_text("| Service | Covered |\n|-|-|\n| **Tests** | |\n| Scans | ✓ |\n| Wigs | |")
+    assert (unread(layout), warnings(layout)) == (["Wigs"], [("UNCLEAR_MARK", 1)])
+
+
+@pytest.mark.parametrize("icon", ['<img src="no.png">', '<i class="fa fa-ban"></i>', "<svg><path/></svg>"])
+def test_a_web_pages_icon_with_no_description_is_doubted(icon):
+    assert unread(of_text(f"<table><tr><th>Service<th>Covered<tr><td>Wigs<td>{icon}</table>", ".html")) == ["Wigs"]
+
+
+def test_words_picture_with_no_description_is_doubted():
+    data = with_table([run("Service"), run("You pay")], [run("Wigs"), "<w:r><w:drawing/></w:r>"])
+    assert unread(read_layout("plan.docx", data)) == ["Wigs"]
+
+
+@pytest.mark.parametrize(("header", "doubted"), [("*Covered", ["Wigs"]), ("*Not covered", [])])
+@pytest.mark.parametrize(
+    "mark",
+    [
+        lambda canvas: canvas.lines([(320, 635, 330, 645), (320, 645, 330, 635)]),
+        lambda canvas: canvas.drawImage(ImageReader(Image.new("L", (4, 4))), 320, 635, 10, 10),
+    ],
+)
+def test_a_drawn_mark_is_doubted_where_it_could_mean_covered(pdf, mark, header, doubted):
+    assert unread(of_file(pdf([grid([("*Service", header), ("Wigs", "")]), mark]))) == doubted
+
+
+@pytest.mark.parametrize("tick", [at(74, 641, "X", size=8), lambda canvas: canvas.line(73, 641, 81, 649)])
+def test_drawn_boxes_are_read(pdf, tick):
+    def form(canvas):
+        for y, name in ((660, "Wigs"), (640, "Scans")):
+            canvas.rect(72, y, 10, 10)
+            canvas.drawString(90, y + 1, name)
+
+    assert values(of_file(pdf(["We cover what is ticked:", form, tick])), "item") == ["☐ Wigs", "☒ Scans"]
+
+
+def not_in(state):
+    """A line for `draw` whose "not" is drawn in some state, on a white panel."""
+
+    def write(canvas):
+        canvas.addLiteral("q 1 g 60 500 400 200 re f Q")
+        at(72, 600, "Wigs are")(canvas)
+        canvas.drawString(131, 600, "covered.")
+        state(canvas)
+        canvas.drawString(114, 600, "not")
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        [not_in(lambda canvas: canvas.setFillGray(1))],
+        [not_in(lambda canvas: canvas.setFillAlpha(0))],
+        [not_in(lambda canvas: canvas.addLiteral("3 Tr"))],
+        [not_in(lambda canvas: None), lambda canvas: canvas.addLiteral("q 1 g 113 597 16 12 re f Q")],
+    ],
+)
+def test_a_pdfs_hidden_words_are_left_out_and_reported(pdf, page):
+    layout = of_file(pdf(page))
+    assert (values(layout), warnings(layout)) == (["Wigs are covered."], [("STRUCK_TEXT", 1)])
+
+
+@pytest.mark.parametrize(
+    ("look", "read"),
+    [
+        ('<w:color w:val="FFFFFF"/>', "Wigs are covered."),
+        ('<w:sz w:val="2"/>', "Wigs are covered."),
+        ('<w:color w:val="FFFFFF"/><w:shd w:val="clear" w:fill="000000"/>', "Wigs are not covered."),
+    ],
+)
+def test_words_white_or_tiny_words_are_hidden(look, read):
+    data = with_body(run("Wigs are ") + run("not ", look) + run("covered."))
+    assert values(read_layout("plan.docx", data)) == [read]
+
+
+@pytest.mark.parametrize(
+    ("middle", "is_seen"),
+    [
+        ('<span style="opacity:0">not </span>', False),
+        ('<span style="opacity:0.8">not </span>', True),
+        ('<span style="font-size:0">not </span>', False),
+        ('<font color="#FFFFFF">not </font>', False),
+        ('<b style="color:white; background:red">not </b>', True),
+        ('<style>@media screen { .old { display: none } }</style><i class="old">not </i>', False),
+        ('<style>@media print { .old { display: none } }</style><i class="old">not </i>', True),
+        ('<style>.no::before { content: "not " }</style><i class="no"></i>', True),
+        ("n\u0336o\u0336t\u0336 ", False),
+    ],
+)
+def test_a_web_page_is_read_as_the_screen_shows_it(middle, is_seen):
+    assert values(of_text(f"<p>Wigs are {middle}covered.", ".html")) == [f"Wigs are {'not ' * is_seen}covered."]
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [("<ul><li>Wigs are usually<p>not covered.", ".html"), ("* Wigs are usually not\nCovered.", ".txt")],
+)
+def test_a_sentence_that_is_cut_after_its_verb_is_whole(text, suffix):
+    assert [value.lower() for value in values(of_text(text, suffix))] == ["• wigs are usually not covered."]
+
+
+def test_a_frame_is_read_if_the_page_holds_it_and_reported_if_not():
+    layout = of_text('<iframe srcdoc="<p>Wigs.</p>"></iframe><iframe src="more.html"></iframe>', ".html")
+    assert (values(layout), warnings(layout)) == (["Wigs."], [("UNREAD_OBJECT", None)])
