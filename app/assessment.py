@@ -18,10 +18,10 @@ from covertrace.models.builders import build_rules
 from covertrace.models.claims.limits import check_limits
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.models.clauses.reader import read_plan
-from covertrace.models.payer.apply.shelf import EMPTY, Shelf
+from covertrace.models.payer.apply.lookup import NO_DOCUMENTS, PayerDocuments
+from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.models.retrieval.retriever import Retriever
-from covertrace.models.rules.assessor import Assessor
-from covertrace.plans.payer_files import PayerFiles, shelf_of
+from covertrace.plans.payer_files import PayerFiles, documents_from
 from covertrace.results.files import form_of, save_results
 from covertrace.schemas.answers import Answer, Versions, answer
 from covertrace.schemas.base import InputError
@@ -38,18 +38,25 @@ _BATCH = 1024
 class OpenPlan:
     """A plan with its rules built, ready for any number of requests."""
 
-    def __init__(self, plan: Plan, *, builder: str = "local", engine: str = "compiled", shelf: Shelf = EMPTY) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        *,
+        builder: str = "local",
+        engine: str = "compiled",
+        payer_documents: PayerDocuments = NO_DOCUMENTS,
+    ) -> None:
         vocabulary = load_vocabulary()
         self.plan, self.rule_set = plan, build_rules(plan, vocabulary, builder)
-        self._assessor = Assessor(plan, self.rule_set, vocabulary, engine)
+        self._assessor = PayerAssessor(plan, self.rule_set, vocabulary, engine)
         self._retriever = Retriever(vocabulary)
-        self._shelf = shelf
+        self._payer_documents = payer_documents
         self.versions = Versions(
             plan=plan.version,
             rule_set=self.rule_set.version,
             vocabulary=vocabulary.version,
             model=self._retriever.model_version,
-            documents=shelf.version,
+            documents=payer_documents.version,
         )
 
     def assess(self, lines: Iterable[Line]) -> list[Answer]:
@@ -60,7 +67,7 @@ class OpenPlan:
         """The answers to checked requests, without a look at the other lines of their claims."""
         rankings = self._retriever.rank(self.plan, [(request.code, request.description) for request in requests])
         for request, ranking in zip(requests, rankings, strict=True):
-            finding = check_limits(self._assessor.assess(request, ranking, self._shelf), request)
+            finding = check_limits(self._assessor.assess(request, ranking, self._payer_documents), request)
             yield answer(request, self.versions, finding, datetime.now(UTC))
 
 
@@ -73,7 +80,10 @@ def open_plan(file: str | Path, *, builder: str = "local", engine: str = "compil
     if options.get("overrides"):
         options["overrides"] = Path(options["overrides"])
     return OpenPlan(
-        read_plan(Path(file), **options), builder=builder, engine=engine, shelf=shelf_of(list(payer.read()))
+        read_plan(Path(file), **options),
+        builder=builder,
+        engine=engine,
+        payer_documents=documents_from(list(payer.read())),
     )
 
 

@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.payer.apply.qualifiers import held
-from covertrace.models.payer.apply.shelf import Filed, Hit, Indexed, Shelf
+from covertrace.models.payer.apply.lookup import DatedVersion, IndexedDocument, MatchedRow, PayerDocuments
+from covertrace.models.payer.apply.qualifiers import qualified_rows
 from covertrace.models.payer.read.reader import read_payer_document
 from covertrace.schemas.payer import Criterion, Excerpt, Listing
 from covertrace.schemas.requests import Request
@@ -35,10 +35,14 @@ def covers(excerpt: Excerpt, page: int, y: float, x: float | None = None) -> boo
     )
 
 
-def is_firm(indexed: Indexed, listing: Listing, code: str) -> bool:
+def is_firm(indexed: IndexedDocument, listing: Listing, code: str) -> bool:
     """Whether a row holds for a request that gives nothing but the code."""
     request = Request(request_id="r", plan_id="p", code=code)
-    return bool(held([Hit(indexed, listing)], request, is_unlisted=load_vocabulary().profile(code).unlisted)[0].holds)
+    return bool(
+        qualified_rows([MatchedRow(indexed, listing)], request, is_unlisted=load_vocabulary().profile(code).unlisted)[
+            0
+        ].holds
+    )
 
 
 def score_list(labels: Path) -> tuple[dict[str, int], dict[str, list[str]]]:
@@ -48,7 +52,7 @@ def score_list(labels: Path) -> tuple[dict[str, int], dict[str, list[str]]]:
     """
     is_table = "precertification" not in labels.stem
     document = read_payer_document(POLICIES / f"{labels.stem}.pdf", "exclusion_list" if is_table else "auth_list")
-    indexed = Indexed("", document)
+    indexed = IndexedDocument("", document)
     faults: dict[str, list[str]] = {"listed": [], "qualified": [], "no": []}
     counts = dict.fromkeys(faults, 0)
     for row in csv.DictReader(labels.read_text().splitlines(), delimiter="\t"):
@@ -78,7 +82,7 @@ def score_policy(labels: Path) -> tuple[int, list[str]]:
     Besides those, it is shown only statements that it `may` have.
     """
     key = tomllib.loads(labels.read_text())
-    indexed = Indexed("", document := read_payer_document(POLICIES / f"{labels.stem}.pdf", "policy"))
+    indexed = IndexedDocument("", document := read_payer_document(POLICIES / f"{labels.stem}.pdf", "policy"))
 
     def name(number: int) -> str:
         criteria = document.statements[number].criteria
@@ -94,7 +98,7 @@ def score_policy(labels: Path) -> tuple[int, list[str]]:
     for code in sorted(codes := {*groups, *always, *sometimes}):
         need, may = (set(groups.get(code, {}).get(field, "").split()) for field in ("need", "may"))
         shown = {name(number) for each in indexed.listings(code) for number in each.statements}
-        against = [is_firm(indexed, each, code) for each in indexed.listings(code) if each.standing == "not_covered"]
+        against = [is_firm(indexed, each, code) for each in indexed.listings(code) if each.status == "not_covered"]
         if not need <= shown <= need | may:
             wrong.append(f"{code} lacks {sorted(need - shown)}, has {sorted(shown - need - may)}")
         elif code in always | sometimes and not against:
@@ -135,14 +139,14 @@ def time_lists(count: int = 10_000) -> None:
     with TemporaryDirectory() as folder:
         for path in long_lists(Path(folder), count):
             started = cpu()
-            indexed = Indexed("list", read_payer_document(path, "exclusion_list"))
+            indexed = IndexedDocument("list", read_payer_document(path, "exclusion_list"))
             print(f"{path.suffix}: {len(indexed.document.listings):,} rows in {cpu() - started:.1f} s")
     plan = open_plan(SAMPLE / "plan.pdf").plan
     requests = [
         Request(request_id=str(n), plan_id=plan.plan_id, code=str(10000 + 4 * (n % 5000))) for n in range(20_000)
     ]
-    for name, shelf in (("no list", Shelf()), ("the list", Shelf([Filed(indexed)]))):
-        opened = OpenPlan(plan, shelf=shelf)
+    for name, documents in (("no list", PayerDocuments()), ("the list", PayerDocuments([DatedVersion(indexed)]))):
+        opened = OpenPlan(plan, documents=documents)
         list(opened.assess_separately(requests))
         runs = []
         for _ in range(5):

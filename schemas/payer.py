@@ -9,7 +9,7 @@ from covertrace.schemas.catalog import Blob
 from covertrace.schemas.plans import Box, Diagnostic, Document
 from covertrace.schemas.rules import CodeRange
 
-Standing = Literal["needs_authorization", "needs_no_authorization", "not_covered", "has_criteria"]
+CodeStatus = Literal["needs_authorization", "needs_no_authorization", "not_covered", "has_criteria"]
 
 
 class Excerpt(Record, frozen=True, kw_only=True, gc=False):
@@ -65,7 +65,7 @@ class Listing(Record, frozen=True, kw_only=True):
     """
 
     codes: tuple[CodeRange, ...]
-    standing: Standing
+    status: CodeStatus
     excerpt: Excerpt
     section: int = 0
     name: str = ""

@@ -10,7 +10,7 @@ from covertrace.cli.output import ColumnOption, Format, FormatOption, OutputOpti
 from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.rule_options import Builder, BuilderOption, Engine, EngineOption
-from covertrace.plans.payer_files import PayerFiles, shelf_of
+from covertrace.plans.payer_files import PayerFiles, documents_from
 from covertrace.schemas.base import InputError
 
 app = typer.Typer()
@@ -48,7 +48,7 @@ def assess(
     files = list(map(_id_and_file, plan))
     ids = [plan_id for plan_id, _ in files]
     lines = ServiceLines(codes, assessment.default_plan(ids), plans=ids, columns=column, output=output)
-    shelf = shelf_of(load_documents(payer))
+    payer_documents = documents_from(load_documents(payer))
     plans = [
         load_plan(file, plan_id=plan_id, pages=pages, option=option, riders=rider, overrides=overrides)
         for plan_id, file in files
@@ -56,7 +56,9 @@ def assess(
     if dry_run:
         print_dry_run(plans[0], form)
         return
-    opened = [assessment.OpenPlan(read, builder=builder, engine=engine, shelf=shelf) for read in plans]
+    opened = [
+        assessment.OpenPlan(read, builder=builder, engine=engine, payer_documents=payer_documents) for read in plans
+    ]
     lines.report(assessment.assess(opened, lines), form)
     if builder is Builder.llm:
         say_usage()

@@ -10,8 +10,8 @@ import typer
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
 from covertrace.cli.output import Columns, Format, FormatOption, Row, names, print_records, say
 from covertrace.cli.payer_options import load_documents, with_payer_files
-from covertrace.models.payer.describe import ROLES, STANDINGS, codes_of, qualifiers_of
-from covertrace.plans.payer_files import PayerFiles, Read
+from covertrace.models.payer.describe import ROLES, STATUSES, codes_of, qualifiers_of
+from covertrace.plans.payer_files import DocumentFile, PayerFiles
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _VERSIONS: Columns = {
 }
 _ROWS: Columns = {
     "Codes": lambda row: ", ".join(row["codes"]),
-    "Standing": lambda row: "\n".join((STANDINGS[row["standing"]], *row["qualifiers"])),
+    "Status": lambda row: "\n".join((STATUSES[row["status"]], *row["qualifiers"])),
     "Page": lambda row: str(row["page"]),
     "Text": lambda row: row["text"],
     "Criteria": lambda row: "\n".join(f"p. {each['page']}: {each['text'][:80]} …" for each in row["criteria"]),
@@ -70,7 +70,7 @@ def add(
 
 def publish(
     client: "Client",
-    documents: Iterable[Read],
+    documents: Iterable[DocumentFile],
     plan_ids: Sequence[str],
     first: date | None = None,
     last: date | None = None,
@@ -123,23 +123,23 @@ def show(form: FormatOption = Format.table, *, payer: PayerFiles) -> None:
     print_records(records_of(_given(payer)), form, _ROWS)
 
 
-def records_of(documents: Iterable[Read]) -> Iterator[Row]:
+def records_of(documents: Iterable[DocumentFile]) -> Iterator[Row]:
     """Each row, with the fields of a citation."""
-    from covertrace.models.payer.apply.shelf import Hit, Indexed
+    from covertrace.models.payer.apply.lookup import IndexedDocument, MatchedRow
 
     for document_id, _, document in documents:
-        indexed = Indexed(document_id, document)
+        indexed = IndexedDocument(document_id, document)
         criteria = [msgspec.to_builtins(indexed.cite(each.excerpt, "other")) for each in document.statements]
         for listing in document.listings:
-            yield msgspec.to_builtins(Hit(indexed, listing).cite("")) | {
+            yield msgspec.to_builtins(MatchedRow(indexed, listing).cite("")) | {
                 "codes": codes_of(listing),
-                "standing": listing.standing,
+                "status": listing.status,
                 "qualifiers": qualifiers_of(listing),
                 "criteria": [criteria[number] for number in listing.statements],
             }
 
 
-def _given(payer: PayerFiles) -> list[Read]:
+def _given(payer: PayerFiles) -> list[DocumentFile]:
     if not payer:
         raise InputError("give a file with --auth-list, --exclusion-list or --policy")
     return load_documents(payer)

@@ -14,7 +14,7 @@ from covertrace.models.payer.describe import ROLES
 from covertrace.plans.payer_files import PayerFiles
 
 if TYPE_CHECKING:
-    from covertrace.plans.payer_files import Read
+    from covertrace.plans.payer_files import DocumentFile
 
 _OPTIONS = {
     "auth_lists": ("--auth-list", "A list of codes that need prior authorization. Repeat it."),
@@ -46,7 +46,7 @@ def with_payer_files(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-def load_documents(payer: PayerFiles) -> list["Read"]:
+def load_documents(payer: PayerFiles) -> list["DocumentFile"]:
     """Read the lists and policies, and say what was found in each and what was doubtful."""
     if not payer:
         return []

@@ -10,7 +10,7 @@ import typer
 
 from covertrace.cli.output import Columns, Format, Row, print_records, progress, say
 from covertrace.cli.plan_source import plan_command
-from covertrace.models.payer.apply.shelf import Shelf
+from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ _TABLE: Columns = {
 
 
 @partial(plan_command, app)
-def grid(plan: "Plan", rule_set: "RuleSet", form: Format, shelf: Shelf, output: WorkbookOption = None) -> None:
+def grid(
+    plan: "Plan", rule_set: "RuleSet", form: Format, payer_documents: PayerDocuments, output: WorkbookOption = None
+) -> None:
     """Print one row for each service that a benefits analyst would list."""
     from covertrace.models.rules.review.corrections import reviewed_in
     from covertrace.plans import sheets
@@ -62,10 +64,13 @@ def grid(plan: "Plan", rule_set: "RuleSet", form: Format, shelf: Shelf, output: 
     made = grid_of(plan, rule_set)
     rows = made.rows(reviewed_in(rule_set))
     if output:
-        write_workbook(output, sheets.grid_workbook(rows, made.survey.vocabulary, shelf))
+        write_workbook(output, sheets.grid_workbook(rows, made.survey.vocabulary, payer_documents))
     else:
         print_records(
-            (sheets.grid_record(row, made.survey.vocabulary, shelf) for row in rows), form, _TABLE, sheets.GRID
+            (sheets.grid_record(row, made.survey.vocabulary, payer_documents) for row in rows),
+            form,
+            _TABLE,
+            sheets.GRID,
         )
     counts = Counter(row.finding.indication for row in rows)
     say(f"{len(rows)} services: {', '.join(f'{count} {name}' for name, count in counts.most_common())}.")

@@ -12,8 +12,8 @@ from covertrace.cli.output import Format, FormatOption
 from covertrace.cli.payer_options import load_documents, with_payer_files
 from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
 from covertrace.cli.rule_options import Builder, BuilderOption
-from covertrace.models.payer.apply.shelf import Shelf
-from covertrace.plans.payer_files import PayerFiles, shelf_of
+from covertrace.models.payer.apply.lookup import PayerDocuments
+from covertrace.plans.payer_files import PayerFiles, documents_from
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
     """Make a report into a command of its name, with the options that choose a plan and its rules.
 
     The report takes the plan, the rule set and the format. Any further parameters become options too, but for
-    `shelf`, which is given the plan's lists and policies.
+    `payer_documents`, which is given the plan's lists and policies.
     """
 
     def command(
@@ -52,9 +52,11 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
         payer: PayerFiles,
         **more: Any,
     ) -> None:
-        shelf = shelf_of(load_documents(payer))
-        if any(each.name == "shelf" for each in own):
-            more["shelf"] = shelf if payer or not plan_id else _published_shelf(plan_id, servers, prefix)
+        payer_documents = documents_from(load_documents(payer))
+        if any(each.name == "payer_documents" for each in own):
+            more["payer_documents"] = (
+                payer_documents if payer or not plan_id else _published_documents(plan_id, servers, prefix)
+            )
         if plan_id and not file:
             report(*published(plan_id, version, servers, prefix), form, **more)
         elif file and not plan_id:
@@ -63,14 +65,16 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
             raise InputError("name either a plan file or, with --id, a published plan")
 
     shared, own = (list(inspect.signature(each).parameters.values()) for each in (command, report))
-    command.__signature__ = inspect.Signature([*shared[:-2], *(each for each in own[3:] if each.name != "shelf")])  # type: ignore[attr-defined]
+    command.__signature__ = inspect.Signature(
+        [*shared[:-2], *(each for each in own[3:] if each.name != "payer_documents")]
+    )  # type: ignore[attr-defined]
     command.__annotations__ |= {each.name: each.annotation for each in own[3:]}
     app.command(report.__name__, help=report.__doc__)(with_payer_files(command))
 
 
-def _published_shelf(plan_id: str, servers: str | None, prefix: str | None) -> Shelf:
+def _published_documents(plan_id: str, servers: str | None, prefix: str | None) -> PayerDocuments:
     with connect(servers, prefix) as client:
-        return client.catalog.payer.shelf(plan_id)
+        return client.catalog.payer.serving(plan_id)
 
 
 def from_file(

@@ -21,7 +21,7 @@ from covertrace.cli.plan_options import (
     reading,
     say_diagnostics,
 )
-from covertrace.plans.payer_files import PayerFiles, Read
+from covertrace.plans.payer_files import DocumentFile, PayerFiles
 from covertrace.schemas.base import InputError
 
 if TYPE_CHECKING:
@@ -112,7 +112,9 @@ def add(
         return await_build(client, entry, timeout) if wait else None
 
 
-def _add_listed(client: "Client", manifest: Path, start: "Start", documents: list[Read], timeout: float | None) -> None:
+def _add_listed(
+    client: "Client", manifest: Path, start: "Start", documents: list[DocumentFile], timeout: float | None
+) -> None:
     """A bad line is named, and holds up no other."""
     from covertrace.plans.manifest import read_manifest
     from covertrace.streams.errors import Unavailable

@@ -6,12 +6,12 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from covertrace.models.payer.apply.shelf import Filed, Indexed, Shelf
+from covertrace.models.payer.apply.lookup import DatedVersion, IndexedDocument, PayerDocuments
 from covertrace.schemas.answers import Role
 from covertrace.schemas.payer import PayerDocument
 
 
-class Read(NamedTuple):
+class DocumentFile(NamedTuple):
     document_id: str
     path: Path
     document: PayerDocument
@@ -26,7 +26,7 @@ class PayerFiles:
     def __bool__(self) -> bool:
         return bool(self.auth_lists or self.exclusion_lists or self.policies)
 
-    def read(self) -> Iterator[Read]:
+    def read(self) -> Iterator[DocumentFile]:
         """Each document, under its file's name. A second file of that name gets a number."""
         roles: dict[Role, Sequence[str | Path]] = {
             "auth_list": self.auth_lists,
@@ -39,9 +39,14 @@ class PayerFiles:
 
             names = (path.stem if number == 1 else f"{path.stem}-{number}" for number in count(1))
             taken.add(name := next(name for name in names if name not in taken))
-            yield Read(name, path, read_payer_document(path, role))
+            yield DocumentFile(name, path, read_payer_document(path, role))
 
 
-def shelf_of(documents: Sequence[Read]) -> Shelf:
+def documents_from(documents: Sequence[DocumentFile]) -> PayerDocuments:
     """Documents that are in force from the dates that they state."""
-    return Shelf([Filed(Indexed(each.document_id, each.document), each.document.stated_date) for each in documents])
+    return PayerDocuments(
+        [
+            DatedVersion(IndexedDocument(each.document_id, each.document), each.document.stated_date)
+            for each in documents
+        ]
+    )

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.payer.apply.shelf import EMPTY, Shelf
-from covertrace.models.payer.describe import bearings
+from covertrace.models.payer.apply.lookup import NO_DOCUMENTS, PayerDocuments
+from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import ProvisionChanges, RowChange, differences
 from covertrace.models.rules.inspect.grid import Row, Sample, Variant
 from covertrace.models.rules.inspect.kinds import ranges_of
@@ -27,14 +27,14 @@ def codes_of(samples: Sequence[Sample], vocabulary: Vocabulary) -> list[str]:
     return list(dict.fromkeys([*(each.code for each in samples if each.alone), *ranges]))
 
 
-def grid_record(row: Row, vocabulary: Vocabulary, shelf: Shelf = EMPTY) -> Record:
+def grid_record(row: Row, vocabulary: Vocabulary, payer_documents: PayerDocuments = NO_DOCUMENTS) -> Record:
     """A row with the fields of its commonest code's answer. `narrower` has those of the kinds that differ from it.
 
     The answers are the plan's own. `documents` says which of its lists and policies name codes of the row.
     """
     own, *others = (_variant_record(variant, vocabulary) for variant in row.variants)
     about = {"service": row.service.name, "group": row.service.group, "state": row.state}
-    documents = [each.words for each in bearings(shelf, vocabulary).get(row.service.id, ())]
+    documents = [each.words for each in listed_by_service(payer_documents, vocabulary).get(row.service.id, ())]
     return {**about, **own, "documents": documents, "narrower": [about | each for each in others]}
 
 
@@ -129,8 +129,8 @@ def _provision_record(change: str, provision: Provision, old: str, new: str) -> 
     return {"change": change, "what": what, "page": provision.page, "old": old, "new": new, "codes": []}
 
 
-def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary, shelf: Shelf = EMPTY) -> bytes:
-    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary, shelf) for row in rows))})
+def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary, payer_documents: PayerDocuments = NO_DOCUMENTS) -> bytes:
+    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary, payer_documents) for row in rows))})
 
 
 def changes_workbook(rows: Iterable[RowChange], provisions: ProvisionChanges, vocabulary: Vocabulary) -> bytes:

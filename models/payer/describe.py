@@ -9,17 +9,17 @@ from typing import NamedTuple
 from covertrace.models.attributes.codes import in_range
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.documents.blocks import unmarked
-from covertrace.models.payer.apply.shelf import Shelf
+from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.models.rules.review.services import service_of
 from covertrace.schemas.answers import Check, PayerSource, Role
-from covertrace.schemas.payer import Criterion, Listing, Standing
+from covertrace.schemas.payer import CodeStatus, Criterion, Listing
 
 ROLES: dict[Role, str] = {
     "auth_list": "authorization list",
     "exclusion_list": "exclusion list",
     "policy": "medical policy",
 }
-STANDINGS: dict[Standing, str] = {
+STATUSES: dict[CodeStatus, str] = {
     "needs_authorization": "needs authorization",
     "needs_no_authorization": "needs no authorization",
     "not_covered": "not covered",
@@ -53,38 +53,40 @@ def qualifiers_of(listing: Listing) -> list[str]:
     ]
 
 
-class Bearing(NamedTuple):
-    """The codes of one service to which a document gives one standing."""
+class ListedCodes(NamedTuple):
+    """The codes of one service to which a document gives one status."""
 
     source: PayerSource
-    standing: Standing
+    status: CodeStatus
     codes: tuple[str, ...]
 
     @property
     def words(self) -> str:
         more = f" and {len(self.codes) - 3} more" if len(self.codes) > 3 else ""
-        return f"{self.source.document_id}: {STANDINGS[self.standing]} ({', '.join(self.codes[:3])}{more})"
+        return f"{self.source.document_id}: {STATUSES[self.status]} ({', '.join(self.codes[:3])}{more})"
 
 
-def bearings(shelf: Shelf, vocabulary: Vocabulary) -> Mapping[str, Sequence[Bearing]]:
+def listed_by_service(documents: PayerDocuments, vocabulary: Vocabulary) -> Mapping[str, Sequence[ListedCodes]]:
     """What the documents in force today say of each row of the grid, by its service's id."""
-    return _bearings(shelf, vocabulary, date.today())
+    return _listed_by_service(documents, vocabulary, date.today())
 
 
 @lru_cache(16)
-def _bearings(shelf: Shelf, vocabulary: Vocabulary, day: date) -> Mapping[str, Sequence[Bearing]]:
+def _listed_by_service(
+    documents: PayerDocuments, vocabulary: Vocabulary, day: date
+) -> Mapping[str, Sequence[ListedCodes]]:
     """A range reaches the services of the vocabulary's sample codes that lie in it."""
-    found: dict[tuple[str, PayerSource, Standing], set[str]] = defaultdict(set)
-    samples = vocabulary.sample_codes() if shelf.filed else ()
-    for indexed in shelf.in_force(day):
+    found: dict[tuple[str, PayerSource, CodeStatus], set[str]] = defaultdict(set)
+    samples = vocabulary.sample_codes() if documents.dated else ()
+    for indexed in documents.in_force(day):
         for listing in indexed.document.listings:
             for span, words in zip(listing.codes, codes_of(listing), strict=True):
                 inside = () if span.first == span.last else (c for c in samples if in_range(c, span.first, span.last))
                 for code in (span.first, *inside):
-                    found[service_of(vocabulary.profile(code), vocabulary).id, indexed.source, listing.standing].add(
+                    found[service_of(vocabulary.profile(code), vocabulary).id, indexed.source, listing.status].add(
                         words
                     )
-    by_service: dict[str, list[Bearing]] = {}
-    for (service, source, standing), codes in found.items():
-        by_service.setdefault(service, []).append(Bearing(source, standing, tuple(sorted(codes))))
+    by_service: dict[str, list[ListedCodes]] = {}
+    for (service, source, status), codes in found.items():
+        by_service.setdefault(service, []).append(ListedCodes(source, status, tuple(sorted(codes))))
     return by_service

@@ -1,8 +1,6 @@
 """A request and its ranking in, a finding out."""
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.payer.apply.shelf import EMPTY, Shelf
-from covertrace.models.payer.apply.step import PayerStep
 from covertrace.models.rules.decide.authorization import authorization
 from covertrace.models.rules.decide.circumstances import out_of_network
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
@@ -37,17 +35,12 @@ class Assessor:
         self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), details.Costs(plan)
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
-        self._payer = PayerStep(
-            plan,
-            vocabulary,
-            {r.reach.code for r in reviewed_in(rule_set).rules if r.indication and not r.lapsed and r.reach.code},
-        )
         self._findings = findings or Findings(_REMEMBERED)
         self._fingerprints = Fingerprints(plan.provisions, rule_set.rules, self._rules.general, self._costs.beside)
 
-    def assess(self, request: Request, ranking: Ranking, shelf: Shelf = EMPTY) -> Finding:
+    def assess(self, request: Request, ranking: Ranking) -> Finding:
         """The indication for one request, with its reasons. Requests that no rule tells apart share one finding."""
-        return self._payer(request, self._reviewed(request, self._by_the_plan(request, ranking)), shelf)
+        return self._reviewed(request, self._by_the_plan(request, ranking))
 
     def _by_the_plan(self, request: Request, ranking: Ranking) -> Finding:
         vocabulary = self._vocabulary

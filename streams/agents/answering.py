@@ -11,8 +11,8 @@ from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.claims.limits import check_limits
-from covertrace.models.payer.apply.shelf import Shelf
-from covertrace.models.rules.assessor import Assessor
+from covertrace.models.payer.apply.lookup import PayerDocuments
+from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
 from covertrace.schemas.base import Record
@@ -59,22 +59,22 @@ class Answering:
     def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
         """The answer, unless the rules are missing or stale, or are not in memory and may not be loaded."""
         payer = self._catalog.payer
-        shelf = payer.shelf(request.plan_id) if may_load else payer.shelf_in_memory(request.plan_id)
+        documents = payer.serving(request.plan_id) if may_load else payer.serving_in_memory(request.plan_id)
         opening, size = codec.read(scored, _Opening)
-        if shelf is None or (rules := self._catalog.active(request.plan_id, opening.plan_version)) is None:
+        if documents is None or (rules := self._catalog.active(request.plan_id, opening.plan_version)) is None:
             return None
         loaded = self.assessors.load(rules) if may_load else self.assessors.get(rules)
         if loaded is None or loaded.assessor is None:
             return None
         ranking = _decoded(scored[size:])
         with loaded.turn:
-            finding = _assess(loaded.assessor, request, ranking, shelf)
+            finding = _assess(loaded.assessor, request, ranking, documents)
         versions = Versions(
             plan=rules.plan_version,
             rule_set=rules.version,
             vocabulary=self._vocabulary.version,
             model=ranking.model_version,
-            documents=shelf.version,
+            documents=documents.version,
         )
         gaps = self._gaps(rules, ranking, request.code) if finding.reason == "plan_silent" else ()
         return [*gaps, self.send(request, body, versions, finding)]
@@ -128,10 +128,10 @@ def _moment(milliseconds: int) -> bytes:
     return codec.long(1000 * milliseconds)
 
 
-def _assess(assessor: Assessor, request: Request, ranking: Ranking, shelf: Shelf) -> Finding:
+def _assess(assessor: PayerAssessor, request: Request, ranking: Ranking, documents: PayerDocuments) -> Finding:
     """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
     try:
-        return check_limits(assessor.assess(request, ranking, shelf), request)
+        return check_limits(assessor.assess(request, ranking, documents), request)
     except Exception as error:
         log.exception("cannot assess", extra={"request_id": request.request_id})
         raise codec.BadRecord("failed", f"the rules could not be evaluated ({type(error).__name__})") from error

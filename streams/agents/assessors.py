@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.rules.assessor import Assessor
+from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.models.rules.decide.sharing import Findings
 from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas.catalog import RuleSetVersion
@@ -23,7 +23,7 @@ _SERVICE_BYTES = 12_000  # About what one kind of service takes, with its findin
 class Loaded(NamedTuple):
     """A stale rule set has no assessor. The lanes take turns at one that has."""
 
-    assessor: Assessor | None
+    assessor: PayerAssessor | None
     turn: threading.Lock
 
 
@@ -53,4 +53,4 @@ class Assessors:
         plan = self._catalog.plan(rules.plan_id, rules.plan_version)
         plan = replace(plan, provisions=share(plan.provisions))
         rule_set = replace(rule_set, rules=share(rule_set.rules))
-        return Loaded(Assessor(plan, rule_set, self._vocabulary, findings=self._findings), threading.Lock())
+        return Loaded(PayerAssessor(plan, rule_set, self._vocabulary, findings=self._findings), threading.Lock())

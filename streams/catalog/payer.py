@@ -5,7 +5,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from covertrace.models.documents.versions import check_dates
-from covertrace.models.payer.apply.shelf import EMPTY, Filed, Indexed, Shelf
+from covertrace.models.payer.apply.lookup import NO_DOCUMENTS, DatedVersion, IndexedDocument, PayerDocuments
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
 from covertrace.schemas.payer import PayerDocument, PayerVersion
@@ -18,14 +18,14 @@ Key = tuple[str, str]
 
 
 class PayerCatalog:
-    """A version is in memory once, however many plans' shelves hold it."""
+    """A version is in memory once, however many plans it serves."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._entries: dict[Key, PayerVersion] = {}
         self._serving: dict[str, tuple[PayerVersion, ...]] = {}
-        self._indexed: WeakValueDictionary[Key, Indexed] = WeakValueDictionary()
-        self._shelves: Memo[tuple[tuple[PayerVersion, ...], Shelf]] = Memo(connection.settings.plans_in_memory)
+        self._indexed: WeakValueDictionary[Key, IndexedDocument] = WeakValueDictionary()
+        self._by_plan: Memo[tuple[tuple[PayerVersion, ...], PayerDocuments]] = Memo(connection.settings.plans_in_memory)
 
     def apply(self, entries: list[PayerVersion]) -> None:
         """Take in records of the topic. Each table is replaced whole, so that readers need no lock."""
@@ -45,27 +45,29 @@ class PayerCatalog:
     def entry(self, document_id: str, version: str) -> PayerVersion | None:
         return self._entries.get((document_id, version))
 
-    def shelf_in_memory(self, plan_id: str) -> Shelf | None:
+    def serving_in_memory(self, plan_id: str) -> PayerDocuments | None:
         """What serves a plan, if nothing must be fetched for it."""
         if (serving := self._serving.get(plan_id)) is None:
-            return EMPTY
-        kept = self._shelves.get(plan_id)
+            return NO_DOCUMENTS
+        kept = self._by_plan.get(plan_id)
         return kept[1] if kept and (kept[0] is serving or kept[0] == serving) else None
 
-    def shelf(self, plan_id: str) -> Shelf:
+    def serving(self, plan_id: str) -> PayerDocuments:
         """What serves a plan."""
-        if (shelf := self.shelf_in_memory(plan_id)) is None:
+        if (documents := self.serving_in_memory(plan_id)) is None:
             serving = self._serving.get(plan_id, ())
-            shelf = Shelf([Filed(self.indexed(each), each.effective_from, each.effective_to) for each in serving])
-            self._shelves.put(plan_id, (serving, shelf))
-        return shelf
+            documents = PayerDocuments(
+                [DatedVersion(self.indexed(each), each.effective_from, each.effective_to) for each in serving]
+            )
+            self._by_plan.put(plan_id, (serving, documents))
+        return documents
 
-    def indexed(self, entry: PayerVersion) -> Indexed:
+    def indexed(self, entry: PayerVersion) -> IndexedDocument:
         """A version's content, from memory, the disk or the broker."""
         key = entry.document_id, entry.version
         if (indexed := self._indexed.get(key)) is None:
             content = codec.decode(blobs.fetch(self._connection, entry.content).read_bytes(), PayerDocument)
-            indexed = self._indexed[key] = Indexed(entry.document_id, content)
+            indexed = self._indexed[key] = IndexedDocument(entry.document_id, content)
         return indexed
 
     def source(self, entry: PayerVersion) -> Path:

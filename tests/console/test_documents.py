@@ -39,7 +39,7 @@ def test_a_document_is_uploaded_shown_cited_and_withdrawn(client, agents, tmp_pa
         assert "Open" in text_of(tried.select_one(".criteria"))
         link = next(each["href"] for each in tried.select("a.page") if "knees" in each.text)
         assert text_of(console.page(link).select_one("#document mark")) == "27447 Gastric bypass"
-        links = eventually(lambda: console.page(path).select("a.bearing"))
+        links = eventually(lambda: console.page(path).select("a.listed"))
         assert {text_of(link) for link in links} == {"list", "knees & <b>"}
 
         console.http.post(policy, data={"effective_from": "", "effective_to": ""})

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.payer import is_firm
 from covertrace.models.documents.versions import version_on
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
 from tests.payer.writers import WRITERS, table
 
 NAMES = {"needs_authorization": "needed", "needs_no_authorization": "waived", "not_covered": "out"}
@@ -118,7 +118,7 @@ Code | Description | Code | Description
         ],
         "27130 27447 70551=needed; 70553=needed?; 29881 64484=",
     ),
-    "two standings": (
+    "two statuses": (
         "auth_list",
         [
             "# Therapy and imaging",
@@ -218,14 +218,14 @@ Not covered for Medicaid members |
 
 def said(indexed, code):
     rows = (each for each in indexed.listings(code) if version_on([each], date(2026, 1, 1)))
-    return " ".join(sorted({NAMES[row.standing] + ("" if is_firm(indexed, row, code) else "?") for row in rows}))
+    return " ".join(sorted({NAMES[row.status] + ("" if is_firm(indexed, row, code) else "?") for row in rows}))
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
 @pytest.mark.parametrize("layout", LISTS)
 def test_a_layout_reads_the_same_in_every_format(read, layout, suffix):
     role, parts, wanted = LISTS[layout]
-    indexed = Indexed("list", read(f"list.{suffix}", partial(WRITERS[suffix], parts), role))
+    indexed = IndexedDocument("list", read(f"list.{suffix}", partial(WRITERS[suffix], parts), role))
     groups = (group.split("=") for group in wanted.split("; "))
-    expected = {code: standing for codes, standing in groups for code in codes.split()}
+    expected = {code: status for codes, status in groups for code in codes.split()}
     assert {code: said(indexed, code) for code in expected} == expected

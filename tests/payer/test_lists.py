@@ -8,7 +8,7 @@ from openpyxl.styles import Font
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
 from covertrace.models.payer.describe import codes_of
 from covertrace.schemas.base import InputError
 
@@ -21,8 +21,8 @@ TABLE = [
 ]
 
 
-def standings(document):
-    return {code: each.standing for each in document.listings for code in codes_of(each)}
+def statuses(document):
+    return {code: each.status for each in document.listings for code in codes_of(each)}
 
 
 def as_csv(separator, encoding):
@@ -77,15 +77,15 @@ HTML = "<table>" + "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row 
 )
 def test_every_format_gives_the_same_rows(read, name, content):
     document = read(name, content, "exclusion_list")
-    assert standings(document) == {"0232T": "not_covered", "97110-97140": "not_covered"}
+    assert statuses(document) == {"0232T": "not_covered", "97110-97140": "not_covered"}
     assert document.listings[0].excerpt.text == " ".join(TABLE[1])
     assert not any(each.only_if or each.unless for each in document.listings)
 
 
 def test_a_range_holds_only_codes_of_its_shape_and_yields_to_a_row_for_one_code(read):
     rows = "CPT,Prior auth required?\n10000 - 19999,Yes\n11055,No\n70551-53,Y\n"
-    indexed = Indexed("list", read("list.csv", rows, "auth_list"))
-    found = {code: [each.standing for each in indexed.listings(code)] for code in ("15823", "1036F", "11055", "70552")}
+    indexed = IndexedDocument("list", read("list.csv", rows, "auth_list"))
+    found = {code: [each.status for each in indexed.listings(code)] for code in ("15823", "1036F", "11055", "70552")}
     needs = ["needs_authorization"]
     assert found == {"15823": needs, "1036F": [], "11055": ["needs_no_authorization"], "70552": needs}
 
@@ -124,7 +124,7 @@ Write to PO Box 14079, Lexington, KY 40512, or to 22551 North Main Street. Call 
         "97110": free,
         "97140": free,
     }
-    assert standings(read("list.md", text, "auth_list")) == expected
+    assert statuses(read("list.md", text, "auth_list")) == expected
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ Write to PO Box 14079, Lexington, KY 40512, or to 22551 North Main Street. Call 
     ],
 )
 def test_columns_are_read_by_their_headers(read, rows, expected):
-    assert standings(read("list.csv", rows, "exclusion_list")) == expected
+    assert statuses(read("list.csv", rows, "exclusion_list")) == expected
 
 
 def test_a_rows_own_dates_and_the_documents_are_read(read):
@@ -192,13 +192,13 @@ def test_a_workbook_is_read_as_it_is_shown(read, margin):
 
     document = read("list.xlsx", write, "auth_list")
     waived = "needs_no_authorization"
-    assert standings(document) == {"00170": "needs_authorization", "97110": waived, "97112": waived}
+    assert statuses(document) == {"00170": "needs_authorization", "97110": waived, "97112": waived}
     assert [each.code for each in document.diagnostics] == ["STRUCK_TEXT"]
 
 
 def test_a_code_that_lost_its_zeros_is_named_and_not_guessed(read):
     document = read("list.csv", "Code,Name\n170,Anesthesia\n27447,Knee\n", "auth_list")
-    assert list(standings(document)) == ["27447"]
+    assert list(statuses(document)) == ["27447"]
     assert [each.code for each in document.diagnostics] == ["SHORT_CODE"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks import payer as benchmark
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
 
 POLICY = """# Sleep surgery
 
@@ -78,9 +78,9 @@ def test_criteria_are_a_tree_of_quotations(read):
 
 def test_each_code_gets_its_own_statements_and_diagnoses(read):
     document = read("policy.md", POLICY, "policy")
-    indexed = Indexed("policy", document)
+    indexed = IndexedDocument("policy", document)
     codes = ("42145", "64582", "41512", "95810", "42140")
-    assert {code: [(each.standing, each.statements) for each in indexed.listings(code)] for code in codes} == {
+    assert {code: [(each.status, each.statements) for each in indexed.listings(code)] for code in codes} == {
         "42145": [("has_criteria", (0,))],
         "64582": [("has_criteria", (1,)), ("not_covered", ())],
         "41512": [("not_covered", ())],

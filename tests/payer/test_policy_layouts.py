@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from benchmarks.payer import is_firm, tree_of
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
 from tests.payer.writers import WRITERS, table
 
 POLICIES = {
@@ -172,7 +172,7 @@ def said(indexed, code):
     for row in indexed.listings(code):
         section = document.sections[row.section]
         words += [tree_of(document.statements[number].criteria) for number in row.statements]
-        words += ["out" if is_firm(indexed, row, code) else "out?"] if row.standing == "not_covered" else []
+        words += ["out" if is_firm(indexed, row, code) else "out?"] if row.status == "not_covered" else []
         tables = (("+", section.diagnoses), ("-", section.barred_diagnoses))
         words += [sign + each.diagnoses[0].first for sign, each in tables if each]
     return " ".join(words)
@@ -184,5 +184,5 @@ def test_a_layout_reads_the_same_in_every_format(read, layout, suffix):
     if suffix == "html" and layout in ("bulletin", "numbered"):
         pytest.xfail("an outer list's next number is taken for the inner list's")
     parts, expected = POLICIES[layout]
-    indexed = Indexed("policy", read(f"policy.{suffix}", partial(WRITERS[suffix], parts), "policy"))
+    indexed = IndexedDocument("policy", read(f"policy.{suffix}", partial(WRITERS[suffix], parts), "policy"))
     assert {code: said(indexed, code) for code in expected} == expected

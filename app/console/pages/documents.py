@@ -16,7 +16,7 @@ from covertrace.console.plans.uploads import save
 from covertrace.console.wording import holds_words
 from covertrace.models.documents.render import render_page
 from covertrace.models.payer import describe
-from covertrace.models.payer.apply.shelf import Hit
+from covertrace.models.payer.apply.lookup import MatchedRow
 from covertrace.schemas.answers import Role
 from covertrace.schemas.base import InputError
 from covertrace.schemas.payer import PayerVersion
@@ -120,7 +120,7 @@ def document_page(visit: Visiting, entry: Named, asked: Annotated[Asked, Query()
         asked=asked,
         plan_ids=_plan_ids(visit),
         describe=describe,
-        view=viewer.view_of_payers(None, entry, indexed, Hit(indexed, listings[chosen]).cite(code), asked.page),
+        view=viewer.view_of_payers(None, entry, indexed, MatchedRow(indexed, listings[chosen]).cite(code), asked.page),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covertrace.models.documents.text import clip
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.payer import PayerVersion
 from covertrace.schemas.plans import Box, Document, Plan, Provision
@@ -97,7 +97,9 @@ def view(client: Client, plan_id: str, version: str, cited: Citation | None, pag
     return View(plan, number, document, page, cited, boxes, None if pdf else _paragraphs(plan, number, page, cited))
 
 
-def view_of_payers(plan: Plan | None, entry: PayerVersion, indexed: Indexed, cited: Citation, page: int | None) -> View:
+def view_of_payers(
+    plan: Plan | None, entry: PayerVersion, indexed: IndexedDocument, cited: Citation, page: int | None
+) -> View:
     """A page of a list or policy. With no PDF, its statements and rows stand in for its text."""
     page = max(1, min(entry.file.pages, page or key_page(cited)))
     boxes = [box for box in cited.boxes if box.page == page]

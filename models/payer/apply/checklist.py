@@ -32,7 +32,7 @@ def _tests(criterion: Criterion, request: Request) -> Iterator[Truth]:
         yield any(within) if given else None
 
 
-class Node(NamedTuple):
+class Evaluated(NamedTuple):
     """A criterion as it stands for one request. `own` is the truth of its own words, and `met` takes in its children.
 
     It must meet those `besides` too, however it joins its children.
@@ -41,10 +41,10 @@ class Node(NamedTuple):
     criterion: Criterion
     own: Truth
     met: Truth
-    children: tuple["Node", ...]
-    besides: tuple["Node", ...] = ()
+    children: tuple["Evaluated", ...]
+    besides: tuple["Evaluated", ...] = ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["Evaluated"]:
         yield self
         for child in (*self.children, *self.besides):
             yield from child.walk()
@@ -71,19 +71,21 @@ class Node(NamedTuple):
                 yield from child.failed()
 
 
-def weighed(criteria: Sequence[Criterion], request: Request) -> Node:
+def evaluated(criteria: Sequence[Criterion], request: Request) -> Evaluated:
     """The tree whose root is the first of some criteria, which are in reading order."""
     root, rest = criteria[0], criteria[1:]
     starts = [at for at, each in enumerate(rest) if each.depth == root.depth + 1]
-    children = tuple(weighed(rest[start:end], request) for start, end in zip(starts, [*starts[1:], None], strict=False))
+    children = tuple(
+        evaluated(rest[start:end], request) for start, end in zip(starts, [*starts[1:], None], strict=False)
+    )
     own = settled(root, request)
     if not root.requirement and root.fact in request.facts:
-        return Node(root, own, own, children)
+        return Evaluated(root, own, own, children)
     own = True if own is None and not root.requirement else own
-    return Node(root, own, all_of((own, _joined(root, children))), children)
+    return Evaluated(root, own, all_of((own, _joined(root, children))), children)
 
 
-def _joined(parent: Criterion, children: Sequence[Node]) -> Truth:
+def _joined(parent: Criterion, children: Sequence[Evaluated]) -> Truth:
     truths = [child.met for child in children]
     if parent.joins == "none_of":
         return all_of(None if truth is None else not truth for truth in truths)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covertrace.models.payer.apply.checklist import Node, settled, weighed
+from covertrace.models.payer.apply.checklist import Evaluated, evaluated, settled
 from covertrace.models.payer.apply.findings import also_citing, in_doubt, lowered
-from covertrace.models.payer.apply.qualifiers import Held, quoted
-from covertrace.models.payer.apply.shelf import Indexed
+from covertrace.models.payer.apply.lookup import IndexedDocument
+from covertrace.models.payer.apply.qualifiers import QualifiedRow, quoted
 from covertrace.models.rules.decide.subject import Truth, all_of, any_of
 from covertrace.schemas.answers import Check, Citation, Finding
 from covertrace.schemas.payer import Criterion, Section, Statement
@@ -21,16 +21,16 @@ class _Route(NamedTuple):
     """One way to meet a policy: a statement, with its table's diagnoses as one more thing that it asks."""
 
     statement: Statement
-    tree: Node
+    tree: Evaluated
 
 
-def with_criteria(finding: Finding, request: Request, rows: Sequence[Held]) -> Finding:
+def with_criteria(finding: Finding, request: Request, rows: Sequence[QualifiedRow]) -> Finding:
     """Lay one policy's criteria, from its rows that hold or may, over a finding that is not an exclusion."""
-    indexed = rows[0].hit.indexed
+    indexed = rows[0].match.indexed
     routes = list({route.statement: route for row in rows for route in _routes(row, request)}.values())
     routes = [route for route in routes if route.tree.own is not False] or routes  # Those for the member's age.
     met: Truth = request.facts.get(ALL_MET, any_of(route.tree.met for route in routes) if routes else None)
-    listed = [row.hit.cite(request.code) for row in rows]
+    listed = [row.match.cite(request.code) for row in rows]
     finding = replace(
         also_citing(finding, listed[:1]),
         criteria=(*(indexed.cite(route.statement.excerpt, "other") for route in routes), *finding.criteria),
@@ -48,24 +48,24 @@ def with_criteria(finding: Finding, request: Request, rows: Sequence[Held]) -> F
     return in_doubt(finding, "policy_sets_criteria", f"{name} has criteria that the request does not settle.", asked)
 
 
-def _routes(row: Held, request: Request) -> Iterator[_Route]:
-    besides = tuple(_diagnoses(row.hit.section, request))
-    for number in row.hit.listing.statements:
-        statement = row.hit.indexed.document.statements[number]
-        tree = weighed(statement.criteria, request)
+def _routes(row: QualifiedRow, request: Request) -> Iterator[_Route]:
+    besides = tuple(_diagnoses(row.match.section, request))
+    for number in row.match.listing.statements:
+        statement = row.match.indexed.document.statements[number]
+        tree = evaluated(statement.criteria, request)
         yield _Route(statement, tree._replace(met=all_of([tree.met, *(each.met for each in besides)]), besides=besides))
 
 
-def _diagnoses(section: Section, request: Request) -> Iterator[Node]:
+def _diagnoses(section: Section, request: Request) -> Iterator[Evaluated]:
     """A barred diagnosis fails the request, unless it has a covered one too."""
-    covered = section.diagnoses and weighed([replace(section.diagnoses, depth=1)], request)
+    covered = section.diagnoses and evaluated([replace(section.diagnoses, depth=1)], request)
     if section.barred_diagnoses and settled(section.barred_diagnoses, request) and not (covered and covered.met):
-        yield Node(replace(section.barred_diagnoses, depth=1), False, False, ())
+        yield Evaluated(replace(section.barred_diagnoses, depth=1), False, False, ())
     elif covered:
         yield covered
 
 
-def _checks(tree: Node, indexed: Indexed) -> Iterator[Check]:
+def _checks(tree: Evaluated, indexed: IndexedDocument) -> Iterator[Check]:
     for node in tree.walk():
         each = node.criterion
         citation = indexed.cite(each.excerpt, "other")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from covertrace.models.payer.apply.checklist import settled
-from covertrace.models.payer.apply.shelf import Hit
+from covertrace.models.payer.apply.lookup import MatchedRow
 from covertrace.models.payer.describe import bare_words
 from covertrace.models.rules.decide.subject import Truth, all_of
 from covertrace.schemas.base import digest
@@ -14,38 +14,38 @@ from covertrace.schemas.requests import Request
 _MOST_NAMES, _MOST_WORDS = 12, 60
 
 
-class Held(NamedTuple):
+class QualifiedRow(NamedTuple):
     """A row, whether it holds, and if that is open the next question, under the name of the fact that answers it."""
 
-    hit: Hit
+    match: MatchedRow
     holds: Truth
     question: dict[str, str]
 
 
-def held(hits: Sequence[Hit], request: Request, *, is_unlisted: bool) -> list[Held]:
+def qualified_rows(matches: Sequence[MatchedRow], request: Request, *, is_unlisted: bool) -> list[QualifiedRow]:
     """A row that names one service holds only for it, if the code is unlisted or a policy is ruling the service out."""
 
-    def is_named(hit: Hit) -> bool:
-        is_narrow = is_unlisted or hit.indexed.source.role == "policy"
-        return bool(hit.listing.name) and is_narrow and hit.listing.standing != "has_criteria"
+    def is_named(match: MatchedRow) -> bool:
+        is_narrow = is_unlisted or match.indexed.source.role == "policy"
+        return bool(match.listing.name) and is_narrow and match.listing.status != "has_criteria"
 
-    names = list(dict.fromkeys(hit.listing.name for hit in hits if is_named(hit)))
+    names = list(dict.fromkeys(match.listing.name for match in matches if is_named(match)))
     more = f"; or {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     fact = f"criterion_{digest(request.code, names)[:8]}" if names else ""
     naming = request.facts.get(fact), fact, f"Is the service one of these: “{'; '.join(names[:_MOST_NAMES])}”{more}?"
     found = []
-    for hit in hits:
-        tests = [*([naming] if is_named(hit) else ()), *_qualifiers(hit, request)]
+    for match in matches:
+        tests = [*([naming] if is_named(match) else ()), *_qualifiers(match, request)]
         holds = all_of(truth for truth, _, _ in tests)
         asked = [(name, question) for truth, name, question in tests if truth is None and holds is None]
-        found.append(Held(hit, holds, dict(asked[:1])))
+        found.append(QualifiedRow(match, holds, dict(asked[:1])))
     return found
 
 
-def _qualifiers(hit: Hit, request: Request) -> Iterator[tuple[Truth, str, str]]:
-    for each in hit.listing.only_if:
+def _qualifiers(match: MatchedRow, request: Request) -> Iterator[tuple[Truth, str, str]]:
+    for each in match.listing.only_if:
         yield settled(each, request), each.fact, f"Does this describe the request: {quoted(each)}?"
-    for each in hit.listing.unless:
+    for each in match.listing.unless:
         excepted = settled(each, request)
         yield None if excepted is None else not excepted, each.fact, f"Does this exception apply: {quoted(each)}?"
 

@@ -8,35 +8,35 @@ from msgspec.structs import replace
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read.codes import diagnoses_in
-from covertrace.models.payer.read.criteria import Stated
+from covertrace.models.payer.read.criteria import FoundStatement
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import criterion
 from covertrace.models.payer.read.linking import Linker
 from covertrace.models.payer.read.listings import ListingReader
-from covertrace.models.payer.read.outline import Place
+from covertrace.models.payer.read.outline import Context
 from covertrace.schemas.payer import Criterion, Listing, Section, Statement
 from covertrace.schemas.rules import CodeRange
 
 
-def sections_of(entries: Sequence[Entry]) -> dict[Place, Section]:
+def sections_of(entries: Sequence[Entry]) -> dict[Context, Section]:
     """A table has the diagnoses under its own heading, or else those under headings with no table."""
-    places = dict.fromkeys(entry.place for entry in entries if entry.codes)
-    headings = {place.titles for place in places}
+    contexts = dict.fromkeys(entry.context for entry in entries if entry.codes)
+    headings = {context.titles for context in contexts}
     diagnoses: dict[tuple[Text, ...] | None, list[Entry]] = defaultdict(list)
     for entry in (entry for entry in entries if entry.diagnoses):
-        diagnoses[entry.place.titles if entry.place.titles in headings else None].append(entry)
-    return {place: _section(place, diagnoses[place.titles] or diagnoses[None]) for place in places}
+        diagnoses[entry.context.titles if entry.context.titles in headings else None].append(entry)
+    return {context: _section(context, diagnoses[context.titles] or diagnoses[None]) for context in contexts}
 
 
-def _section(place: Place, diagnoses: Sequence[Entry]) -> Section:
-    lead = place.governing()[1]
-    if place.diagnoses and (own := diagnoses_in(place.diagnoses.value, undotted=True)):
-        covering = Entry(place=Place(), text=place.diagnoses, diagnoses=own)
-        diagnoses = [covering, *(each for each in diagnoses if each.place.governing()[0] == "not_covered")]
+def _section(context: Context, diagnoses: Sequence[Entry]) -> Section:
+    lead = context.governing()[1]
+    if context.diagnoses and (own := diagnoses_in(context.diagnoses.value, undotted=True)):
+        covering = Entry(context=Context(), text=context.diagnoses, diagnoses=own)
+        diagnoses = [covering, *(each for each in diagnoses if each.context.governing()[0] == "not_covered")]
     return Section(
         lead_in=lead.value if lead else "",
-        diagnoses=_among([each for each in diagnoses if each.place.governing()[0] in ("covered", "review", None)]),
-        barred_diagnoses=_among([each for each in diagnoses if each.place.governing()[0] == "not_covered"]),
+        diagnoses=_among([each for each in diagnoses if each.context.governing()[0] in ("covered", "review", None)]),
+        barred_diagnoses=_among([each for each in diagnoses if each.context.governing()[0] == "not_covered"]),
     )
 
 
@@ -44,23 +44,23 @@ def _among(rows: Sequence[Entry]) -> Criterion | None:
     """That the request has one of the diagnoses of some rows."""
     if not rows:
         return None
-    leaf = criterion(join(row.text for row in rows), rows[0].place.heading)
+    leaf = criterion(join(row.text for row in rows), rows[0].context.heading)
     return replace(
         leaf, diagnoses=tuple(span for row in rows for span in row.diagnoses), sufficient=True, necessary=True
     )
 
 
-def of_list(entries: Sequence[Entry], reader: ListingReader, sections: dict[Place, Section]) -> list[Listing]:
-    numbers = {place: at for at, place in enumerate(sections)}
+def of_list(entries: Sequence[Entry], reader: ListingReader, sections: dict[Context, Section]) -> list[Listing]:
+    numbers = {context: at for at, context in enumerate(sections)}
     coded = (entry for entry in entries if entry.codes)
-    return [replace(each, section=numbers[entry.place]) for entry in coded for each in reader.listings(entry)]
+    return [replace(each, section=numbers[entry.context]) for entry in coded for each in reader.listings(entry)]
 
 
 def of_policy(
-    entries: Sequence[Entry], reader: ListingReader, sections: dict[Place, Section], stated: Sequence[Stated]
+    entries: Sequence[Entry], reader: ListingReader, sections: dict[Context, Section], stated: Sequence[FoundStatement]
 ) -> tuple[list[Listing], tuple[Statement, ...]]:
     """A table that says nothing of its codes yields to the sentences that do. Prose that says nothing lists nothing."""
-    places = {place: at for at, place in enumerate(sections)}
+    contexts = {context: at for at, context in enumerate(sections)}
     numbers = {each: at for at, each in enumerate(dict.fromkeys(each.statement for each in stated))}
     linker = Linker(stated, entries, load_vocabulary())
     ruled: list[Listing] = []
@@ -69,11 +69,11 @@ def of_policy(
     for entry in (entry for entry in entries if entry.codes):
         is_ruled = reader.is_ruled_on(entry)
         for each in reader.listings(entry) if is_ruled or entry.is_row or not entry.named_first else ():
-            linked = linker.statements(entry) if each.standing == "has_criteria" else ()
+            linked = linker.statements(entry) if each.status == "has_criteria" else ()
             name = each.name if entry.named_first or not entry.name.startswith(each.name) else ""
             statements = tuple(dict.fromkeys(numbers[one.statement] for one in linked))
             (ruled if is_ruled else silent).append(
-                replace(each, section=places[entry.place], statements=statements, name=name)
+                replace(each, section=contexts[entry.context], statements=statements, name=name)
             )
             if is_ruled and (linker.own(entry) if linked else not each.only_if):
                 decided.update(each.codes)
@@ -83,9 +83,9 @@ def of_policy(
 
 def _reconciled(listings: list[Listing], sections: Sequence[Section]) -> list[Listing]:
     """A policy that has criteria for a code cannot also rule it out in every case, whatever a row leaves unsaid."""
-    judged = {span for each in listings if each.standing == "has_criteria" for span in each.codes}
+    judged = {span for each in listings if each.status == "has_criteria" for span in each.codes}
     for at, each in enumerate(listings):
-        if each.standing == "not_covered" and not (each.only_if or each.name) and judged.intersection(each.codes):
+        if each.status == "not_covered" and not (each.only_if or each.name) and judged.intersection(each.codes):
             row = criterion(Text(each.excerpt.text, each.excerpt.boxes), each.excerpt.heading)
             listings[at] = replace(each, only_if=(sections[each.section].barred_diagnoses or row,))
     return listings

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.text import join
 from covertrace.models.payer.read.dates import date_in
-from covertrace.models.payer.read.entries import Labelled
+from covertrace.models.payer.read.entries import LabelledCell
 from covertrace.models.payer.read.leaves import criterion, qualifier
 from covertrace.models.payer.read.wording import AUTHORIZATION, Ruling, product_lines, ruling_of
 from covertrace.schemas.payer import Criterion
@@ -30,55 +30,55 @@ _DENIED: dict[Ruling, Ruling] = {
 _WEIGHTIEST_FIRST: tuple[Ruling, ...] = ("not_covered", "authorization", "no_authorization", "covered")
 
 
-def ticked(cells: Sequence[Labelled]) -> Ruling | None:
+def ticked(cells: Sequence[LabelledCell]) -> Ruling | None:
     """What the columns of yes and no say. A row that every product line says no to is as good as removed."""
-    said = {_tick(cell) for cell in cells if cell.holds == "tick"}
-    products = [cell for cell in cells if cell.holds == "product"]
+    said = {_tick(cell) for cell in cells if cell.kind == "tick"}
+    products = [cell for cell in cells if cell.kind == "product"]
     if products and not any(map(_applies, products)):
         return "removed"
     return next((ruling for ruling in _WEIGHTIEST_FIRST if ruling in said), None)
 
 
-def _tick(cell: Labelled) -> Ruling | None:
+def _tick(cell: LabelledCell) -> Ruling | None:
     header = cell.header.value
     is_coverage = "cover" in header.lower() and not re.search(AUTHORIZATION, header, re.I)
     asked = ruling_of(header) or ("covered" if is_coverage else "authorization")
     return _DENIED.get(asked) if _NO.match(cell.text.value) else asked if _YES.match(cell.text.value) else None
 
 
-def _applies(product: Labelled) -> bool:
+def _applies(product: LabelledCell) -> bool:
     value = product.text.value
     return bool(value) and not _NO.match(value) and ruling_of(value) not in ("no_authorization", "covered")
 
 
-def limits(cells: Sequence[Labelled], heading: tuple[str, ...]) -> Iterator[Criterion]:
+def limits(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Iterator[Criterion]:
     """A qualifier for the product lines that say yes, if some say no, and for each cell that narrows the row."""
-    products = [cell for cell in cells if cell.holds == "product"]
+    products = [cell for cell in cells if cell.kind == "product"]
     if 0 < len(applying := list(filter(_applies, products))) < len(products):
         yield qualifier(join((cell.header for cell in applying), " or "), heading)
     for cell in cells:
         value = cell.text.value
-        is_limit = cell.holds in ("diagnosis", "place", "limit") and not _UNLIMITED.fullmatch(value)
+        is_limit = cell.kind in ("diagnosis", "place", "limit") and not _UNLIMITED.fullmatch(value)
         words = join((cell.header, cell.text), ": ")
         if (is_limit and product_lines(value) < 3) or _is_unsettled(cell):
-            yield qualifier(words, heading, undotted=cell.holds == "diagnosis")
-        elif cell.holds in ("youngest", "oldest") and value.isdecimal() and 0 < int(value) < _NO_AGE_LIMIT:
-            youngest, oldest = (int(value), None) if cell.holds == "youngest" else (None, int(value))
+            yield qualifier(words, heading, undotted=cell.kind == "diagnosis")
+        elif cell.kind in ("youngest", "oldest") and value.isdecimal() and 0 < int(value) < _NO_AGE_LIMIT:
+            youngest, oldest = (int(value), None) if cell.kind == "youngest" else (None, int(value))
             yield replace(criterion(words, heading), min_age=youngest, max_age=oldest, sufficient=True, necessary=True)
 
 
-def _is_unsettled(cell: Labelled) -> bool:
+def _is_unsettled(cell: LabelledCell) -> bool:
     """Whether a status says "it depends", or a status or last day cannot be read. Such a row is never firm."""
     value = cell.text.value
-    if cell.holds == "to":
+    if cell.kind == "to":
         return date_in(value) is None and any(map(str.isdecimal, value))
-    is_unread = (cell.holds == "tick" or cell.is_status) and not (
+    is_unread = (cell.kind == "tick" or cell.is_status) and not (
         ruling_of(value) or _YES.match(value) or _NO.match(value) or _LIVE.match(value) or _UNLIMITED.fullmatch(value)
     )
-    return is_unread or (cell.holds in ("tick", "note") and bool(_UNSETTLED.match(value)))
+    return is_unread or (cell.kind in ("tick", "note") and bool(_UNSETTLED.match(value)))
 
 
-def dates(cells: Sequence[Labelled]) -> tuple[date | None, date | None]:
+def dates(cells: Sequence[LabelledCell]) -> tuple[date | None, date | None]:
     """The row's first and last days."""
-    days = {cell.holds: date_in(cell.text.value) for cell in reversed(cells) if cell.holds in ("from", "to")}
+    days = {cell.kind: date_in(cell.text.value) for cell in reversed(cells) if cell.kind in ("from", "to")}
     return days.get("from"), days.get("to")

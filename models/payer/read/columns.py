@@ -7,7 +7,7 @@ from typing import Literal
 from covertrace.models.payer.read.codes import has_code, is_only_codes
 from covertrace.models.payer.read.wording import AUTHORIZATION, HISTORY, product_lines, ruling_of
 
-Holds = Literal[
+ColumnKind = Literal[
     "note",
     "from",
     "to",
@@ -24,7 +24,7 @@ Holds = Literal[
     "product",
 ]
 
-_HEADERS: dict[Holds, str] = {  # The first that fits.
+_HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "note": rf"^(?!.*\b{AUTHORIZATION} status).*\b(?:status|notes?|comments?|action|change|reason|"
     r"exclusion|exceptions?|remarks?|instructions?|details)\b",
     "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
@@ -44,7 +44,7 @@ _HEADERS: dict[Holds, str] = {  # The first that fits.
     "name": r"\b(?:description|desc|descriptor|name|nomenclature)\b",
     "code": r"\b(?:codes?|cpt|hcpcs|cdt|proc)\b|^(?:from|start)$",
 }
-_PATTERNS = {holds: re.compile(words, re.I) for holds, words in _HEADERS.items()}
+_PATTERNS = {kind: re.compile(words, re.I) for kind, words in _HEADERS.items()}
 _NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|category)\b", re.I)
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
 _ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)", re.I)
@@ -54,19 +54,19 @@ _LONGEST = 9
 _LONGEST_NAMING_CODES = 16
 
 
-def header_of(cells: Sequence[str]) -> list[Holds] | None:
+def header_of(cells: Sequence[str]) -> list[ColumnKind] | None:
     """What a row's cells announce, if it is a header."""
     if any(has_code(cell) or is_only_codes(cell) or _is_long(cell) for cell in cells):
         return None
-    columns = [_holds(re.sub(r"(?i)\bdt\b", "date", cell.replace("_", " ")).strip(" :?*")) for cell in cells]
+    columns = [_kind(re.sub(r"(?i)\bdt\b", "date", cell.replace("_", " ")).strip(" :?*")) for cell in cells]
     known = sum(
-        holds != "note" or bool(_PATTERNS["note"].search(cell)) for cell, holds in zip(cells, columns, strict=True)
+        kind != "note" or bool(_PATTERNS["note"].search(cell)) for cell, kind in zip(cells, columns, strict=True)
     )
     is_filled = sum(map(bool, cells)) > 1
     return columns if is_filled and ("code" in columns or 2 * known >= sum(map(bool, cells))) else None
 
 
-def is_of_changes(headers: Sequence[str], columns: Sequence[Holds]) -> bool:
+def is_of_changes(headers: Sequence[str], columns: Sequence[ColumnKind]) -> bool:
     """Whether a table is a history of changes. One with a column of codes is a list that notes its changes."""
     is_dated = any("date" in each.lower() for each in headers) and any(map(_CHANGES.search, headers))
     return "code" not in columns and (is_dated or any(map(HISTORY.search, headers)))
@@ -76,7 +76,7 @@ def _is_long(header: str) -> bool:
     return len(header.split()) > (_LONGEST_NAMING_CODES if _NAMES_CODES.match(header) else _LONGEST)
 
 
-def _holds(header: str) -> Holds:
+def _kind(header: str) -> ColumnKind:
     """A column that is not known is read as notes, which count only if they rule on something."""
     if _NAMES_CODES.search(header) and not _PATTERNS["other"].search(header):
         return "code"
@@ -86,5 +86,5 @@ def _holds(header: str) -> Holds:
         return "product"
     if _ASKS_AUTHORIZATION.search(header) and not re.search(r"date|note|comment|diagnos", header, re.I):
         return "tick"
-    known = next((holds for holds, pattern in _PATTERNS.items() if pattern.search(header)), None)
+    known = next((kind for kind, pattern in _PATTERNS.items() if pattern.search(header)), None)
     return known or ("name" if _NAME.search(header) else "note")

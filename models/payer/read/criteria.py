@@ -11,7 +11,7 @@ from covertrace.models.documents.blocks import Block, Row, unmarked
 from covertrace.models.documents.structure.lists import Item, nest
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, tested
-from covertrace.models.payer.read.outline import Place, Placed
+from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.models.payer.read.wording import rulings
 from covertrace.schemas.answers import Joining
 from covertrace.schemas.payer import Criterion, Statement
@@ -46,49 +46,49 @@ _AGE_GROUP = re.compile(r"\b(adult|adolescent|child|pediatric)\w*( \([^()]*\))?"
 _OPENING = re.compile(r"(?:.*\bconsiders )?(.*?)(?:,| \(| is | are | may | for | of | medically|$)")
 
 
-class Stated(Struct, kw_only=True):
-    """A statement where it stands. `table` is the place of the table that it leads into, if any.
+class FoundStatement(Struct, kw_only=True):
+    """A statement where it stands. `table` is the context of the table that it leads into, if any.
 
     Of its own `words`, `subject` holds those for the service, and `opening` the first few of them.
     """
 
     statement: Statement
-    place: Place
+    context: Context
     words: str
     subject: str
     opening: str
-    table: Place | None = None
+    table: Context | None = None
 
     @property
     def has_list(self) -> bool:
         return len(self.statement.criteria) > 1
 
 
-def statements(placed: Sequence[Placed]) -> list[Stated]:
+def statements(parts: Sequence[InContext]) -> list[FoundStatement]:
     """The statements outside the background and history, in order."""
-    found: list[Stated] = []
-    groups = _age_groups(placed)
-    for blocks, place, table in _stretches(placed):
+    found: list[FoundStatement] = []
+    groups = _age_groups(parts)
+    for blocks, context, table in _stretches(parts):
         items = list(_stating(nest(blocks)))
         for item in items:
             own_table = table if table and table.lead and table.lead.value in item.block.value else None
             earlier = next((each for each in reversed(found) if each.has_list), None)
             if earlier and _POINTS_BACK.search(item.block.value):
-                found.append(replace(earlier, place=place, table=own_table))
+                found.append(replace(earlier, context=context, table=own_table))
             else:
-                found.append(_stated(item, place, own_table, groups))
+                found.append(_stated(item, context, own_table, groups))
     return found
 
 
-def _stretches(placed: Sequence[Placed]) -> Iterator[tuple[list[Block], Place, Place | None]]:
-    """Each run of paragraphs under one heading, with the place of the table that follows it."""
-    runs = [list(run) for _, run in groupby(placed, lambda pair: (pair[0].titles, isinstance(pair[1], Row)))]
+def _stretches(parts: Sequence[InContext]) -> Iterator[tuple[list[Block], Context, Context | None]]:
+    """Each run of paragraphs under one heading, with the context of the table that follows it."""
+    runs = [list(run) for _, run in groupby(parts, lambda pair: (pair[0].titles, isinstance(pair[1], Row)))]
     for run, following in zip(runs, [*runs[1:], None], strict=False):
-        place, blocks = run[0][0], [part for _, part in run if isinstance(part, Block)]
-        if blocks and not (place.is_history or place.is_background):
+        context, blocks = run[0][0], [part for _, part in run if isinstance(part, Block)]
+        if blocks and not (context.is_history or context.is_background):
             yield (
                 blocks,
-                Place(place.titles),
+                Context(context.titles),
                 following[0][0] if following and isinstance(following[0][1], Row) else None,
             )
 
@@ -121,8 +121,10 @@ def _ruling_at(value: str) -> int | None:
     return None
 
 
-def _stated(item: Item, place: Place, table: Place | None, groups: dict[str, tuple[int | None, int | None]]) -> Stated:
-    value, heading = unmarked(item.block.value), place.heading
+def _stated(
+    item: Item, context: Context, table: Context | None, groups: dict[str, tuple[int | None, int | None]]
+) -> FoundStatement:
+    value, heading = unmarked(item.block.value), context.heading
     if table and item.children and item.children[-1].block.value.endswith(":") and not item.children[-1].children:
         item = Item(item.block, item.children[:-1])  # Being in the table is what meets it.
     root, *rest = _tree(item, 0, heading)
@@ -140,9 +142,9 @@ def _stated(item: Item, place: Place, table: Place | None, groups: dict[str, tup
         necessary=youngest is not None or oldest is not None,
     )
     opening = _OPENING.match(value)
-    return Stated(
+    return FoundStatement(
         statement=Statement(excerpt=excerpt(join(_texts(item)), heading), criteria=(root, *rest)),
-        place=place,
+        context=context,
         words=item.block.value,
         subject=value[: _ruling_at(value)],
         opening=opening[1] if opening else "",
@@ -195,9 +197,9 @@ def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
     return "one_of" if between == {"or"} or (not between and _CHOICES.search(lead)) else "all_of", 1
 
 
-def _age_groups(placed: Sequence[Placed]) -> dict[str, tuple[int | None, int | None]]:
+def _age_groups(parts: Sequence[InContext]) -> dict[str, tuple[int | None, int | None]]:
     """The ages that the policy itself gives to a word, as in "an adult (age ≥ 18 years)"."""
-    blocks = (part for place, part in placed if isinstance(part, Block) and not place.is_background)
+    blocks = (part for context, part in parts if isinstance(part, Block) and not context.is_background)
     named = [
         (found[1].lower(), ages_in(found[2])) for b in blocks for found in _AGE_GROUP.finditer(b.value) if found[2]
     ]

@@ -12,8 +12,8 @@ from covertrace.models.documents.blocks import Block, Cell, Row, Source, unmarke
 from covertrace.models.documents.conventions import DANGLING
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import codes
-from covertrace.models.payer.read.columns import Holds, header_of, is_of_changes
-from covertrace.models.payer.read.outline import Place, Placed
+from covertrace.models.payer.read.columns import ColumnKind, header_of, is_of_changes
+from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.models.payer.read.wording import CODE_SYSTEM, DIRECTIONS, EXCEPTION, POINTS_ON, ruling_of, rulings
 from covertrace.schemas.rules import CodeRange
 
@@ -29,10 +29,10 @@ _OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
 
 
-class Labelled(Struct):
+class LabelledCell(Struct):
     """A cell, with its header and what that says it holds. It `is_status` if its column says where most rows stand."""
 
-    holds: Holds
+    kind: ColumnKind
     header: Text
     text: Text
     is_status: bool = False
@@ -45,7 +45,7 @@ class Entry(Struct, kw_only=True):
     sentences of later paragraphs, can only narrow that.
     """
 
-    place: Place
+    context: Context
     text: Text
     codes: tuple[CodeRange, ...] = ()
     diagnoses: tuple[CodeRange, ...] = ()
@@ -55,46 +55,48 @@ class Entry(Struct, kw_only=True):
     notes: list[Text] = field(default_factory=list)
     provisos: list[Text] = field(default_factory=list)
     headers: Sequence[Text] = ()
-    cells: list[Labelled] = field(default_factory=list)
+    cells: list[LabelledCell] = field(default_factory=list)
 
 
-def entries(placed: Sequence[Placed], source: Source) -> list[Entry]:
+def entries(parts: Sequence[InContext], source: Source) -> list[Entry]:
     """Every entry outside the history and references. In the background, only tables count."""
     found: list[Entry] = []
-    header: list[Labelled] = []
+    header: list[LabelledCell] = []
     system, was_entry, is_changes = "", False, False
     above: list[Entry] = []  # The paragraphs of codes on which a later paragraph may bear.
-    for place, part in _whole_rows(placed):
+    for context, part in _whole_rows(parts):
         count = len(found)
-        if place.is_history:
+        if context.is_history:
             header, is_changes = [], False
         elif isinstance(part, Row):
             if columns := header_of(words := [cell.value for cell in part.cells]):
-                header = [Labelled(holds, cell.text, Text()) for holds, cell in zip(columns, part.cells, strict=True)]
+                header = [LabelledCell(kind, cell.text, Text()) for kind, cell in zip(columns, part.cells, strict=True)]
                 is_changes = is_of_changes(words, columns)
             elif not (is_changes and len(header) == len(part.cells)):
                 for row, labels in _side_by_side(part, header):
-                    found += _of_row(row, labels, place, _is_about_diagnoses(system, place), source)
+                    found += _of_row(row, labels, context, _is_about_diagnoses(system, context), source)
         elif CODE_SYSTEM.fullmatch(part.value):
             system = part.value
         elif was_entry and _is_afterthought(part):
             found[-1].notes.append(part.text)
             found[-1].text = join((found[-1].text, part.text))
-        elif not place.is_background:
-            found += filter(None, (_of_words(item, place) for item in _items(part)))
+        elif not context.is_background:
+            found += filter(None, (_of_words(item, context) for item in _items(part)))
             if len(found) == count:
-                above = _with_provisos(above, part, place)
+                above = _with_provisos(above, part, context)
         if len(found) > count:
-            is_run = was_entry and all(not each.name and each.place == place for each in (*above[-1:], *found[count:]))
+            is_run = was_entry and all(
+                not each.name and each.context == context for each in (*above[-1:], *found[count:])
+            )
             above = [] if isinstance(part, Row) else [*above, *found[count:]] if is_run else found[-1:]
         was_entry = len(found) > count
     _mark_statuses(found)
     return found
 
 
-def _with_provisos(above: list[Entry], block: Block, place: Place) -> list[Entry]:
+def _with_provisos(above: list[Entry], block: Block, context: Context) -> list[Entry]:
     """Give some entries a paragraph's provisos, and return those that the next paragraph may still bear on."""
-    if not above or above[-1].place.titles != place.titles:
+    if not above or above[-1].context.titles != context.titles:
         return []
     sentences = [each for each in block.text.sentences() if not POINTS_ON.search(each.value)]
     provisos = [each for each in sentences if ruling_of(each.value) or EXCEPTION.match(each.value)]
@@ -105,15 +107,15 @@ def _with_provisos(above: list[Entry], block: Block, place: Place) -> list[Entry
         return []
     for entry in above:
         entry.provisos += provisos
-    return above if place == above[-1].place else []
+    return above if context == above[-1].context else []
 
 
 def _mark_statuses(found: Sequence[Entry]) -> None:
     """Find the columns that are filled in nearly every row, and open with a ruling in a good many."""
-    columns: dict[Text, list[Labelled]] = defaultdict(list)
+    columns: dict[Text, list[LabelledCell]] = defaultdict(list)
     rows: Counter[Text] = Counter()
     for entry in found:
-        for cell in (cell for cell in entry.cells if cell.holds == "note" and cell.header.value):
+        for cell in (cell for cell in entry.cells if cell.kind == "note" and cell.header.value):
             columns[cell.header].append(cell)
         rows.update(entry.headers)
     for header, cells in columns.items():
@@ -127,7 +129,7 @@ def _opens_with_ruling(value: str) -> bool:
     return any(said.start < _OPENING for said in rulings(value))
 
 
-def _side_by_side(row: Row, header: list[Labelled]) -> Iterator[tuple[Row, list[Labelled]]]:
+def _side_by_side(row: Row, header: list[LabelledCell]) -> Iterator[tuple[Row, list[LabelledCell]]]:
     """A table whose headers repeat from left to right has several rows on each line."""
     words = [each.header.value for each in header]
     width = words.index(words[0], 1) if words and words[0] and words[0] in words[1:] else 0
@@ -139,18 +141,18 @@ def _side_by_side(row: Row, header: list[Labelled]) -> Iterator[tuple[Row, list[
         yield replace(row, cells=cells), header[: len(cells)]
 
 
-def _is_about_diagnoses(system: str, place: Place) -> bool:
-    nearest = system or (place.lead.value if place.lead else "")
+def _is_about_diagnoses(system: str, context: Context) -> bool:
+    nearest = system or (context.lead.value if context.lead else "")
     return "ICD" in nearest and not ("CPT" in nearest or "HCPCS" in nearest)
 
 
-def _whole_rows(placed: Sequence[Placed]) -> list[Placed]:
+def _whole_rows(parts: Sequence[InContext]) -> list[InContext]:
     """A row that a page has cut is joined, across the header that the new page repeats."""
-    whole: list[Placed] = []
+    whole: list[InContext] = []
     last: Row | None = None
-    for place, part in placed:
+    for context, part in parts:
         if not isinstance(part, Row):
-            last = last if last and part.page > last.page and place == whole[-1][0] else None
+            last = last if last and part.page > last.page and context == whole[-1][0] else None
         elif not header_of([cell.value for cell in part.cells]):
             if last and _is_rest_of(last, part):
                 for cell, rest in zip(last.cells, part.cells, strict=True):
@@ -158,7 +160,7 @@ def _whole_rows(placed: Sequence[Placed]) -> list[Placed]:
                 last.page = part.page
                 continue
             last = part
-        whole.append((place, part))
+        whole.append((context, part))
     return whole
 
 
@@ -179,41 +181,43 @@ def _is_rest_of(last: Row, row: Row) -> bool:
     )
 
 
-def _of_row(row: Row, header: list[Labelled], place: Place, of_diagnoses: bool, source: Source) -> Iterator[Entry]:
+def _of_row(
+    row: Row, header: list[LabelledCell], context: Context, of_diagnoses: bool, source: Source
+) -> Iterator[Entry]:
     cells = _labelled(row.cells, header)
     text = join(cell.text for cell in cells)
     first = next((cell for cell in cells if cell.text.value), None)
     if first is None:
         return
     if codes.is_only_codes(first.text.value):
-        is_diagnosis = first.holds == "diagnosis" or (of_diagnoses and not first.text.value[0].isdigit())
+        is_diagnosis = first.kind == "diagnosis" or (of_diagnoses and not first.text.value[0].isdigit())
         diagnoses = codes.diagnoses_in(first.text.value, undotted=is_diagnosis)
-        if diagnoses and not any(cell.holds == "code" and codes.has_code(cell.text.value) for cell in cells[1:]):
-            yield Entry(place=place, text=text, diagnoses=diagnoses)
+        if diagnoses and not any(cell.kind == "code" and codes.has_code(cell.text.value) for cell in cells[1:]):
+            yield Entry(context=context, text=text, diagnoses=diagnoses)
             return
     coded = _code_cells(cells)
     if not coded:
-        for cell in (cell for cell in cells if cell.holds == "code" and _SHORT_NUMBER.fullmatch(cell.text.value)):
+        for cell in (cell for cell in cells if cell.kind == "code" and _SHORT_NUMBER.fullmatch(cell.text.value)):
             message = f"{cell.text.value} is no code, and was not read: were its leading zeros lost?"
             source.warn("SHORT_CODE", message, row.page)
-        if any(cell.holds == "code" and not cell.text.value for cell in cells):
+        if any(cell.kind == "code" and not cell.text.value for cell in cells):
             source.warn("ROW_WITHOUT_CODE", "A row of a code table has no code, and was not read.", row.page)
         return
     rest = [cell for at, cell in enumerate(cells) if at not in coded and cell.text.value]
     names = _names(rest)
-    for cell in (cell for cell in rest if cell.holds == "name" and cell not in names):
-        cell.holds = "note"
+    for cell in (cell for cell in rest if cell.kind == "name" and cell not in names):
+        cell.kind = "note"
     name = " ".join(unmarked(cell.text.value) for cell in names)
     others = [cell for cell in rest if cell not in names]
-    notes = [*(note for cell in names for note in _asides(cell.text)), *(c.text for c in others if c.holds == "note")]
-    own = (c.text for c in others if c.holds == "diagnosis" and not _EXAMPLES.search(c.header.value))
-    place = replace(place, diagnoses=diagnosed) if (diagnosed := next(own, None)) else place
-    shared = Entry(place=place, text=text, name=name, is_row=True, notes=notes, cells=others)
-    shared.headers = [cell.header for cell in cells if cell.holds in ("note", "name")]
+    notes = [*(note for cell in names for note in _asides(cell.text)), *(c.text for c in others if c.kind == "note")]
+    own = (c.text for c in others if c.kind == "diagnosis" and not _EXAMPLES.search(c.header.value))
+    context = replace(context, diagnoses=diagnosed) if (diagnosed := next(own, None)) else context
+    shared = Entry(context=context, text=text, name=name, is_row=True, notes=notes, cells=others)
+    shared.headers = [cell.header for cell in cells if cell.kind in ("note", "name")]
     shared.named_first = bool(names) and cells.index(names[0]) < coded[0]
     groups = _groups(row.cells[coded[0]]) if len(coded) == 1 else []
     if len(groups) > 1:
-        yield from filter(None, (_of_words(group, place, shared) for group in groups))
+        yield from filter(None, (_of_words(group, context, shared) for group in groups))
     elif any(ruling_of(cells[at].header.value) for at in coded):
         for cell in (cells[at] for at in coded):
             yield from _with_codes(replace(shared, notes=[cell.header, *notes]), [cell])
@@ -221,28 +225,28 @@ def _of_row(row: Row, header: list[Labelled], place: Place, of_diagnoses: bool, 
         yield from _with_codes(shared, [cells[at] for at in coded])
 
 
-def _labelled(cells: list[Cell], header: list[Labelled]) -> list[Labelled]:
+def _labelled(cells: list[Cell], header: list[LabelledCell]) -> list[LabelledCell]:
     """A spreadsheet's row may stop short of its header. Any other of another width has none."""
     fits = len(header) == len(cells) or (bool(header) and cells[0].right == 1)
-    above = [*(header if fits else ()), *[Labelled("note", Text(), Text())] * len(cells)]
-    return [Labelled(each.holds, each.header, cell.text) for each, cell in zip(above, cells, strict=False)]
+    above = [*(header if fits else ()), *[LabelledCell("note", Text(), Text())] * len(cells)]
+    return [LabelledCell(each.kind, each.header, cell.text) for each, cell in zip(above, cells, strict=False)]
 
 
-def _code_cells(cells: list[Labelled]) -> list[int]:
+def _code_cells(cells: list[LabelledCell]) -> list[int]:
     """Those under a code header; failing any such header, those that are all codes, or else the first with some."""
-    if any(cell.holds == "code" for cell in cells):
-        return [at for at, cell in enumerate(cells) if cell.holds in ("code", "last_code") and _runs(cell.text)]
-    free = [at for at, cell in enumerate(cells) if cell.holds in ("note", "name", "tick")]
+    if any(cell.kind == "code" for cell in cells):
+        return [at for at, cell in enumerate(cells) if cell.kind in ("code", "last_code") and _runs(cell.text)]
+    free = [at for at, cell in enumerate(cells) if cell.kind in ("note", "name", "tick")]
     bare = [at for at in free if codes.is_only_codes(cells[at].text.value) and _runs(cells[at].text)]
     return bare or [at for at in free if _runs(cells[at].text)][:1]
 
 
-def _names(cells: list[Labelled]) -> list[Labelled]:
+def _names(cells: list[LabelledCell]) -> list[LabelledCell]:
     """With no header to say so, the name is the longest cell that does not open with a ruling.
 
     A second column of descriptions may describe the row's status, and is read as notes.
     """
-    if named := [cell for cell in cells if cell.holds == "name"]:
+    if named := [cell for cell in cells if cell.kind == "name"]:
         return [named[0], *(cell for cell in named[1:] if not _OF_STATUS.search(cell.header.value))]
     unlabelled = [c for c in cells if not c.header.value and not any(not s.start for s in rulings(c.text.value))]
     return sorted(unlabelled, key=lambda cell: len(cell.text.value))[-1:]
@@ -255,8 +259,8 @@ def _runs(text: Text) -> list[re.Match[str]]:
     return codes.listed_runs(value, is_ruling=len(value) > 5 and ruling_of(value) is not None)
 
 
-def _with_codes(entry: Entry, cells: list[Labelled]) -> Iterator[Entry]:
-    if [cell.holds for cell in cells] == ["code", "last_code"]:
+def _with_codes(entry: Entry, cells: list[LabelledCell]) -> Iterator[Entry]:
+    if [cell.kind for cell in cells] == ["code", "last_code"]:
         entry.codes = codes.ranges_in(f"{cells[0].text.value} - {cells[1].text.value}")
     else:
         for cell in cells:
@@ -282,7 +286,7 @@ def _groups(cell: Cell) -> list[Text]:
     return [join(b.text for b in cell.blocks[start:end]) for start, end in pairwise([0, *starts, len(cell.blocks)])]
 
 
-def _of_words(text: Text, place: Place, row: Entry | None = None) -> Entry | None:
+def _of_words(text: Text, context: Context, row: Entry | None = None) -> Entry | None:
     """The entry of a paragraph, or of one group in a `row`."""
     runs = _runs(text)
     if not runs:
@@ -290,14 +294,14 @@ def _of_words(text: Text, place: Place, row: Entry | None = None) -> Entry | Non
         diagnoses = codes.diagnoses_in(opening) if "." in opening else ()
         unlabelled = _DIAGNOSES_LABEL.sub("", text.value, 1)
         diagnoses = codes.diagnoses_in(unlabelled) if codes.is_only_codes(unlabelled) else diagnoses
-        return Entry(place=place, text=text, diagnoses=diagnoses) if diagnoses else None
+        return Entry(context=context, text=text, diagnoses=diagnoses) if diagnoses else None
     before, after = text.cut(0, runs[0].start()), text.cut(runs[-1].end())
     opens = codes.opening_run(text.value) is not None
     is_described = opens and not _opens_with_ruling(after.value)
     notes = list(_asides(text)) if is_described else [after] if opens else [text]
     spans, is_spent = codes.less_exceptions(tuple(s for run in runs for s in codes.ranges_in(run[0])), after.value)
     return Entry(
-        place=place,
+        context=context,
         text=text,
         codes=spans,
         name=after.value.strip(" -–—:") if is_described else "" if opens else unmarked(before.value).strip(" (,:"),

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.payer.read.criteria import Stated
+from covertrace.models.payer.read.criteria import FoundStatement
 from covertrace.models.payer.read.entries import Entry
-from covertrace.models.payer.read.outline import Place
+from covertrace.models.payer.read.outline import Context
 
 _PLAIN = frozenset(
     [
@@ -43,11 +43,11 @@ _LONG_WORD = 8
 
 
 class Linker:
-    def __init__(self, stated: Sequence[Stated], entries: Sequence[Entry], vocabulary: Vocabulary) -> None:
+    def __init__(self, stated: Sequence[FoundStatement], entries: Sequence[Entry], vocabulary: Vocabulary) -> None:
         self._stated, self._vocabulary = stated, vocabulary
-        self._tabled: dict[Place, set[str]] = {each.table: set() for each in stated if each.table}
-        for entry in (entry for entry in entries if entry.place in self._tabled):
-            self._tabled[entry.place].update(span.first for span in entry.codes)
+        self._tabled: dict[Context, set[str]] = {each.table: set() for each in stated if each.table}
+        for entry in (entry for entry in entries if entry.context in self._tabled):
+            self._tabled[entry.context].update(span.first for span in entry.codes)
         names = {entry.codes[0]: entry.name for entry in entries if entry.codes}
         self._rows_with = Counter(word for name in names.values() for word in _words(name))
         self._common = {word for word, rows in self._rows_with.items() if rows > max(3, 0.3 * len(names))}
@@ -57,15 +57,15 @@ class Linker:
             for name in _names(each)
         }
 
-    def own(self, entry: Entry) -> list[Stated]:
+    def own(self, entry: Entry) -> list[FoundStatement]:
         """The statements that lead into an entry's table, or that name its codes themselves."""
-        return [each for each in self._stated if each.table == entry.place or entry.text.value in each.words]
+        return [each for each in self._stated if each.table == entry.context or entry.text.value in each.words]
 
-    def statements(self, entry: Entry) -> list[Stated]:
+    def statements(self, entry: Entry) -> list[FoundStatement]:
         """Its own; or else those under a heading like its own, narrowed by its words."""
         if own := self.own(entry):
             return own
-        title = _words(entry.place.heading[-1]) if entry.place.titles else set()
+        title = _words(entry.context.heading[-1]) if entry.context.titles else set()
         within = [words for each in self._stated if set() < (words := _words(_title(each))) <= title]
         fullest = [words for words in within if not any(words < other for other in within)]
         alike = [each for each in self._stated if _words(_title(each)) in fullest]
@@ -85,7 +85,7 @@ class Linker:
             or (each not in rivals and (scores[id(each)] >= _NAMES_IT or not rivals))
         ]
 
-    def _naming(self, stated: Stated, entry: Entry, *, by_title: bool) -> float:
+    def _naming(self, stated: FoundStatement, entry: Entry, *, by_title: bool) -> float:
         """How well a row fits one of a statement's names for its service."""
         described = _words(entry.name)
         own = {name for name, steps in self._vocabulary.profile(entry.codes[0].first).true.items() if not steps}
@@ -96,13 +96,13 @@ class Linker:
             scores.append(_NAMES_IT if by_title and own & self._kinds[name] else 0)
         return max(scores)
 
-    def _hints(self, stated: Stated, entry: Entry) -> bool:
+    def _hints(self, stated: FoundStatement, entry: Entry) -> bool:
         """Whether a statement uses a term that this row alone has."""
         shared = _words(stated.subject) & _words(entry.name)
         return any(len(word) >= _LONG_WORD and self._rows_with[word] == 1 for word in shared)
 
 
-def _rivals(possible: Sequence[Stated]) -> list[Stated]:
+def _rivals(possible: Sequence[FoundStatement]) -> list[FoundStatement]:
     """The main statements, of which a row's words may pick some. Any other is added only for a row that names it.
 
     They are those with lists and, in a policy on several services, those that are alone under their headings.
@@ -111,11 +111,11 @@ def _rivals(possible: Sequence[Stated]) -> list[Stated]:
     return [each for each in possible if each.has_list or (len(listed) > 1 and _title(each) not in listed)]
 
 
-def _title(stated: Stated) -> str:
-    return stated.place.heading[-1] if stated.place.titles else ""
+def _title(stated: FoundStatement) -> str:
+    return stated.context.heading[-1] if stated.context.titles else ""
 
 
-def _names(stated: Stated) -> tuple[str, str]:
+def _names(stated: FoundStatement) -> tuple[str, str]:
     return re.sub(r"\([^()]*\)", "", _title(stated)), stated.opening
 
 

@@ -13,7 +13,7 @@ from covertrace.models.payer.read.codes import diagnoses_in
 from covertrace.models.payer.read.dates import added_on, date_in, effective_in
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, places_in, qualifier
-from covertrace.models.payer.read.outline import Place
+from covertrace.models.payer.read.outline import Context
 from covertrace.models.payer.read.wording import (
     AUTHORIZATION,
     CONDITION,
@@ -26,10 +26,10 @@ from covertrace.models.payer.read.wording import (
     rulings,
 )
 from covertrace.schemas.answers import Role
-from covertrace.schemas.payer import Criterion, Listing, Standing
+from covertrace.schemas.payer import CodeStatus, Criterion, Listing
 
 # What each term makes of a code in each kind of document. One that is missing leaves the code unlisted.
-_STANDINGS: dict[Role, dict[Ruling, Standing]] = {
+_STATUSES: dict[Role, dict[Ruling, CodeStatus]] = {
     "auth_list": {
         "authorization": "needs_authorization",
         "review": "needs_authorization",
@@ -95,7 +95,7 @@ class ListingReader:
 
     def listings(self, entry: Entry) -> Iterator[Listing]:
         """Usually one. A policy's row that is not covered for some uses has criteria for the others."""
-        around, heading, inherited = self._section(entry.place)
+        around, heading, inherited = self._section(entry.context)
         ticked = cells.ticked(entry.cells)
         row = _Row(ticked or around, *cells.dates(entry.cells))
         if row.ruling != "covered":  # A policy's criteria are shown whatever its examples of diagnoses.
@@ -129,14 +129,14 @@ class ListingReader:
     def is_ruled_on(self, entry: Entry) -> bool:
         """Whether the entry or its section says where its codes stand."""
         is_noted = any(ruling_of(note.value) for note in entry.notes)
-        return is_noted or bool(self._governing(entry.place)[0] or cells.ticked(entry.cells))
+        return is_noted or bool(self._governing(entry.context)[0] or cells.ticked(entry.cells))
 
     def _listing(self, entry: Entry, row: _Row, heading: tuple[str, ...]) -> Iterator[Listing]:
-        if standing := _STANDINGS[self._role].get(row.ruling):
+        if status := _STATUSES[self._role].get(row.ruling):
             name = _own_name(entry)
             yield Listing(
                 codes=entry.codes,
-                standing=standing,
+                status=status,
                 excerpt=excerpt(entry.text, heading),
                 name="" if any(name in each.excerpt.text for each in row.only_if) else name,
                 only_if=tuple(row.only_if),
@@ -145,9 +145,9 @@ class ListingReader:
                 effective_to=row.last,
             )
 
-    def _governing(self, place: Place) -> tuple[Ruling | None, Text | None]:
+    def _governing(self, context: Context) -> tuple[Ruling | None, Text | None]:
         """What a section says, unless it is beside the point of this kind of document."""
-        ruling, words = place.governing()
+        ruling, words = context.governing()
         if self._role == "policy":
             is_beside = ruling in ("authorization", "no_authorization")
         else:
@@ -155,20 +155,22 @@ class ListingReader:
             is_beside = self._role == "auth_list" and (ruling == "covered" or bool(is_of_both))
         return (None, None) if is_beside else (ruling, words)
 
-    def _read_section(self, place: Place) -> tuple[Ruling, tuple[str, ...], _Row]:
-        said, words = self._governing(place)
+    def _read_section(self, context: Context) -> tuple[Ruling, tuple[str, ...], _Row]:
+        said, words = self._governing(context)
         ruling = said or self._usual
-        heading, terms = place.heading, _Row(ruling)
+        heading, terms = context.heading, _Row(ruling)
         if words and ruling in ("not_covered", "authorization") and product_lines(words.value) < 2:
             terms.narrow(words, heading)
         if self._role != "policy":
-            narrowing = (title for title in place.titles[1:] if title is not words and product_lines(title.value) == 1)
+            narrowing = (
+                title for title in context.titles[1:] if title is not words and product_lines(title.value) == 1
+            )
             terms.only_if.extend(qualifier(title, heading) for title in narrowing)
         return ruling, heading, terms
 
     def _notes(self, entry: Entry) -> Iterator[Text]:
         yield from entry.notes
-        ticks = (cell.text for cell in entry.cells if cell.holds == "tick")
+        ticks = (cell.text for cell in entry.cells if cell.kind == "tick")
         yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
         if not any(note.value.lstrip("*†‡") != note.value and note.words > 3 for note in entry.notes):
             for legend in self._legends(entry.text.value, entry.text.boxes[-1].page):

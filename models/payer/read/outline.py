@@ -10,7 +10,7 @@ from covertrace.models.documents.blocks import Block, Row, Source, unmarked
 from covertrace.models.documents.conventions import DOTS, FINISHED, SENTENCE, bare
 from covertrace.models.documents.structure.paragraphs import mended
 from covertrace.models.documents.text import Text, join
-from covertrace.models.payer.read.boxes import unboxed
+from covertrace.models.payer.read.boxed_text import unboxed
 from covertrace.models.payer.read.codes import has_code
 from covertrace.models.payer.read.wording import BACKGROUND, CODE_SYSTEM, HISTORY, POINTS_ON, Ruling, ruling_of
 
@@ -19,10 +19,10 @@ _CONNECTIVES = ("and", "or", "and/or")
 Prominence = tuple[float, bool]
 
 
-class Place(Struct, frozen=True):
+class Context(Struct, frozen=True):
     """Where something stands: under which headings, outermost first, and after which sentence that rules on it.
 
-    A row that gives its own `diagnoses` is a place to itself.
+    A row that gives its own `diagnoses` is a context to itself.
     """
 
     titles: tuple[Text, ...] = ()
@@ -50,56 +50,62 @@ class Place(Struct, frozen=True):
         return None, None
 
 
-Placed = tuple[Place, Block | Row]
+InContext = tuple[Context, Block | Row]
 
 
-def outline(source: Source, *, is_policy: bool) -> list[Placed]:
+def outline(source: Source, *, is_policy: bool) -> list[InContext]:
     """Every paragraph and row but the headings."""
     flow = _tidied(replace(source, flow=unboxed(source.flow, is_policy=is_policy)))
     labels = Counter(part.value for part in flow if isinstance(part, Block) and CODE_SYSTEM.fullmatch(part.value))
     ruling: list[Block] = []  # The paragraphs that rule on something, since the last table or heading.
-    placed: list[Placed] = []
+    parts: list[InContext] = []
     open_titles: list[tuple[Prominence, Text]] = []
-    place = Place()
+    context = Context()
     for before, part, after in zip([None, *flow], flow, [*flow[1:], None], strict=False):
-        if isinstance(part, Block) and not _is_in_list(part, before, place) and _is_title(part, after, before):
+        if isinstance(part, Block) and not _is_in_list(part, before, context) and _is_title(part, after, before):
             prominence = (part.rank or part.size, part.all_bold)
             open_titles = [
                 *(each for each in open_titles if _encloses(*each, prominence, part)),
                 (prominence, part.text),
             ]
-            place, ruling = Place(tuple(text for _, text in open_titles)), []
+            context, ruling = Context(tuple(text for _, text in open_titles)), []
             continue
         if isinstance(part, Block) and CODE_SYSTEM.fullmatch(part.value) and _is_larger(part, after):
             # A heading such as "Codes" ends the sections beside it, and is too general to open one.
             open_titles = [each for each in open_titles if each[0] > (part.rank or part.size, part.all_bold)]
-            follows_lead = place.lead and isinstance(before, Block) and place.lead.value in before.value
+            follows_lead = context.lead and isinstance(before, Block) and context.lead.value in before.value
             titles = tuple(text for _, text in open_titles)
-            place = Place(titles, place.lead if follows_lead or titles == place.titles else None)
+            context = Context(titles, context.lead if follows_lead or titles == context.titles else None)
         if _ends_a_list_of_names(before, part):
-            place = Place(place.titles)
+            context = Context(context.titles)
         if isinstance(part, Block) and (lead := _lead(part, after)):
-            place = Place(place.titles, lead)
+            context = Context(context.titles, lead)
         if isinstance(part, Row) or has_code(part.value):
             ruling = []
         elif ruling_of(part.value):
             ruling.append(part)
         elif is_policy and labels[part.value] > 1 and len(ruling) == 1 and not _is_larger(part, after):
             # Each statement has its codes beneath it.
-            place = place if place.lead and place.lead.value in ruling[0].value else Place(place.titles, ruling[0].text)
-        placed.append((place, part))
-    return placed
+            context = (
+                context
+                if context.lead and context.lead.value in ruling[0].value
+                else Context(context.titles, ruling[0].text)
+            )
+        parts.append((context, part))
+    return parts
 
 
 def _encloses(outer: Prominence, title: Text, inner: Prominence, block: Block) -> bool:
     """A heading that names codes ends the history or background, however small it is."""
-    is_aside = Place((title,)).is_background or (Place((title,)).is_history and not block.rank and inner[0] >= outer[0])
+    is_aside = Context((title,)).is_background or (
+        Context((title,)).is_history and not block.rank and inner[0] >= outer[0]
+    )
     return outer > inner and not (is_aside and "cod" in block.value.lower())
 
 
-def _is_in_list(block: Block, before: Block | Row | None, place: Place) -> bool:
+def _is_in_list(block: Block, before: Block | Row | None, context: Context) -> bool:
     """Whether words belong to the list that a lead-in has opened, however bold they are."""
-    if block.rank or not (place.lead and isinstance(before, Block) and (before.marker or before.value[-1] == ":")):
+    if block.rank or not (context.lead and isinstance(before, Block) and (before.marker or before.value[-1] == ":")):
         return False
     if block.size > before.size + 2:
         return False

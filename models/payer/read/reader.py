@@ -13,11 +13,11 @@ from covertrace.models.documents.layout import read_source
 from covertrace.models.documents.structure.footnotes import Footnotes
 from covertrace.models.payer.read import sheets
 from covertrace.models.payer.read.assembly import of_list, of_policy, sections_of
-from covertrace.models.payer.read.criteria import Stated, statements
+from covertrace.models.payer.read.criteria import FoundStatement, statements
 from covertrace.models.payer.read.dates import stated_date
 from covertrace.models.payer.read.entries import entries
 from covertrace.models.payer.read.listings import ListingReader
-from covertrace.models.payer.read.outline import Placed, outline
+from covertrace.models.payer.read.outline import InContext, outline
 from covertrace.models.payer.read.wording import Ruling, ruling_of
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.answers import Role
@@ -38,16 +38,16 @@ def read_payer_document(path: Path, role: Role) -> PayerDocument:
         source = _source(path.name, data)
         opening = [block for block in blocks_of(source.flow[:_OPENING_PARTS]) if block.page == 1]
         legends = Footnotes.take_from(replace(source))
-        placed = outline(source, is_policy=role == "policy")
-        found = entries(placed, source)
-        stated = statements(placed) if role == "policy" else []
-        reader, sections = ListingReader(role, _usual(role, stated, placed), legends.explain), sections_of(found)
+        parts = outline(source, is_policy=role == "policy")
+        found = entries(parts, source)
+        stated = statements(parts) if role == "policy" else []
+        reader, sections = ListingReader(role, _usual(role, stated, parts), legends.explain), sections_of(found)
         listings, kept = (
             of_policy(found, reader, sections, stated) if role == "policy" else (of_list(found, reader, sections), ())
         )
         if not listings:
             raise InputError("it lists no procedure codes, and lists and policies are matched by code only")
-    if role == "policy" and not stated and any(each.standing == "has_criteria" for each in listings):
+    if role == "policy" and not stated and any(each.status == "has_criteria" for each in listings):
         source.warn("NO_CRITERIA", "No criteria were found in the policy, so a reviewer must read it for its codes.")
     sha256 = hashlib.sha256(data).hexdigest()
     return PayerDocument(
@@ -78,10 +78,10 @@ def _source(name: str, data: bytes) -> Source:
     return read_pdf(data, None, None, find_rows)
 
 
-def _usual(role: Role, stated: Sequence[Stated], placed: Sequence[Placed]) -> Ruling:
+def _usual(role: Role, stated: Sequence[FoundStatement], parts: Sequence[InContext]) -> Ruling:
     """What a document says of a code under no lead-in. A policy may do nothing but rule its codes out."""
     if role != "policy":
         return "authorization" if role == "auth_list" else "not_covered"
-    prose = (part.value for place, part in placed if isinstance(part, Block) and not place.is_background)
+    prose = (part.value for context, part in parts if isinstance(part, Block) and not context.is_background)
     rules_out = (ruling_of(words) == "not_covered" and _ITS_CODES.search(words) for words in prose)
     return "not_covered" if not stated and any(rules_out) else "covered"

@@ -71,15 +71,15 @@ _PRODUCTS = [
 ]
 
 
-class Said(NamedTuple):
+class Term(NamedTuple):
     ruling: Ruling
     start: int
     end: int
 
 
-def rulings(value: str) -> Iterator[Said]:
+def rulings(value: str) -> Iterator[Term]:
     """Each term in some words, in order."""
-    return (Said(cast(Ruling, found.lastgroup), *found.span()) for found in _RULING.finditer(value) if found.lastgroup)
+    return (Term(cast(Ruling, found.lastgroup), *found.span()) for found in _RULING.finditer(value) if found.lastgroup)
 
 
 def ruling_of(value: str) -> Ruling | None:

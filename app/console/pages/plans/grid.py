@@ -10,7 +10,7 @@ from covertrace.console.pages.plans.heading import heading
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans.checking import Checking
 from covertrace.console.plans.searching import is_found
-from covertrace.models.payer.describe import bearings
+from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import parts_of
 from covertrace.models.rules.inspect.grid import Row
 from covertrace.plans.publishing import taken_over
@@ -47,7 +47,9 @@ def grid_page(visit: Visit, entry: PlanVersion, find: str, show: Show) -> Respon
         rows=[row for row in found if show in ("", row.state)],
         counts=Counter(row.state for row in found),
         donor=_donor_with_news(checking),
-        bearings=bearings(visit.services.client.catalog.payer.shelf(entry.plan_id), visit.services.vocabulary),
+        listed_by_service=listed_by_service(
+            visit.services.client.catalog.payer.serving(entry.plan_id), visit.services.vocabulary
+        ),
         find=find,
         show=show,
     )
@@ -66,8 +68,10 @@ def _donor_with_news(checking: Checking) -> RuleSetVersion | None:
 
 @router.get("/grid.xlsx")
 def grid_file(visit: Visiting, entry: NamedVersion, checking: Checked) -> Response:
-    shelf = visit.services.client.catalog.payer.shelf(entry.plan_id)
-    return workbook_file(grid_workbook(checking.rows, visit.services.vocabulary, shelf), f"{entry.plan_id} grid")
+    payer_documents = visit.services.client.catalog.payer.serving(entry.plan_id)
+    return workbook_file(
+        grid_workbook(checking.rows, visit.services.vocabulary, payer_documents), f"{entry.plan_id} grid"
+    )
 
 
 @router.post("/publish")

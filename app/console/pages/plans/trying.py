@@ -11,7 +11,7 @@ from covertrace.console.pages.common import Visiting, address, go_to
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.services import Services
 from covertrace.intake import values
-from covertrace.models.rules.assessor import Assessor
+from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.requests import Request
@@ -70,7 +70,9 @@ def tried(services: Services, entry: PlanVersion, rule_set: RuleSet, trial: Tria
         return {"problem": str(error)}
     plan = catalog.plan(entry.plan_id, entry.version)
     (ranking,) = services.retriever.rank(plan, [(request.code, request.description)])
-    finding = Assessor(plan, rule_set, services.vocabulary).assess(request, ranking, catalog.payer.shelf(entry.plan_id))
+    finding = PayerAssessor(plan, rule_set, services.vocabulary).assess(
+        request, ranking, catalog.payer.serving(entry.plan_id)
+    )
     day = day_for(catalog, entry, trial.service_date)
     typed = trial.model_dump(include=set(Trial.model_fields), exclude_none=True)
     return {

@@ -17,7 +17,7 @@ from covertrace.schemas.plans import Kind
 _REMEMBERED = 1 << 14
 
 
-class Indexed:
+class IndexedDocument:
     """One version of a document, with its rows by code. Every plan that it serves can share it."""
 
     def __init__(self, document_id: str, document: PayerDocument) -> None:
@@ -51,18 +51,18 @@ class Indexed:
         )
 
 
-class Filed(NamedTuple):
+class DatedVersion(NamedTuple):
     """A version, and the days on which it is in force."""
 
-    indexed: Indexed
+    indexed: IndexedDocument
     effective_from: date | None = None
     effective_to: date | None = None
 
 
-class Hit(NamedTuple):
+class MatchedRow(NamedTuple):
     """A row that lists a code."""
 
-    indexed: Indexed
+    indexed: IndexedDocument
     listing: Listing
 
     @property
@@ -71,44 +71,44 @@ class Hit(NamedTuple):
 
     def cite(self, code: str) -> Citation:
         kinds: dict[str, Kind] = {"not_covered": "exclusion", "has_criteria": "other"}
-        kind = kinds.get(self.listing.standing, "prior_auth")
+        kind = kinds.get(self.listing.status, "prior_auth")
         return self.indexed.cite(self.listing.excerpt, kind, focus=code, lead_in=self.section.lead_in)
 
 
-class Shelf:
-    """Of the versions of one document that are in force on a day, the last to start holds, and then the last given."""
+class PayerDocuments:
+    """The lists and policies of one plan. Of a document's versions in force on a day, the last to start answers."""
 
-    def __init__(self, filed: Sequence[Filed] = ()) -> None:
-        self.filed = tuple(filed)
-        self.version = digest([(each.indexed.source, *each[1:]) for each in filed]) if filed else ""
-        self._versions = [list(group) for _, group in groupby(sorted(filed, key=_id), _id)]
+    def __init__(self, dated: Sequence[DatedVersion] = ()) -> None:
+        self.dated = tuple(dated)
+        self.version = digest([(each.indexed.source, *each[1:]) for each in dated]) if dated else ""
+        self._versions = [list(group) for _, group in groupby(sorted(dated, key=_id), _id)]
         self._listing = lru_cache(_REMEMBERED)(self._documents_listing)
 
     def lists(self, code: str) -> bool:
         """Whether any version of any document lists a code."""
-        return bool(self.filed and self._listing(code))
+        return bool(self.dated and self._listing(code))
 
-    def hits(self, code: str, day: date) -> Iterator[Hit]:
+    def matches(self, code: str, day: date) -> Iterator[MatchedRow]:
         """The rows that are in force for a code."""
         for versions in self._listing(code):
-            if filed := version_on(versions, day):
+            if dated := version_on(versions, day):
                 yield from (
-                    Hit(filed.indexed, each) for each in filed.indexed.listings(code) if version_on([each], day)
+                    MatchedRow(dated.indexed, each) for each in dated.indexed.listings(code) if version_on([each], day)
                 )
 
-    def in_force(self, day: date) -> list[Indexed]:
-        return [filed.indexed for versions in self._versions if (filed := version_on(versions, day))]
+    def in_force(self, day: date) -> list[IndexedDocument]:
+        return [dated.indexed for versions in self._versions if (dated := version_on(versions, day))]
 
-    def out_of_force(self, code: str, day: date) -> list[Indexed]:
+    def out_of_force(self, code: str, day: date) -> list[IndexedDocument]:
         """The documents that list a code, but have no version for the day."""
         return [versions[-1].indexed for versions in self._listing(code) if not version_on(versions, day)]
 
-    def _documents_listing(self, code: str) -> list[list[Filed]]:
+    def _documents_listing(self, code: str) -> list[list[DatedVersion]]:
         return [versions for versions in self._versions if any(each.indexed.listings(code) for each in versions)]
 
 
-def _id(filed: Filed) -> str:
-    return filed.indexed.source.document_id
+def _id(dated: DatedVersion) -> str:
+    return dated.indexed.source.document_id
 
 
-EMPTY = Shelf()
+NO_DOCUMENTS = PayerDocuments()

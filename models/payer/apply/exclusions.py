@@ -19,7 +19,7 @@ _EXCLUSIONS = re.compile(r"exclu|not cover|non-?covered|n[’']t cover", re.I)
 _OPENING, _SHORT = 90, 200  # In characters, and in words.
 
 
-class _Found(NamedTuple):
+class _Candidate(NamedTuple):
     """A clause that names a ground. The greatest is the best: the plan's general exclusion, opening with the ground."""
 
     is_general: bool
@@ -30,7 +30,7 @@ class _Found(NamedTuple):
     clause: Clause
 
 
-class Force:
+class PlanExclusions:
     """Finds each ground's clause once."""
 
     def __init__(self, plan: Plan) -> None:
@@ -52,14 +52,14 @@ class Force:
         start, end = (0, None) if is_whole or best.clause.form == "heading" else (best.clause.start, best.clause.end)
         return cite(best.provision, start, end)
 
-    def _naming(self, ground: str) -> Iterator[_Found]:
+    def _naming(self, ground: str) -> Iterator[_Candidate]:
         option = self._plan.option
         for provision in self._plan.provisions:
             for clause in provision.clauses if not option or option in (provision.options or [option]) else ():
                 excludes = clause.note is None and (clause.stance == "excludes" or provision.kind == "exclusion")
                 if named := excludes and _GROUNDS[ground].search(provision.text, clause.start, clause.end):
                     chances = (t.chance for t in clause.topics if t.attribute == ground and t.relation == "about")
-                    yield _Found(
+                    yield _Candidate(
                         is_general=provision.scope == "plan" and not provision.within,
                         opens=named.start() < (_OPENING // 2 if ground == _UNNEEDED else _OPENING),
                         is_among_exclusions=any(map(_EXCLUSIONS.search, provision.heading)),
