@@ -104,6 +104,15 @@ def test_an_imported_description_stands_in(folder, tmp_path, content):
     assert shown("E1399", "--description", "walker")["label"] == "walker"
 
 
+def test_a_code_set_that_the_first_release_imported_opens(folder):
+    stored = '{"format":1,"descriptions":{"E0118":"A padded scooter for one knee","E1399":"shower chair"}}'
+    (folder / "mine.catalogue").write_text(stored)
+    assert (shown("E1399")["label"], shown("E0118")["description"]) == (
+        "bathroom equipment",
+        "A padded scooter for one knee",
+    )
+
+
 def test_the_cms_workbook_imports_as_published(folder, shared):
     result = run("import", next((shared / "codes").glob("HCPC*.xlsx")))
     descriptions = load_vocabulary().catalogue.descriptions

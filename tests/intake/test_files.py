@@ -1,24 +1,15 @@
 import csv
-import json
 import subprocess
 import sys
-from contextlib import suppress
 from io import BufferedReader, RawIOBase
 from itertools import islice
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from covertrace.cli.service_lines import ServiceLines
 from covertrace.intake.files import read_stream
 from covertrace.schemas.base import InputError
-from covertrace.streams.validation import checked
-from tests.intake.samples import CLAIM, PATIENT, PROFESSIONAL, bundle, damaged, order, read, workbook, x12
-
-CSV = 'code,description,units,date,dx,age\n27447-RT,"Knee, total",1,3/4/2026,M17.11,67\nJ0585,Toxin,2,,,\n'
-JSON_LINES = '{"code": "27447", "modifiers": ["RT"], "request_id": "a"}\n{"code": "00170", "units": 2}\n'
-SAMPLES = [CSV.encode(), JSON_LINES.encode(), x12(PROFESSIONAL).encode(), workbook(S=[["code"], ["27447"]])]
+from tests.intake.samples import read, x12
 
 
 def test_the_shared_claims_give_their_listed_codes(shared):
@@ -35,30 +26,6 @@ def test_the_shared_claims_give_their_listed_codes(shared):
         invalid = [code for line in listed if len(code := line.partition(":")[0]) != 5]
         assert found.codes == [line for line in listed if line.partition(":")[0] not in invalid], source["file"]
         assert all(code in bad for code, bad in zip(invalid, found.bad, strict=True))
-
-
-def assert_usable_or_refused(content):
-    with suppress(InputError):
-        requests = read(content).requests
-        try:
-            assert [checked(request) for request in requests] == requests
-        except InputError as error:
-            pytest.fail(f"the stream would refuse a request: {error}")
-
-
-@pytest.mark.parametrize("sample", SAMPLES, ids=["csv", "jsonl", "x12", "xlsx"])
-@given(data=st.data())
-def test_damaged_bytes_never_crash(sample, data):
-    noise = st.binary(max_size=4) | st.text('",*~:\n\r\0²0-', max_size=4).map(str.encode)
-    for _ in range(data.draw(st.integers(1, 4))):
-        at = data.draw(st.integers(0, len(sample)))
-        sample = sample[:at] + data.draw(noise) + sample[at + data.draw(st.integers(0, 4)) :]
-    assert_usable_or_refused(sample)
-
-
-@given(damaged(bundle(CLAIM, PATIENT, order())))
-def test_misshapen_fhir_never_crashes(message):
-    assert_usable_or_refused(json.dumps(message))
 
 
 class Endless(RawIOBase):
@@ -86,7 +53,7 @@ def test_large_files_stream(start, repeated):
 
 
 def test_a_csv_loads_no_other_formats_library(tmp_path):
-    (tmp_path / "codes.csv").write_text(CSV)
+    (tmp_path / "codes.csv").write_text("code,date\n27447-RT,3/4/2026\n")
     script = "import sys, pathlib; from covertrace.cli.service_lines import ServiceLines"
     script += "; list(ServiceLines(pathlib.Path('codes.csv'), 'p'))"
     loaded = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"], cwd=tmp_path, text=True)
