@@ -3,30 +3,37 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from io import BufferedReader, BytesIO, TextIOWrapper
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from covertrace.intake.files import read_stream
 from covertrace.intake.transcript import Outcome, Transcript
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.models.home import private
 from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
-from covertrace.results.rows import Rows, SheetRow
+from covertrace.results.rows import PREFIX, Rows, SheetRow
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
 from covertrace.spreadsheet import cell
+
+if TYPE_CHECKING:
+    from xlsxwriter.format import Format
+    from xlsxwriter.worksheet import Worksheet
 
 Form = Literal["csv", "xlsx"]
 
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS = 1 << 20, 1 << 14
 _COLUMNS: Columns = {**OF_THE_FINDING, "request_id": OF_THE_REQUEST["request_id"]}
 _NEGATIVE = re.compile(r"-[\d.,]*")
+_FIGURES, _FIGURE = (f"{PREFIX}page", f"{PREFIX}confidence"), re.compile(r"[1-9][0-9]{0,5}|[01]\.[0-9]{2}")
+_NARROWEST, _WIDEST = 12, 40  # In a narrower column, Excel shows a date as ########.
+_MOST_FROZEN = 10
 _NOT_IN_A_SHEET_NAME = re.compile(r"[][:*?/\\']")
 _FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
@@ -114,15 +121,32 @@ def _write_xlsx(rows: Iterable[SheetRow], target: BinaryIO) -> None:
 
     with Workbook(target, {"constant_memory": True}) as book:
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
+        bold = book.add_format({"bold": True})
         for number, (sheet, run) in enumerate(groupby(rows, lambda row: row[0]), 1):
             name = _NOT_IN_A_SHEET_NAME.sub("_", sheet.name)[:31] or "Results"
             taken = {each.name.lower() for each in book.worksheets()}
             page = book.add_worksheet(f"{name[:24]} {number}" if name.lower() in taken else name)
+            headed, figures = False, []
             for at, (_, cells) in enumerate(run):
                 if at >= MAX_SHEET_ROWS or len(cells) > MAX_SHEET_COLUMNS:
                     raise InputError("the results have more rows or columns than a sheet can hold: ask for CSV")
+                if not headed and f"{PREFIX}indication" in cells:
+                    headed, figures = True, [column for column, name in enumerate(cells) if name in _FIGURES]
+                    _lay_out(page, at, cells, bold)
                 for column, value in enumerate(cells):
                     if not isinstance(value, str):
                         page.write(at, column, value, formats.get(type(value)))
+                    elif column in figures and _FIGURE.fullmatch(value):
+                        page.write_number(at, column, float(value))
                     elif value:
                         page.write_string(at, column, value)
+
+
+def _lay_out(page: "Worksheet", at: int, headings: Sequence[object], bold: "Format") -> None:
+    """Make a sheet fit to work in: its headings stay in view, and each has room and a filter."""
+    page.set_row(at, None, bold)
+    page.autofilter(at, 0, MAX_SHEET_ROWS - 1, len(headings) - 1)
+    if at < _MOST_FROZEN:
+        page.freeze_panes(at + 1, 0)
+    for column, name in enumerate(headings):
+        page.set_column(column, column, min(max(len(str(name)) + 4, _NARROWEST), _WIDEST))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import timedelta
 
 import openpyxl
 import pytest
@@ -10,7 +11,8 @@ from sqlalchemy import func, select
 
 from covertrace.console.store import tables
 from covertrace.console.store.retention import expire
-from tests.console.samples import COSMETIC, PLAN, queued, review
+from covertrace.schemas.answers import Signature, answer
+from tests.console.samples import COSMETIC, NOW, PLAN, an_answer, kept, queued, review, store
 from tests.console.serving import serving, text_of
 from tests.streams.fixtures import eventually
 
@@ -55,6 +57,18 @@ def test_a_file_comes_back_in_its_own_layout_as_reviewers_left_it(console):
     assert results(console, other, "indication")[0] == ("covered",)
     sheet = openpyxl.load_workbook(io.BytesIO(console.http.get(f"{path}/results.xlsx").content)).active
     assert [cell.value for cell in sheet["D"]] == ["Our ref", "A-1", "A-2", "A-3"]
+
+
+def test_signed_answers_are_kept_out_of_review_unless_they_need_a_person(console):
+    path = upload(console, SECOND + "4,15823,Eyelid surgery\n5,E0601,CPAP\n", 4)
+    for name, indication in {"1": "excluded", "3": "covered", "4": "conditional", "5": "escalated"}.items():
+        given = kept(console.database, name).case.answer
+        signed = an_answer(indication=indication, found={"signed_off": Signature(by="Ann", at=NOW)}).finding
+        versions = replace(given.versions, rule_set="signed")
+        store(console.database, answer(given.request, versions, signed, given.answered_at + timedelta(seconds=1)))
+    link = console.page(path).select_one("#review-batch")
+    assert text_of(link).startswith("Review the other 2")
+    assert [text_of(each) for each in console.page(link["href"]).select("[data-row]")] == ["15823", "E0601"]
 
 
 def test_an_id_that_is_taken_is_left_out_unless_the_sender_differs_or_it_is_to_replace(console):

@@ -1,44 +1,72 @@
-"""Answering a case's questions, with the sample plan, the shipped models and the agents."""
+"""Answering a case's questions, with the agents, on a plan whose clauses and ranking are given."""
 
 from contextlib import ExitStack
-from pathlib import Path
 
-from covertrace import sample
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.clauses.reader import read_plan
-from covertrace.models.retrieval.retriever import Retriever
+from covertrace.models.clauses.folder import open_folder
 from covertrace.streams.agents import assembly
 from tests.console.samples import case_id, kept, queued
-from tests.console.serving import send, serving
-from tests.streams.fakes import make_request
+from tests.console.serving import send, serving, text_of
+from tests.rules.typed import TypedPlan
+from tests.streams.fakes import OverlapRetriever, make_request
 from tests.streams.fixtures import builder_without_faust, eventually, in_threads, scorer_with
 
+PLAN = """# Covered Services
+
+## Surgery
+
+We cover surgery. {G surgery}
+
+## Weight Loss Surgery
+
+We cover bariatric surgery. {G bariatric_surgery} Your body mass index must be 40 or more. {C bariatric_surgery}
+
+# Exclusions
+
+- Cosmetic procedures. {X cosmetic}
+"""
 CODES = {"for looks": "15823", "for sight": "15823", "unanswered": "15823", "criteria": "43644"}
 REPLIES = {
-    "for looks": ({"cosmetic": "yes", "functional_impairment": "no"}, "excluded"),
-    "for sight": ({"cosmetic": "no", "functional_impairment": "yes"}, "covered"),
-    "criteria": ({"criteria_met": "no"}, "excluded"),
+    "for looks": ("cosmetic", "yes", "excluded"),
+    "for sight": ("cosmetic", "no", "covered"),
+    "criteria": ("criteria_met", "no", "excluded"),
 }
 
 
-def test_replies_settle_their_own_request_and_no_other(client, settings, tmp_path):
-    def finding(name):
-        return kept(console.database, name).case.answer.finding
+class GivenRankings(OverlapRetriever):
+    def __init__(self, typed):
+        super().__init__()
+        self.rankings = {
+            "15823": typed.ranking("conditional", "Cosmetic procedures", "We cover surgery"),
+            "43644": typed.ranking("covered", "We cover bariatric", criteria=["body mass"]),
+        }
 
+    def rank(self, plan, queries):
+        return (self.rankings[code] for code, _ in queries)
+
+
+def test_replies_settle_their_own_request_and_no_other(client, settings, tmp_path):
+    typed = TypedPlan(PLAN, read_by=open_folder().version(load_vocabulary()))
     with ExitStack() as stack:
-        for parts in (scorer_with(Retriever(load_vocabulary())), assembly.inference, builder_without_faust):
+        for parts in (scorer_with(GivenRankings(typed)), assembly.inference, builder_without_faust):
             stack.enter_context(in_threads(settings, parts))
         console = stack.enter_context(serving(client, f"sqlite:///{tmp_path}/console.db"))
-        client.add_plan(read_plan(Path(sample.__file__).with_name("plan.pdf"), plan_id="gold"))
-        client.submit(make_request(name, code=code, description=None) for name, code in CODES.items())
-        eventually(lambda: len(queued(console.database)) == len(CODES), 300)
 
-        for name, (replies, indication) in REPLIES.items():
-            page = console.page(f"/cases/{case_id(name)}")
-            asked = {field["name"].removeprefix("fact.") for field in page.select(".checklist input")}
-            fields = {f"fact.{fact}": value for fact, value in replies.items() if fact in asked}
-            assert send(console, page, "ana", action="answer", **fields).status_code == 303
-            eventually(lambda name=name: kept(console.database, name).case.answer.request.facts)
-            send(console, console.page(f"/cases/{case_id(name)}"), "ana", action="agree")
-            assert kept(console.database, name).case.decision.indication == indication
-        assert (queued(console.database), finding("unanswered").indication) == (["unanswered"], "conditional")
+        def page(name):
+            return console.page(f"/cases/{case_id(name, 'p')}")
+
+        def case(name):
+            return kept(console.database, name, "p").case
+
+        client.add_plan(typed.plan)
+        client.submit(make_request(name, "p", code=code, description=None) for name, code in CODES.items())
+        eventually(lambda: len(queued(console.database)) == len(CODES))
+        assert "body mass index" in text_of(page("criteria").select_one(".checklist"))
+
+        for name, (fact, reply, indication) in REPLIES.items():
+            assert send(console, page(name), "ana", action="answer", **{f"fact.{fact}": reply}).status_code == 303
+            eventually(lambda name=name: case(name).answer.request.facts)
+            send(console, page(name), "ana", action="agree")
+            assert case(name).decision.indication == indication
+        assert queued(console.database) == ["unanswered"]
+        assert case("unanswered").answer.finding.indication == "conditional"

@@ -41,6 +41,7 @@ def test_a_document_is_uploaded_shown_cited_and_withdrawn(client, agents, tmp_pa
         assert text_of(console.page(link).select_one("#document mark")) == "27447 Gastric bypass"
         links = eventually(lambda: console.page(path).select("a.listed"))
         assert {text_of(link) for link in links} == {"list", "knees & <b>"}
+        assert "knees & <b>" in text_of(console.page(f"{path}/rows/joint_replacement").select_one(".subject"))
 
         console.http.post(policy, data={"effective_from": "", "effective_to": ""})
         assert not console.page(path, tab="try", code="27447").select(".criteria")

@@ -3,6 +3,7 @@ import csv
 import io
 import re
 from contextlib import closing
+from datetime import date
 from itertools import count
 from uuid import uuid4
 
@@ -16,7 +17,7 @@ from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.explain.citations import cite
-from covertrace.schemas.plans import Box
+from covertrace.schemas.plans import Box, Diagnostic
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
 from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, case_id, kept, review, store
@@ -269,6 +270,29 @@ def test_two_versions_are_compared_and_a_draft_is_activated(console):
         f"{path}/activate", data={"rules": console.page(path, tab="builds").select_one("td button")["value"]}
     )
     assert client.catalog.choose("silver", None).version == "v2"
+
+
+def test_a_plan_says_at_its_head_that_it_has_options_and_warnings_and_has_ended(console):
+    client, doubt = console.services.client, Diagnostic(code="UNREADABLE_PAGE", message="A scan.", page=2)
+    old = replace(
+        PLAN, plan_id="old", options=("Basic", "Standard"), diagnostics=(doubt,), effective_to=date(2020, 1, 1)
+    )
+    Builder(client, load_vocabulary()).on_plan(client.add_plan(old))
+    client.catalog.catch_up()
+    head = text_of(console.page(plan_path("old", "v1"), tab="try").select_one("#state"))
+    assert re.search("Ended.*the options Basic and Standard.*1 warning from reading the document: A scan", head)
+
+
+def test_a_row_lists_all_its_answers_before_it_gives_each(console):
+    console.http.post(
+        f"{PLAN_PAGE}/rows/joint_replacement/correct",
+        data={"code": "27130", "indication": "excluded", "provision": COSMETIC.id},
+    )
+    page = console.page(f"{PLAN_PAGE}/rows/joint_replacement")
+    console.http.post(f"{PLAN_PAGE}/rows/joint_replacement/clear", data={"corrections": "true"})
+    listed = page.select(".answers a")
+    assert [each["href"] for each in listed] == [f"#{each['id']}" for each in page.select(".variant")]
+    assert re.search("Excluded.*27130", text_of(listed[-1]))
 
 
 def test_rates_come_twenty_plans_to_a_page_and_the_busiest_first(console):

@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 
 from covertrace.console.pages.common import plan_path
-from covertrace.plans.jobs import Job
+from covertrace.plans.jobs import Job, override
 from covertrace.schemas.requests import Request
 from covertrace.streams.agents import assembly
 from covertrace.streams.client import Client
@@ -27,9 +27,9 @@ We cover surgery in a hospital.
 
 We cover hearing aids. We pay for one for each ear every three years.
 
-## Extras
+## Acupuncture
 
-- Acupuncture.
+We cover acupuncture.
 
 # Exclusions
 
@@ -38,6 +38,7 @@ We do not cover the following:
 - A member’s cosmetic surgery.
 - Wigs.
 """
+MARKS = override("benefit", "Covered Services") + override("exclusion", "Exclusions")  # So that no model need tell.
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,8 @@ class Added:
 
     def __init__(self, console, file):
         self.console, self.client, self.id = console, console.services.client, uuid4().hex
-        job = Job(plan_id=self.id, files=(str(file),))
+        marks = write(file.with_suffix(".toml"), text=MARKS)
+        job = Job(plan_id=self.id, files=(str(file),), overrides=str(marks))
         self.entry = self.client.add_plan(job.read(), [file], reading=job.reading)
         self.path, self.file = plan_path(self.id, self.entry.version), file
         eventually(lambda: self.client.catalog.active(self.id, self.entry.version))
@@ -138,15 +140,18 @@ def test_a_section_is_marked_again_and_its_earlier_cases_answered_again(console,
     assert text_of(found.select_one(".line mark")) == "member’s"
     chosen = console.page(console.page(plan.path, tab="provisions", find="acupuncture").select_one(".line")["href"])
     assert chosen.select(".line.shown")
-    plan.uploaded(submit(console, chosen, "marks", heading="Extras", kind="exclusion"))
+    plan.uploaded(submit(console, chosen, "marks", heading="Acupuncture", kind="exclusion"))
     after = plan.ask("97810")
-    assert (before.finding.indication != "excluded", after.finding.indication) == (True, "excluded")
+    assert (before.finding.indication, after.finding.indication) == ("covered", "excluded")
 
     eventually(lambda: len(queued(console.database, plan=plan.id)) == 2)
-    assert text_of(console.page("/", plan=plan.id).select_one("tbody")).count("Version withdrawn") == 1
-    assert "sent=1" in submit(console, console.page(f"{plan.path}/versions"), "answer-again").headers["location"]
+    assert text_of(console.page("/", plan=plan.id).select_one("tbody")).count("Former version") == 1
+    assert "answered: 1." in text_of(console.page(f"{plan.path}/versions"))
+    grid = eventually(lambda: console.page(plan.path).select_one("#waiting"))
+    assert "sent=1" in submit(console, grid, "answer-again").headers["location"]
     eventually(lambda: len(queued(console.database, plan=plan.id, indication="excluded")) == 2)
-    assert "Version withdrawn" not in text_of(console.page("/", plan=plan.id))
+    assert "Former version" not in text_of(console.page("/", plan=plan.id))
+    assert not console.page(plan.path).select("#waiting form")
 
 
 def test_a_trial_goes_to_the_queue_once_and_under_its_own_version(console, plan):

@@ -100,3 +100,6 @@ def test_a_workbook_keeps_its_sheets_and_types_and_gains_no_formula():
     cells = {heading.value: cell for heading, cell in zip(*book["June"].rows, strict=True)}
     assert [cells[name].value for name in ("CPT", "DOS", "Paid")] == ["00170", day, 1.5]
     assert (cells["covertrace_quotation"].value, cells["covertrace_quotation"].data_type) == ("=20 visits", "s")
+    assert [cells[f"covertrace_{name}"].value for name in ("page", "confidence", "printed_page")] == [7, 0.9, "iv"]
+    assert (book["June"].freeze_panes, book["June"].auto_filter.ref[:3]) == ("A2", "A1:")
+    assert book["June"].column_dimensions["A"].width > len("2026-06-04")

@@ -13,18 +13,17 @@ from covertrace.assessment import assess_codes
 from covertrace.cli.main import app
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
-from covertrace.models.retrieval.retriever import Retriever
 from covertrace.models.rules.inspect.diff import changed_provisions, changed_rows, differences
-from covertrace.models.rules.inspect.grid import Grid, to_check
+from covertrace.models.rules.inspect.grid import Grid, moves_among, to_check
 from covertrace.models.rules.inspect.survey import Survey
 from covertrace.models.rules.review.carrying import SAME_TEMPLATE, carried, likeness, sketch
 from covertrace.models.rules.review.corrections import with_reviewed
 from covertrace.models.rules.review.services import services
 from covertrace.plans import sheets
 from covertrace.plans.jobs import Job
-from covertrace.schemas.answers import Signature
+from covertrace.schemas.answers import Finding, Signature
 from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
-from tests.plans.samples import FIVE_CHANGES, RIDER, common_codes_only, write  # noqa: F401
+from tests.plans.samples import FIVE_CHANGES, RIDER, LabelRetriever, common_codes_only, write  # noqa: F401
 from tests.streams.fakes import make_plan
 
 ANN = Signature(by="=Ann", at=datetime(2027, 1, 2, tzinfo=UTC))
@@ -37,7 +36,7 @@ def folder(tmp_path_factory):
 
 def grid_of(*files):
     plan, vocabulary = Job(plan_id="gold", files=tuple(map(str, files))).read(), load_vocabulary()
-    return Grid(Survey(plan, build_rules(plan, vocabulary), vocabulary, Retriever(vocabulary)))
+    return Grid(Survey(plan, build_rules(plan, vocabulary), vocabulary, LabelRetriever()))
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +108,13 @@ def test_a_correction_shows_the_codes_that_it_would_move(grid):
     moved = {each.code for move in grid.moves(rule, Reviewed()) for each in move.samples}
     assert moved == {each.code for each in grid.row("joint_replacement", Reviewed()).samples}
     assert grid.moves(rule, Reviewed(rules=(rule,))) == []
+
+
+def test_a_swap_of_covered_and_excluded_is_the_first_move_shown(grid):
+    (sample, *_), old = grid.row("wig", Reviewed()).samples, Finding(indication="covered", summary="")
+    changes = [{"prior_auth": True}, {"indication": "conditional"}, {"indication": "excluded"}]
+    moves = moves_among((sample, old, replace(old, **change)) for change in changes)
+    assert [move.new.indication for move in moves] == ["excluded", "conditional", "covered"]
 
 
 def test_a_new_age_changes_a_row_and_a_new_deductible_a_provision(grid, sibling):

@@ -106,10 +106,12 @@ def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
     catalog = visit.services.client.catalog
     versions = catalog.plans(batch.plan_id)
     with visit.services.database.read() as connection:
+        statuses, signed = batches.progress(connection, batch.batch_id)
         return visit.page(
             "batches/batch.html",
             batch=batch,
-            statuses=batches.statuses(connection, batch.batch_id),
+            statuses=statuses,
+            signed=signed,
             remarks=batches.remarks(connection, batch.batch_id, start, ROWS),
             start=start,
             size=ROWS,

@@ -161,12 +161,14 @@ def remarks(connection: Connection, batch_id: str, start: int, size: int) -> Seq
     return connection.execute(in_order.offset(start).limit(size)).all()
 
 
-def statuses(connection: Connection, batch_id: str) -> Counter[Status]:
-    """How many of a batch's cases have each status."""
+def progress(connection: Connection, batch_id: str) -> tuple[Counter[Status], int]:
+    """How many of a batch's cases have each status, and how many of the open ones are signed off."""
     same = (cases.c.case_id == batch_lines.c.case_id) & (cases.c.line == batch_lines.c.line)
-    query = select(cases.c.status, func.count()).select_from(batch_lines.join(cases, same))
-    counted = connection.execute(query.where(batch_lines.c.batch_id == batch_id).group_by(cases.c.status))
-    return Counter({Status(status): count for status, count in counted})
+    query = select(cases.c.status, func.count(), func.count().filter(cases.c.signed_off))
+    query = query.select_from(batch_lines.join(cases, same)).where(batch_lines.c.batch_id == batch_id)
+    counted = connection.execute(query.group_by(cases.c.status)).all()
+    signed = sum(signed for status, _, signed in counted if status == Status.open)
+    return Counter({Status(status): count for status, count, _ in counted}), signed
 
 
 def results(connection: Connection, batch_id: str) -> Iterator[tuple[int, Case | Answer | None]]:

@@ -125,7 +125,7 @@ def _case_row(case: str, found: Sequence[Answer], old: Row[Any] | None, settings
         "line": line,
         "clash": bool(lines - {line} or (old and old.clash)),
         "confidence": tables.percent(finding.confidence),
-        "signed_off": finding.signed_off is not None,
+        "signed_off": finding.signed_off is not None and finding.indication in ("covered", "excluded"),
     }
 
 

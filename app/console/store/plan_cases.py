@@ -27,10 +27,15 @@ def is_from_a_former_version(index: Index, answer: Answer) -> bool:
     return bool(index.entry(request.plan_id, answer.versions.plan)) and (now and now.version) != answer.versions.plan
 
 
-def left_behind(connection: Connection, index: Index, plan_id: str) -> Iterator[Request]:
-    """The requests of a plan's unsettled cases that another version, or other rules, would answer now."""
+def left_behind(connection: Connection, index: Index, plan_id: str, among: int | None = None) -> Iterator[Request]:
+    """The requests of a plan's unsettled cases that another version, or other rules, would answer now.
+
+    With `among`, only so many cases from the head of the queue are looked at.
+    """
     unsettled = cases.c.status.in_([status.value for status in Status if status is not Status.settled])
     query = with_answers(cases).where(cases.c.plan_id == key(plan_id), unsettled)
+    if among:
+        query = query.order_by(cases.c.status, cases.c.position).limit(among)
     for answer in map(answer_in, connection.execute(query.execution_options(yield_per=500))):
         entry = index.choose(plan_id, answer.request.service_date)
         rules = index.active(plan_id, entry.version) if entry else None

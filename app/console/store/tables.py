@@ -55,7 +55,8 @@ answers = Table(
 _FILTERED = "indication", "subject_id", "claim_line", "confidence"
 
 # One row for each request, with its latest answer. `position` orders the cases of one status. `confidence` is in
-# whole percent. `clash` says that its id has been used for a different `line`.
+# whole percent. `clash` says that its id has been used for a different `line`. `signed_off` is never true of a
+# conditional answer or an escalation: those need a person, whoever has signed their row.
 cases = Table(
     "cases",
     metadata,

@@ -206,12 +206,20 @@ def shown(finding: Finding) -> Hashable:
 
 
 def moves_among(changes: Iterable[tuple[Sample, Finding, Finding]]) -> list[Move]:
-    """From samples with their old and new answers, those that differ, put together where they move alike."""
+    """From samples with their old and new answers, those that differ, put together where they move alike.
+
+    Swaps of covered and excluded come first, then other changes of indication.
+    """
     alike: dict[Hashable, list[tuple[Sample, Finding, Finding]]] = defaultdict(list)
     for sample, old, new in changes:
         if shown(old) != shown(new):
             alike[shown(old), shown(new)].append((sample, old, new))
-    return [Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()]
+    return sorted((Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()), key=_mildness)
+
+
+def _mildness(move: Move) -> tuple[bool, bool]:
+    ends = {move.old.indication, move.new.indication}
+    return ends != {"covered", "excluded"}, len(ends) == 1
 
 
 def to_check(rows: Iterable[Row], used: Mapping[str, int], vocabulary: Vocabulary) -> list[Row]:

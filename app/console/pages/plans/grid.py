@@ -10,6 +10,8 @@ from covertrace.console.pages.plans.heading import heading
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans.checking import Checking
 from covertrace.console.plans.searching import is_found
+from covertrace.console.store.plan_cases import left_behind
+from covertrace.console.store.queue import PAGE
 from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import parts_of
 from covertrace.models.rules.inspect.grid import Row
@@ -46,6 +48,7 @@ def grid_page(visit: Visit, entry: PlanVersion, find: str, show: Show) -> Respon
         checking=checking,
         rows=[row for row in found if show in ("", row.state)],
         counts=Counter(row.state for row in found),
+        has_left_behind=_has_left_behind(visit, entry),
         donor=_donor_with_news(checking),
         listed_by_service=listed_by_service(
             visit.services.client.catalog.payer.serving(entry.plan_id), visit.services.vocabulary
@@ -58,6 +61,11 @@ def grid_page(visit: Visit, entry: PlanVersion, find: str, show: Show) -> Respon
 def _is_found(row: Row, find: str, visit: Visit) -> bool:
     words = (text for variant in row.variants for text in parts_of(variant.finding).values())
     return is_found(find, row.service, row.samples, words, visit.services.vocabulary)
+
+
+def _has_left_behind(visit: Visit, entry: PlanVersion) -> bool:
+    with visit.services.database.read() as connection:
+        return bool(list(left_behind(connection, visit.services.client.catalog, entry.plan_id, among=PAGE)))
 
 
 def _donor_with_news(checking: Checking) -> RuleSetVersion | None:

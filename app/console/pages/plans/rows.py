@@ -10,6 +10,7 @@ from covertrace.console.pages.plans.grid import Checked
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans import viewer
 from covertrace.console.plans.checking import Checking, signature_of, stamp_of
+from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.grid import Row
 from covertrace.models.rules.review.corrections import narrowing
 from covertrace.schemas.answers import Citation
@@ -58,7 +59,7 @@ def first_to_check(entry: NamedVersion, checking: Checked) -> Response:
 def row_page(
     visit: Visiting, entry: NamedVersion, checking: Checked, row: NamedRow, asked: Annotated[Asked, Query()]
 ) -> Response:
-    quoted = quotations(row)
+    quoted, documents = quotations(row), visit.services.client.catalog.payer.serving(entry.plan_id)
     cited = next(iter(quoted[max(asked.cite, 1) - 1 :]), None)
     return visit.page(
         "plans/row.html",
@@ -70,6 +71,7 @@ def row_page(
         following=row_path(entry, checking.following(row.service.id)),
         done=next((each for each in checking.rows if each.service.id == asked.done), None),
         changed=asked.changed,
+        documents=listed_by_service(documents, visit.services.vocabulary).get(row.service.id, ()),
         narrowing=narrowing,
         view=viewer.view(visit.services.client, entry.plan_id, entry.version, cited, asked.page),
     )
