@@ -19,7 +19,7 @@ def home(*parts: str) -> Path:
 
 def private(path: Path) -> Path:
     """A file that only this user can read, as one that holds requests' text must be. It is made if it is missing."""
-    with suppress(FileExistsError):  # To open and close an SQLite file would drop this process's locks on it.
+    with suppress(FileExistsError):  # An existing file is not opened: closing it would drop SQLite's locks on it.
         path.touch(0o600, exist_ok=False)
     path.chmod(0o600)
     return path

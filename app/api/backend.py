@@ -48,7 +48,7 @@ class Backend(Protocol):
 
 
 async def ask(backend: Backend, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
-    """Submit requests and wait. The time of submission, kept to the millisecond on a topic, tells old answers apart."""
+    """Submit requests and wait. Answers are matched by `submitted_at`, which a topic keeps to the millisecond."""
     now = datetime.now(UTC)
     now = now.replace(microsecond=now.microsecond // 1000 * 1000)
     stamped = [msgspec.structs.replace(request, submitted_at=now) for request in requests]

@@ -104,7 +104,7 @@ def withdraw(
     servers: ServersOption = None,
     prefix: PrefixOption = None,
 ) -> None:
-    """Stop a list or policy from serving its plans, or only some. It is kept, for its answers' sake."""
+    """Stop a list or policy from serving its plans, or only some. Earlier answers can still show it."""
     with connect(servers, prefix) as client:
         found = [each for each in client.catalog.payer.versions(document_id) if each.version.startswith(version)]
         found = [each for each in found if set(each.plan_ids) & set(plans or each.plan_ids)]

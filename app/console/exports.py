@@ -109,10 +109,22 @@ def batch_results(connection: Connection, batch: Row[Any], form: Form) -> bytes:
             return "this release reads the file otherwise than the one that sent it; send it again"
         return answer
 
+    def is_settled(answer: Answer) -> bool:
+        return bool((case := cases.get(tables.case_id(answer.request))) and case.decision)
+
     def of_case(column: Callable[[Case], object]) -> Callable[[Answer], str]:
         return lambda answer: str(((case := cases.get(tables.case_id(answer.request))) and column(case)) or "")
 
     more = {"review": of_case(lambda case: STATUSES[case.row.status])}
     more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
     content = batches.file_of(connection, batch.batch_id)
-    return results_file(content, batch.plan_id, find, form, plans=batch.plans, columns=batch.column_choices, more=more)
+    return results_file(
+        content,
+        batch.plan_id,
+        find,
+        form,
+        plans=batch.plans,
+        columns=batch.column_choices,
+        more=more,
+        settled=is_settled,
+    )

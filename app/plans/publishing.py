@@ -1,4 +1,4 @@
-"""Publishing a version of a plan so that it replaces another only knowingly."""
+"""Publishing a version of a plan. One that would change many answers starts as a draft."""
 
 from collections.abc import Callable
 from datetime import date
@@ -48,12 +48,12 @@ class Publisher:
         if catalog.is_settled(plan.plan_id, plan.version):
             return Published(self._client.add_plan(plan), is_repeat=True)
         rival = rival_of(catalog, plan)
-        held = self._doubt(rival, plan) if rival and start == "checked" else ""
+        held = self._reason_to_hold(rival, plan) if rival and start == "checked" else ""
         files = [Path(file) for file in job.files]
         entry = self._client.add_plan(plan, files, draft=start == "draft" or bool(held), reading=job.reading)
         return Published(entry, held=held, rival=rival)
 
-    def _doubt(self, rival: PlanVersion, plan: Plan) -> str:
+    def _reason_to_hold(self, rival: PlanVersion, plan: Plan) -> str:
         if rival.option != plan.option:
             return f"it is for {_option(plan.option)}, and would replace one for {_option(rival.option)}"
         old, new = map(self._brief_grid, (self._client.catalog.plan(rival.plan_id, rival.version), plan))
@@ -65,7 +65,7 @@ class Publisher:
 
 
 def rival_of(index: Index, new: Plan | PlanVersion) -> PlanVersion | None:
-    """The version that now answers for the first of another's days from today on, or else for the last before."""
+    """The version that `new` would replace: of those whose days overlap, the current or next, else the last past."""
     first, last = new.effective_from or date.min, new.effective_to or date.max
     shared = [
         each
@@ -79,7 +79,7 @@ def rival_of(index: Index, new: Plan | PlanVersion) -> PlanVersion | None:
 def taken_over(
     catalog: Catalog, donor: RuleSetVersion, rules: RuleSetVersion, work: Reviewed, vocabulary: Vocabulary
 ) -> SignOff | None:
-    """The donor's work as it stands for another plan version, in the rows that nobody has signed in `work`."""
+    """The donor's corrections and sign-offs, carried over to `rules`, except for rows already signed in `work`."""
     old, new = (catalog.plan(each.plan_id, each.plan_version) for each in (donor, rules))
     old_rules, new_rules = (catalog.rule_set(each.plan_id, each.version) for each in (donor, rules))
     offered = carried(old, old_rules, new, new_rules, vocabulary)

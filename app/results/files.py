@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from covertrace.intake.files import read_stream
 from covertrace.intake.transcript import Outcome, Transcript
-from covertrace.models.claims.whole_claims import read_together
+from covertrace.models.claims.whole_claims import Settled, read_together
 from covertrace.models.home import private
 from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
 from covertrace.results.rows import PREFIX, Rows, SheetRow
@@ -47,11 +47,12 @@ def results_file(
     plans: Collection[str] = (),
     columns: Iterable[str] = (),
     more: Columns | None = None,
+    settled: Settled | None = None,
 ) -> bytes:
     """The results of a file that was sent earlier, which is read again as it was then.
 
     `find` is called once for each of its requests, in order, and gives the answer if there is one yet, or the
-    reason why the request was not sent. `more` adds columns after ours.
+    reason why the request was not sent. `more` adds columns after ours. `settled` is `read_together`'s.
     """
     transcript = Transcript()
     rows = read_stream(BufferedReader(BytesIO(content)), plan_id, plans=plans, columns=columns, transcript=transcript)
@@ -64,7 +65,7 @@ def results_file(
         for each in transcript.outcomes
     )
     found = [answer for answer in given if not isinstance(answer, str)]
-    together = read_together(filter(None, found))
+    together = read_together(filter(None, found), settled)
     write_results(transcript, (answer and next(together) for answer in found), target := BytesIO(), form, more)
     return target.getvalue()
 

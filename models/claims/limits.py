@@ -47,6 +47,10 @@ _UNIT = re.compile(rf"[ -](?:[a-z][a-z/-]* ){{0,3}}?({'|'.join(_UNITS)})s?\b")
 _NOT_AFTER = re.compile(r"\b(?:ages?d?|pages?|sections?|within|type|tier|phase|\d+ (?:and|to|through)) $")
 _NOT_BEFORE = re.compile(r"[ -]?(?:%|percent|years?|months?|weeks?|minutes?|days? supply|(?:and|or)\b)|[.)]|[–-]\d")
 _MEMBERS_SHARE = re.compile(r"(?: [a-z-]+){0,2} (?:copay|co-pay|coinsurance|deductible)")
+# "$40 a visit" is what the member pays, unless a word beside it makes it a cap.
+_PRICED = ("visit", "day", "admission", "stay")
+_CAP_BEFORE = re.compile(r"up to|max|limit|allowance|exceed|more than")
+_CAP_AFTER = re.compile(r" (?:max|limit|allowance)")
 _BREAK = re.compile(r"[.;] |[•\n]")
 _REACH, _NEAR = 90, 30  # How many characters after an amount, or before it, its period may stand.
 _SHORT_PERIODS = ("day", "week", "visit")
@@ -84,6 +88,9 @@ def _amounts(text: str, quotation: int) -> Iterator[Limit]:
             continue
         elif counted and unit != "dollars":
             end = counted.end()
+        is_cap = _CAP_BEFORE.search(plain, max(0, start - _NEAR), end) or _CAP_AFTER.match(plain, end)
+        if unit == "dollars" and _period(period) in _PRICED and not is_cap:
+            continue
         number = _value(amount["number"])
         yield Limit(number=number, unit=unit, period=_period(period), words=text[start:end], quotation=quotation)
     for period in () if amounts else periods[:1]:

@@ -1,7 +1,7 @@
 """Reading the lines of one claim together: anesthesia, pathology and facility fees follow their operation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -31,21 +31,27 @@ _OTHER_CARE = frozenset(
 _STRICTNESS = {"covered": 0, "escalated": 0, "conditional": 1, "excluded": 2}
 
 
-def read_together(answers: Iterable[Answer]) -> Iterator[Answer]:
-    """The answers, in order, with each ancillary line's adjusted to its operation's. Others pass unchanged."""
+Settled = Callable[[Answer], bool]
+
+
+def read_together(answers: Iterable[Answer], settled: Settled | None = None) -> Iterator[Answer]:
+    """The answers, in order, with each ancillary line's adjusted to its operation's. Others pass unchanged.
+
+    A line that reviewers have `settled` keeps its indication, and at most gains a note.
+    """
     held: list[Answer] = []
     for given in answers:
         if len(held) >= WINDOW and (given.request.claim != held[-1].request.claim or len(held) >= 2 * WINDOW):
-            yield from _read_claims(held)
+            yield from _read_claims(held, settled)
             held = []
         if held or given.request.claim:
             held.append(given)
         else:
             yield given
-    yield from _read_claims(held)
+    yield from _read_claims(held, settled)
 
 
-def _read_claims(answers: list[Answer]) -> list[Answer]:
+def _read_claims(answers: list[Answer], settled: Settled | None) -> list[Answer]:
     claims: dict[tuple[str, str], list[int]] = defaultdict(list)
     for at, given in enumerate(answers):
         if given.request.claim:
@@ -54,12 +60,12 @@ def _read_claims(answers: list[Answer]) -> list[Answer]:
     for places in claims.values():
         lines = [answers[at] for at in places]
         if vocabulary and 1 < len(lines) <= MAX_LINES and any(_STRICTNESS[line.finding.indication] for line in lines):
-            for at, line in zip(places, _read_claim(lines, vocabulary), strict=True):
+            for at, line in zip(places, _read_claim(lines, vocabulary, settled), strict=True):
                 answers[at] = line
     return answers
 
 
-def _read_claim(lines: Sequence[Answer], vocabulary: Vocabulary) -> Iterator[Answer]:
+def _read_claim(lines: Sequence[Answer], vocabulary: Vocabulary, settled: Settled | None) -> Iterator[Answer]:
     """One claim's answers. A surgical DRG counts as the operation only if no other line has a code for one."""
     attributes = {line.request.code: vocabulary.profile(line.request.code).true.keys() for line in lines}
     surgical = [line for line in lines if not _OPERATIONS.isdisjoint(attributes[line.request.code])]
@@ -75,7 +81,7 @@ def _read_claim(lines: Sequence[Answer], vocabulary: Vocabulary) -> Iterator[Ans
                 served = [each for each in operations if not day or each.request.service_date in (day, None)]
             elif code.startswith(("REV", "DRG")) and not _FACILITY_FEES.isdisjoint(attributes[code]):
                 served = operations if "is_surgery" in attributes[code] else operations + reasons
-        finding = _beside_operations(line.finding, served)
+        finding = _beside_operations(line.finding, served, is_settled=bool(served and settled and settled(line)))
         yield line if finding is line.finding else answer(line.request, line.versions, finding, line.answered_at)
 
 
@@ -90,7 +96,7 @@ def _distinct(lines: Iterable[Answer]) -> list[Answer]:
     )
 
 
-def _beside_operations(own: Finding, operations: Sequence[Answer]) -> Finding:
+def _beside_operations(own: Finding, operations: Sequence[Answer], *, is_settled: bool) -> Finding:
     """An ancillary line's finding, given the operations that it may have been for.
 
     It takes the answer of the best covered of them, if even that is stricter than its own. Otherwise it keeps its own,
@@ -100,11 +106,12 @@ def _beside_operations(own: Finding, operations: Sequence[Answer]) -> Finding:
         return own
     ranked = sorted(operations, key=lambda operation: _STRICTNESS[operation.finding.indication])
     best, worst = ranked[0], ranked[-1]
-    if _STRICTNESS[best.finding.indication] > _STRICTNESS[own.indication]:
+    if not is_settled and _STRICTNESS[best.finding.indication] > _STRICTNESS[own.indication]:
         return _with_answer_of(own, best)
     if worst.finding.indication == "excluded":
         note = f"Its claim also has {worst.request.code}, which the plan excludes: check whether this line served it."
-        return replace(own, summary=f"{own.summary} {note}", citations=own.citations + worst.finding.citations[:1])
+        citations = own.citations + worst.finding.citations[:1]
+        return replace(own, summary=f"{own.summary} {note}", citations=citations, signed_off=None)
     return own
 
 
@@ -125,5 +132,6 @@ def _with_answer_of(own: Finding, operation: Answer) -> Finding:
         questions=theirs.questions,
         question_facts=theirs.question_facts,
         confidence=None,
+        signed_off=None,
         policy=POLICY,
     )

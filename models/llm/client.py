@@ -103,7 +103,7 @@ def _address(variable: str) -> str:
 def _fault_of(error: openai.APIStatusError) -> Exception:
     """A 429 can also say that one prompt is over a whole minute's allowance, which no waiting cures."""
     status, said = error.status_code, complaint(error.body)
-    if status == 401:  # Its message quotes the key.
+    if status == 401:  # The server's own message would quote the key.
         return BuildFailed("the LLM does not accept the key (401)")
     if status == 413 or (status < 500 and _TOO_LONG.search(error.message)):
         return Unusable(f"the request is too large for the server: {said}")

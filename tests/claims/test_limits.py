@@ -18,6 +18,9 @@ from covertrace.schemas.requests import Request
         ("$30 copay per visit; 90 days per benefit period", [(90, "days", "benefit period")]),
         ("Two visits a week, and 36 visits in all", [(2, "visits", "week"), (36, "visits", "")]),
         ("You pay 20% for a 30-day supply. See page 12.", []),
+        ("$30 per visit; 100 visits per year", [(100, "visits", "year")]),
+        ("$40 a visit, up to 60 visits a year", [(60, "visits", "year")]),
+        ("We pay up to $50 per day", [(50, "dollars", "day")]),
     ],
 )
 def test_amounts(words, amounts):

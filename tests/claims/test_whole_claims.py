@@ -5,7 +5,7 @@ import pytest
 from covertrace.models.attributes.codes import in_range
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.claims.whole_claims import read_together
-from covertrace.schemas.answers import Citation, Finding, Rationale, Versions, answer
+from covertrace.schemas.answers import Citation, Finding, Rationale, Signature, Versions, answer
 from covertrace.schemas.requests import Request
 
 
@@ -59,6 +59,17 @@ def test_an_open_question_passes_to_the_anesthesia():
         "conditional",
         ("cosmetic",),
     )
+
+
+def test_a_changed_answer_is_no_longer_the_one_that_was_signed_off():
+    signed = line("00103", signed_off=Signature(by="ana", at=datetime.now(UTC)))
+    _, served = read_together([line("15823", "conditional"), signed])
+    assert (served.finding.indication, served.finding.signed_off) == ("conditional", None)
+
+
+def test_a_line_that_reviewers_settled_only_gains_a_note():
+    _, served = read_together([line("19325", "excluded"), line("00402")], settled=lambda _: True)
+    assert (served.finding.indication, "also has 19325" in served.finding.summary) == ("covered", True)
 
 
 def test_with_a_covered_operation_too_it_only_warns():

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from covertrace.console.store import tables
 from covertrace.console.store.retention import expire
 from covertrace.schemas.answers import Signature, answer
-from tests.console.samples import COSMETIC, NOW, PLAN, an_answer, kept, queued, review, store
+from tests.console.samples import COSMETIC, NOW, PLAN, SURGERY, an_answer, case_id, kept, queued, review, store
 from tests.console.serving import serving, text_of
 from tests.streams.fixtures import eventually
 
@@ -115,3 +115,12 @@ def test_a_file_is_deleted_when_asked_or_after_the_retention_period(console, mon
     monkeypatch.setattr(tables, "now", lambda: later)
     expire(console.database)
     assert files() == 0
+
+
+def test_anesthesia_goes_with_its_operation_on_its_page_and_in_results_until_it_is_settled(console):
+    path = upload(console, "Request ID,Claim,Line,Code\na,C1,1,19325\nb,C1,2,00402\n", 2)
+    review(console.database, "ana", COSMETIC, "a", widened=False)
+    assert "this line is excluded" in text_of(console.page(f"/cases/{case_id('b')}").select_one("#claim"))
+    assert results(console, path, "indication") == [("excluded",), ("excluded",)]
+    review(console.database, "ana", SURGERY, "b", widened=False)
+    assert results(console, path, "indication") == [("excluded",), ("covered",)]

@@ -6,7 +6,7 @@ _PIECE = re.compile(r"(?:[^\w\s]|_)?[^\W\d_]+|\d{1,3}|[^\w\s]+")
 
 
 def fewest(text: str) -> int:
-    """Fewer than any tokenizer gives: each cuts text at about these places first, and then cuts rare words further."""
+    """A lower bound on tokens: every tokenizer splits at about these places, and then splits rare words further."""
     return int(len(_PIECE.findall(text)) * 0.9)
 
 

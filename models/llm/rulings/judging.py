@@ -141,7 +141,7 @@ class Judge:
 
 
 def _quoted(sentence: Entry) -> tuple[tuple[int, int], int | None]:
-    """The span to quote, and its note. A short row holds its cells' words, so a cell is quoted with the row's name."""
+    """The span to quote, and its note. In a short table row, a cell is quoted together with the row's label."""
     provision = sentence.provision
     if provision.own_end and sentence.source in provision.text:
         return (0, len(provision.text)), None

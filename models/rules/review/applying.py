@@ -35,7 +35,7 @@ class _Place(NamedTuple):
 
 
 class _Case(NamedTuple):
-    """What a request makes of a place's rules. `questions` has, for each, the facts that it leaves open, in words."""
+    """For each rule of a place: whether it may apply to a request, and the (fact, question) pairs still open."""
 
     place: _Place
     holds: tuple[bool, ...]
@@ -44,7 +44,7 @@ class _Case(NamedTuple):
     condition_met: bool | None
 
 
-class _Same:
+class _ByIdentity:
     """A finding as a cache's key. An assessor gives one object for all the requests that it cannot tell apart."""
 
     def __init__(self, finding: Finding) -> None:
@@ -54,11 +54,11 @@ class _Same:
         return id(self.finding)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.finding is self.finding
+        return isinstance(other, _ByIdentity) and other.finding is self.finding
 
 
 class Reviewer:
-    """Applies the work on one plan version. Requests that it cannot tell apart share one finding."""
+    """Applies one plan version's corrections and sign-offs. Requests that they treat alike share one finding."""
 
     def __init__(self, plan: Plan, work: Reviewed, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
@@ -81,7 +81,7 @@ class Reviewer:
         tests = [self._test(rule.reach, request) for rule in place.rules]
         holds, questions = tuple(each is not None for each in tests), tuple(each or () for each in tests)
         return self._findings(
-            _Same(finding), _Case(place, holds, questions, request.network, request.facts.get(QUESTION_FACT))
+            _ByIdentity(finding), _Case(place, holds, questions, request.network, request.facts.get(QUESTION_FACT))
         )
 
     def _place(self, code: str, description: str | None) -> _Place:
@@ -110,7 +110,7 @@ class Reviewer:
         is_the_codes = f"is_{name}" in self._vocabulary.profile(request.code, request.description).true
         return is_the_codes or self._vocabulary.facts(request).get(f"is_{name}")
 
-    def _review(self, given: _Same, case: _Case) -> Finding:
+    def _review(self, given: _ByIdentity, case: _Case) -> Finding:
         finding = self._corrected(given.finding, case, case.network or "in_network")
         if case.network is None and case.place.rules:
             outside = given.finding
@@ -123,7 +123,7 @@ class Reviewer:
         return replace(finding, signed_off=signature) if is_signed else finding
 
     def _corrected(self, finding: Finding, case: _Case, network: Network) -> Finding:
-        """A rule for either network does not lift the plan's own bar on care outside it."""
+        """A correction that names no network never covers out-of-network care that the plan itself excludes."""
         is_barred = finding.policy == _BY_NETWORK
         for rule, holds, questions in zip(case.place.rules, case.holds, case.questions, strict=True):
             lifts_bar = is_barred and not rule.reach.network and rule.indication in ("covered", "conditional")

@@ -1,4 +1,4 @@
-"""Carrying work over to another version of a plan, or to a plan from the same template."""
+"""Carrying corrections and sign-offs over to another version of a plan, or to a plan from the same template."""
 
 import heapq
 from collections import defaultdict
@@ -23,25 +23,25 @@ _SKETCHED = 48
 
 
 def sketch(plan: Plan) -> tuple[str, ...]:
-    """The lowest digests of a plan's benefits and exclusions: a sample that two plans draw alike (bottom-k MinHash)."""
+    """A bottom-k MinHash of a plan's benefits and exclusions, by which two plans are compared without their text."""
     texts = {wording(each.text) for each in plan.provisions if each.kind in ("benefit", "exclusion")}
     return tuple(heapq.nsmallest(_SKETCHED, (digest(text)[:8] for text in texts)))
 
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:
-    """From two sketches, about what share of all their provisions the plans have in common."""
+    """The Jaccard similarity of two plans' provisions, estimated from their sketches."""
     sample = heapq.nsmallest(_SKETCHED, {*one, *other})
     return len({*one} & {*other} & {*sample}) / len(sample) if sample else 0.0
 
 
 def carried(old: Plan, old_rules: RuleSet, new: Plan, new_rules: RuleSet, vocabulary: Vocabulary) -> Reviewed:
-    """The work on `old`, as it stands for `new`.
+    """The corrections and sign-offs of `old`, for use on `new`. Those that a change may affect are marked as lapsed.
 
-    A signature lapses where a clause that came, went or changed names its service. Elsewhere it goes on holding for
-    each answer that is still what the person saw. A correction overrules the plan's rules, so no answer would show
-    that it is out of date: it also lapses where such a clause covers or excludes anything that takes its codes in.
+    A sign-off lapses if an added, removed or changed clause names its service. A correction lapses then too, and also
+    if such a clause covers or excludes a class that includes its codes: a correction overrules the plan's rules, so
+    nothing else would show that it is out of date.
     """
-    was, now = _Words(old), _Words(new)
+    was, now = _ProvisionIndex(old), _ProvisionIndex(new)
     changed = [*was.rules_not_in(now, old_rules), *now.rules_not_in(was, new_rules)]
     touched = {*_services_named(changed, vocabulary), *_services_in_riders(now.not_in(was), vocabulary)}
     deciding = [condition for rule in changed if rule.effect in ("cover", "exclude") for condition in rule.when]
@@ -60,7 +60,7 @@ def carried(old: Plan, old_rules: RuleSet, new: Plan, new_rules: RuleSet, vocabu
     return Reviewed(rules=rules, rows=rows)
 
 
-class _Words:
+class _ProvisionIndex:
     """A plan's provisions, to be found by what they say and where they say it."""
 
     def __init__(self, plan: Plan) -> None:
@@ -83,10 +83,10 @@ class _Words:
                 return each
         return None
 
-    def not_in(self, other: "_Words") -> Iterator[Provision]:
+    def not_in(self, other: "_ProvisionIndex") -> Iterator[Provision]:
         return (each for each in self.provisions.values() if not other.holding(each.text, each))
 
-    def rules_not_in(self, other: "_Words", rule_set: RuleSet) -> Iterator[Rule]:
+    def rules_not_in(self, other: "_ProvisionIndex", rule_set: RuleSet) -> Iterator[Rule]:
         for rule in rule_set.rules:
             if rule.origin != "review" and (provision := self.provisions.get(rule.provision_id)):
                 source = provision if rule.note is None else provision.notes[rule.note]
@@ -133,7 +133,7 @@ def _takes_in(condition: Condition, profile: Profile) -> bool:
     return has_all and (codes is None or in_range(profile.code, codes.first, codes.last))
 
 
-def _requoted(rule: ReviewedRule, was: _Words, now: _Words) -> ReviewedRule | None:
+def _requoted(rule: ReviewedRule, was: _ProvisionIndex, now: _ProvisionIndex) -> ReviewedRule | None:
     """The rule with its quotations in the new plan, if it has them all."""
     moved = {}
     for quote in quotes_of(rule):

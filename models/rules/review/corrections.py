@@ -1,4 +1,4 @@
-"""Putting people's work into a rule set: a code's correction from the queue, or a sign-off from the grid."""
+"""Adding people's work to a rule set: corrections from the queue or the grid, and sign-offs of the grid's rows."""
 
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +18,7 @@ OPEN_QUESTION = "Are the conditions in the quoted provision met?"
 
 
 def reviewed_in(rule_set: RuleSet) -> Reviewed:
-    """The work that a rule set holds. Release 0.1.0 kept corrections among the plan's own rules."""
+    """A rule set's corrections and sign-offs. Release 0.1.0 kept corrections among the plan's own rules."""
     older = tuple(_from_rule(rule) for rule in rule_set.rules if rule.origin == "review")
     work = rule_set.reviewed or Reviewed()
     return replace(work, rules=(*older, *work.rules)) if older else work

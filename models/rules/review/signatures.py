@@ -22,10 +22,12 @@ def deciding_words(finding: Finding) -> tuple[str, ...]:
 
 def statement(finding: Finding) -> Hashable:
     """All that an answer says of coverage. Pages, list numbers, confidence and cost may change under a signature."""
+    # A generated question may hold a page number, so its fact's name is compared instead.
+    questions = finding.questions if finding.policy == POLICY else finding.question_facts
     return (
         finding.indication,
         deciding_words(finding),
-        finding.questions if finding.policy == POLICY else finding.question_facts,  # The rules' own name pages.
+        questions,
         finding.prior_auth_in_words,
         words_of(finding.limits),
         words_of(finding.criteria),

@@ -14,6 +14,7 @@ from covertrace.console.plans import provisions, viewer
 from covertrace.console.relay.outbox import correction_of
 from covertrace.console.services import Services
 from covertrace.console.store import corrections
+from covertrace.console.store.claims import with_its_claim
 from covertrace.console.store.history import Case, History, cases_named, history
 from covertrace.console.store.presence import note_viewer
 from covertrace.console.store.queue import Filters
@@ -109,6 +110,7 @@ def show_case(
     with services.database.read() as connection:
         done = just_reviewed(visit, connection, asked.done)
         correction = next(iter(corrections.accepted(connection, [corrections.code_answered(answer)]).values()), None)
+        in_claim = with_its_claim(connection, case)
     correcting = asked.correct and view is not None
     return visit.page(
         "cases/case.html",
@@ -116,6 +118,7 @@ def show_case(
         found=found,
         answer=answer,
         settled=settled if settled is not answer else None,
+        in_claim=in_claim,
         statement=stated(answer),
         stamp=_stamp(case),
         hearing=hearing,
