@@ -17,6 +17,7 @@ from types import SimpleNamespace
 from quixstreams import Application
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.payer.apply.lookup import NO_DOCUMENTS
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Versions, answer
@@ -74,7 +75,7 @@ def inference(client, vocabulary):
     def events(value):
         given = codec.decode(value, Passages)
         rules = client.catalog.active(given.request.plan_id, given.plan_version)
-        finding = answering.assessors.load(rules).assessor.assess(given.request, given.ranking)
+        finding = answering.assessors.load(rules).assessor.assess(given.request, given.ranking, NO_DOCUMENTS)
         versions = Versions(plan=rules.plan_version, rule_set=rules.version, model=given.ranking.model_version)
         return codec.encode(answer(given.request, versions, finding, datetime.now(UTC)))
 
