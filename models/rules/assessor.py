@@ -36,7 +36,7 @@ class Assessor:
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
         self._findings = findings or Findings(_REMEMBERED)
-        self._fingerprints = Fingerprints(plan.provisions, rule_set.rules, self._rules.general, self._costs.beside)
+        self._fingerprints = Fingerprints(plan.provisions, rule_set.rules, self._rules, self._costs.beside)
 
     def assess(self, request: Request, ranking: Ranking) -> Finding:
         """The indication for one request, with its reasons. Requests that no rule tells apart share one finding."""
@@ -48,7 +48,7 @@ class Assessor:
         given = {f"is_{name}": holds for name, holds in request.facts.items()}
         service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
         is_blank = not profile.true or (profile.unlisted and not request.description)
-        attributes = (*profile.true, *profile.unknown, *given, *(name for name, _ in service[0]))
+        stated = [name for facts in service for name, holds in facts if holds]
         key = (
             is_blank and request.code,
             tuple(profile.true.items()),
@@ -56,7 +56,7 @@ class Assessor:
             profile.contradiction,
             service,
             ranking,
-            self._fingerprints.of(request.code, attributes, ranking),
+            self._fingerprints.of(profile, stated, ranking),
         )
         if (known := self._findings.get(key)) is None:
             subject = Subject(profile, vocabulary, dict(sorted(service[0])), given)

@@ -18,7 +18,7 @@ class Engine(Protocol):
 
 
 class CompiledEngine:
-    """An index from each attribute to the conditions that need it, so a code meets only the rules about it."""
+    """An index from each attribute or listed code to the conditions that need it, so a code meets few rules."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._sure: dict[str, list[Firing]] = defaultdict(list)
@@ -29,14 +29,16 @@ class CompiledEngine:
                 if len(needed) == 1 and not condition.codes:
                     self._sure[condition.attributes[0]].append((position, index))
                 else:
-                    self._further[min(needed, default=None)].append(((position, index), needed, condition.codes))
+                    codes = condition.codes
+                    key = codes.first if codes and codes.first == codes.last else min(needed, default=None)
+                    self._further[key].append(((position, index), needed, codes))
 
     def fire(self, code: str, attributes: Collection[str]) -> list[Firing]:
         held = set(attributes)
         fired = [firing for name in held for firing in self._sure.get(name, ())]
         fired += [
             firing
-            for name in (None, *held)
+            for name in (None, code, *held)
             for firing, needed, codes in self._further.get(name, ())
             if needed <= held and (codes is None or in_range(code, codes.first, codes.last))
         ]

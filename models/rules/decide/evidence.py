@@ -71,9 +71,20 @@ class RuleIndex:
         for rule in rules:
             self._of_provision[rule.provision_id].append(rule)
         self.general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
+        self.notable = {position for position, rule in enumerate(rules) if _is_notable(rule)}
+        self._naming: defaultdict[str, list[int]] = defaultdict(list)
+        for position, rule in enumerate(rules):
+            facts = (name for proviso in rule.only_if for name in proviso.facts)
+            for name in {*facts, *(name for condition in rule.when for name in condition.attributes)}:
+                self._naming[name].append(position)
+
+    def naming(self, attributes: Iterable[str]) -> set[int]:
+        """The positions of the rules that name any of these. If a request adds none, only `notable` rules decide."""
+        return {position for name in attributes for position in self._naming.get(name, ())}
 
     def evidence(self, subject: Subject, ranking: Ranking) -> Evidence:
-        fired = (self._rules[position] for position, _ in self._engine.fire(subject.code, subject.steps))
+        firings, stated = self._engine.fire(subject.code, subject.steps), self.naming(subject.added)
+        fired = (self._rules[position] for position, _ in firings if position in self.notable or position in stated)
         nearest = [self._match(passage, _GOVERNING, subject) for passage in ranking.nearest]
         asking = filter(None, (self._match(passage, _AUTHORIZATION, subject) for passage in ranking.authorization))
         matches = (Match(rule, subject) for rule in _distinct((*fired, *self.general)))
@@ -95,6 +106,13 @@ def _distinct(rules: Iterable[Rule]) -> Iterable[Rule]:
 
 def _is_ruling(rule: Rule) -> bool:
     return any(condition.prominence == "deciding" for condition in rule.when)
+
+
+def _is_notable(rule: Rule) -> bool:
+    """Whether `_can_decide` may hold of a rule, even for a request that adds no attribute to its code's."""
+    is_special = rule.document or rule.amends or rule.network or rule.options or _is_ruling(rule)
+    is_exact = any(condition.codes for condition in rule.when) or any(proviso.has_ages for proviso in rule.only_if)
+    return bool(is_special or is_exact or not rule.provision_id or rule.effect == "require_auth")
 
 
 def _can_decide(match: Match) -> bool:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
 from covertrace.models.rules.decide.engine import CompiledEngine
-from covertrace.models.rules.decide.evidence import Evidence
+from covertrace.models.rules.decide.evidence import Evidence, RuleIndex
 from covertrace.models.rules.decide.subject import ADULT, CHILD, EMERGENCY, SETTINGS
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Provision
@@ -60,7 +60,7 @@ class Tested(NamedTuple):
 class Fingerprints:
     """Tells whether two plans are the same in all that a finding can read of them.
 
-    That is the rules that fire, the provisions that are ranked, and the `general` rules, which hold for every service.
+    That is the rules that fire and could decide, those that hold for every service, and the provisions that are ranked.
     A provision's fingerprint takes in its rules, and the provisions `beside` it that may give its cost.
     """
 
@@ -68,7 +68,7 @@ class Fingerprints:
         self,
         provisions: Iterable[Provision],
         rules: Sequence[Rule],
-        general: Sequence[Rule],
+        index: RuleIndex,
         beside: Callable[[Provision], Sequence[Provision]],
     ) -> None:
         parts: defaultdict[str, list[object]] = defaultdict(list)
@@ -78,17 +78,23 @@ class Fingerprints:
             parts[rule.provision_id].append(rule)
         self._provisions = {name: _fingerprint(own) for name, own in parts.items()}
         self._rules = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
-        self._general = _fingerprint([(rule, self._provisions[rule.provision_id]) for rule in general])
+        self._general = _fingerprint([(rule, self._provisions[rule.provision_id]) for rule in index.general])
         self._listing = {at for at, rule in enumerate(rules) if any(each.codes for each in rule.when)}
-        self._engine = CompiledEngine(rules)
+        self._naming, self._notable = index.naming, sorted(index.notable)
+        self._engine = CompiledEngine([rules[position] for position in self._notable])
 
-    def of(self, code: str, attributes: Collection[str], ranking: Ranking) -> Hashable:
-        """Codes with the same attributes get the same, unless a rule that lists codes fires."""
-        fired = [position for position, _ in self._engine.fire(code, attributes)]
+    def of(self, profile: Profile, stated: Collection[str], ranking: Ranking) -> Hashable:
+        """Codes with the same attributes get the same, unless a rule that lists codes fires.
+
+        `stated` holds the attributes that the request makes true.
+        """
+        firings = self._engine.fire(profile.code, (*profile.true, *profile.unknown, *stated))
+        fired = {self._notable[at] for at, _ in firings}
+        bearing = fired | self._naming(name for name in stated if name not in profile.true)
         ranked = (*ranking.nearest, *ranking.authorization, *ranking.limits, *ranking.criteria)
-        parts = [self._rules[position] for position in fired]
+        parts = [self._rules[position] for position in sorted(bearing)]
         parts += [self._provisions.get(passage.provision_id, b"") for passage in ranked]
-        return b"".join(parts), self._general, None if self._listing.isdisjoint(fired) else code
+        return b"".join(parts), self._general, None if self._listing.isdisjoint(fired) else profile.code
 
 
 def _fingerprint(content: object) -> bytes:
