@@ -1,11 +1,14 @@
 """A plan's working clauses as arrays: what each does, and which attributes it speaks of."""
 
+import hashlib
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import get_args
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -61,6 +64,23 @@ class Index:
         if self.entries:
             self._describe(ties)
         self._named.clear()
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """A digest of what a ranking reads of every clause: where it stands, its traits, attributes and words."""
+        terms = sorted(self._planes.items()) + sorted(self._words.items())
+        arrays = self.provisions, self.sections, self.table[:, : len(TRAITS)]
+        postings = [(term, places.tobytes(), strengths.tobytes()) for term, (places, strengths) in terms]
+        return _sha256(([each.tobytes() for each in arrays], postings))
+
+    def fingerprint_of(self, places: Places) -> bytes:
+        """A digest of all that is known of some clauses."""
+        return _sha256((self.table[places].tobytes(), self._provision_digests[self.provisions[places]].tobytes()))
+
+    @cached_property
+    def _provision_digests(self) -> NDArray[np.void]:
+        provisions = {entry.provision.id: entry.provision for entry in self.entries}
+        return np.frombuffer(b"".join(map(_sha256, provisions.values())), "V32")
 
     def column(self, name: str) -> Floats:
         return self.table[:, COLUMNS.index(name)]
@@ -182,6 +202,10 @@ def spread(values: Floats, groups: Places) -> Floats:
 
 def stems(text: str) -> list[str]:
     return [word.removesuffix("s")[:7] for word in _WORD.findall(text.lower())]
+
+
+def _sha256(content: object) -> bytes:
+    return hashlib.sha256(msgspec.msgpack.encode(content)).digest()
 
 
 def _around(values: Floats, reach: int) -> Floats:

@@ -28,6 +28,7 @@ from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.retrieval.features import Comparison, make_query
 from covertrace.models.retrieval.index import Index
 from covertrace.models.retrieval.model import Model
+from covertrace.models.retrieval.reuse import Reuse
 from covertrace.models.retrieval.service import Service
 from covertrace.models.retrieval.settings import Settings
 from covertrace.models.retrieval.trees import Trees
@@ -52,12 +53,19 @@ class Ranker:
         self._weight = model.manifest.calibration.encoder
         self._indexes: WeakValueDictionary[tuple[str, str], Index] = WeakValueDictionary()
         self._recent: LRUCache[tuple[str, str], Index] = LRUCache(PLANS_HELD)
+        self._reuse = Reuse()
 
     def rank(self, plan: Plan, services: Sequence[Service]) -> list[Ranking]:
-        """Each step is taken for all the services at once."""
         index = self.index(plan)
         if not index.size:
             return [Ranking(model_version=self._version)] * len(services)
+        found = {service: ranking for service in services if (ranking := self._reuse.get(index, service))}
+        if missing := [service for service in services if service not in found]:
+            found |= zip(missing, self._rank(index, missing), strict=True)
+        return [found[service] for service in services]
+
+    def _rank(self, index: Index, services: Sequence[Service]) -> list[Ranking]:
+        """Each step is taken for all the services at once."""
         trees, comparisons = self._trees, [Comparison(index, make_query(each, self._vocabulary)) for each in services]
         main = self._scored("governing", services, map(governing, comparisons))
         rest = [
@@ -75,7 +83,10 @@ class Ranker:
             side.order(scored.chances)
         options = [side.options() for side in sides]
         confidences = trees.chances("confidence", list(map(Sides.option_table, sides, options, outlooks)))
-        return [self._ranking(index, *parts) for parts in zip(main, options, confidences, outlooks, *rest, strict=True)]
+        made = [self._ranking(index, *parts) for parts in zip(main, options, confidences, outlooks, *rest, strict=True)]
+        for service, ranking, *roles in zip(services, made, main, *rest, strict=True):
+            self._reuse.add(index, service, np.concatenate([each.candidates.places for each in roles]), ranking)
+        return made
 
     def index(self, plan: Plan) -> Index:
         """A plan's index, which is kept while it is in recent use or a caller holds it."""
