@@ -73,11 +73,7 @@ class Ranker:
         """
         few = dict(islice(wanted.items(), KINDS_IN_A_TURN))
         with self._turn(need):
-            try:
-                self._retriever.load()
-            except InputError as error:
-                raise RuntimeError("the model cannot be loaded") from error
-            plan, _ = self._plans.load(entry.version, partial(self._indexed, entry))
+            plan = self._plan(entry)
             made = self._ranked(plan, {kind: few[kind] for kind in few if not self._rankings.has(plan.version, kind)})
             _MADE[need].inc(len(made))
             shared = []
@@ -87,6 +83,19 @@ class Ranker:
                 else:
                     shared.append(self._rankings.add(plan.version, kind, ranking))
             return shared
+
+    def prepare(self, entry: PlanVersion) -> None:
+        """Index a plan version if there is room, so that no request that needs a ranking of its own waits for that."""
+        if self._plans.has_room:
+            with self._turn(Need.warming):
+                self._plan(entry)
+
+    def _plan(self, entry: PlanVersion) -> Plan:
+        try:
+            self._retriever.load()
+        except InputError as error:
+            raise RuntimeError("the model cannot be loaded") from error
+        return self._plans.load(entry.version, partial(self._indexed, entry))[0]
 
     def _indexed(self, entry: PlanVersion, share: Share) -> tuple[Plan, object]:
         """A plan and its index, which the retriever uses for as long as we hold it."""

@@ -60,6 +60,7 @@ class Warming:
         """Rank a plan version's kinds, unless another becomes more pressing."""
         missing = iter(self._rankings.missing(entry.version, queries))
         try:
+            self._ranker.prepare(entry)
             while few := {kind: queries[kind] for kind in islice(missing, KINDS_IN_A_TURN)}:
                 if self._stop.is_set() or self._next() != entry:
                     return
