@@ -23,6 +23,7 @@ from sqlalchemy import func, select
 
 from benchmarks.console_data import REVIEWED, fill, seed_answers
 from covertrace import sample
+from covertrace.console import clock
 from covertrace.console.arbitration import stated
 from covertrace.console.pages.common import plan_path
 from covertrace.console.settings import ConsoleSettings
@@ -118,7 +119,7 @@ def time_queue(bench: Bench, database: Database, seeds: list[Answer]) -> None:
         last = connection.scalar(select(func.max(tables.cases.c.position)).where(tables.cases.c.status == "open"))
     for name, address in {
         "Queue": "/",
-        "Queue, a page near the end": f"/?after={last - tables.DAY}_{'0' * 36}",
+        "Queue, a page near the end": f"/?after={last - clock.DAY}_{'0' * 36}",
         "Queue, settled": "/?status=settled",
         "Queue, the busiest plan": f"/?plan={PLAN}",
         "Queue, a plan whose cases come last": "/?plan=new",

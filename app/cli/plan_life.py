@@ -124,11 +124,12 @@ def timeline(
 @app.command("answer-again")
 def answer_again(plan_id: IdOption, servers: ServersOption = None, prefix: PrefixOption = None) -> None:
     """Send again the console's unsettled cases that another version, or other rules, would answer now."""
-    from covertrace.console.store.plan_cases import left_behind
+    from covertrace.console.store.plan_cases import outdated_requests
 
     with connect(servers, prefix) as client, open_database() as database, database.read() as connection:
         versions_of(client.catalog, plan_id)
-        say(f"Cases sent to be answered again: {client.submit(left_behind(connection, client.catalog, plan_id)):,}.")
+        sent = client.submit(outdated_requests(connection, client.catalog, plan_id))
+        say(f"Cases sent to be answered again: {sent:,}.")
 
 
 @app.command("carry-over")

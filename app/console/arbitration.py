@@ -1,4 +1,4 @@
-"""Where its reviews leave a case. Two reviewers who disagree are heard by a third, who decides."""
+"""A case's status, worked out from its reviews. When two reviewers disagree, a third decides."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -118,11 +118,12 @@ class Hearing:
         return replace(heard, status=Status.second)
 
     def _settled(self, needed: int) -> "Hearing":
-        """The last word corrects the code if `needed` reviewers ask for that. A correction against it ends."""
+        """Settle on the latest review. It corrects the code if `needed` reviewers widened it."""
         *_, decision = self.views.values()
         widening = [view for view in self.views.values() if view.action == "correct" and view.widened]
         if decision in widening and len(widening) >= needed:
             return replace(self, status=Status.settled, correction=decision)
+        # An earlier correction of the code lasts only if the decision says the same.
         upheld = self.correction is not None and held(self.correction) == held(decision)
         return replace(self, status=Status.settled, correction=self.correction if upheld else None)
 
@@ -139,7 +140,7 @@ def of_line(reviews: Iterable[Review], line: str) -> list[Review]:
 
 
 def hearings(reviews: Sequence[Review], quorum: int) -> list[Hearing]:
-    """What a case's reviews, given oldest first, come to. The hearing that last had a review is last."""
+    """Group a case's reviews, given oldest first, into hearings. The hearing with the latest review is last."""
     found: list[tuple[str, Hearing]] = []
     for review in in_force(reviews):
         if review.action != "answer":

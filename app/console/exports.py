@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Row
 
+from covertrace.console import clock
 from covertrace.console.arbitration import deciding
 from covertrace.console.store import batches, tables
 from covertrace.console.store.history import Case
@@ -38,7 +39,7 @@ CASE_COLUMNS: Mapping[str, Callable[[Case], object]] = {
     "modifiers": lambda entry: " ".join(entry.answer.request.modifiers),
     "description": lambda entry: entry.answer.request.description,
     "urgency": lambda entry: entry.answer.request.urgency,
-    "due_at": lambda entry: tables.moment(entry.row.due_at).isoformat(timespec="seconds"),
+    "due_at": lambda entry: clock.moment(entry.row.due_at).isoformat(timespec="seconds"),
     "status": lambda entry: entry.row.status,
     "indication": lambda entry: entry.answer.finding.indication,
     "reason": lambda entry: entry.answer.finding.reason,

@@ -1,12 +1,12 @@
-"""Making each kind of review of an answer, and what reviews make of the request and the answer."""
+"""Making each kind of review, and applying a case's reviews to its request and its answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from uuid import uuid4
 
 from msgspec.structs import replace
 
+from covertrace.console import clock
 from covertrace.console.arbitration import deciding, held, in_force, line_of, of_line, provision_of, shown, stated
-from covertrace.console.store import tables
 from covertrace.models.claims.facts import check_facts
 from covertrace.schemas.answers import Answer, Citation, Finding, Indication, answer
 from covertrace.schemas.base import InputError, digest
@@ -34,7 +34,7 @@ def _review(given: Answer, reviewer: str, action: Action, note: str) -> Review:
         code=request.code,
         description=request.description,
         reviewer=reviewer,
-        reviewed_at=tables.moment(tables.now()),
+        reviewed_at=clock.moment(clock.now()),
         action=action,
         widened=False,
         note=note.strip(),
@@ -87,7 +87,7 @@ def reply(given: Answer, reviewer: str, facts: Mapping[str, bool], note: str = "
     asked = checklist(given)
     if not facts or not facts.keys() <= asked.keys():
         raise InputError("Choose Yes or No for at least one of this answer's questions.")
-    check_facts(facts)  # One that the stream refused would hold up every reply behind it.
+    check_facts(facts)  # If the stream refused them later, every reply after this one would wait.
     replies = tuple(Reply(fact=fact, question=asked[fact], value=value) for fact, value in facts.items())
     return replace(_review(given, reviewer, "answer", note), replies=replies)
 

@@ -5,8 +5,8 @@ from textwrap import shorten
 
 from markupsafe import Markup
 
+from covertrace.console import clock
 from covertrace.console.arbitration import Status
-from covertrace.console.store import tables
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.plans import Plan
@@ -72,8 +72,13 @@ def why(finding: Finding) -> str:
     return words(finding.reason or finding.rule or "")
 
 
+def whole_percent(confidence: float) -> int:
+    """Rounded down, so that no answer looks surer than it is."""
+    return int(round(confidence * 100, 6))
+
+
 def sureness(confidence: float | None) -> str:
-    return "–" if confidence is None else f"{tables.percent(confidence)}%"
+    return "–" if confidence is None else f"{whole_percent(confidence)}%"
 
 
 def for_a_letter(plan: Plan, cited: Citation) -> str:
@@ -132,7 +137,7 @@ def day(value: date) -> str:
 
 def left(due_at: int) -> str:
     """The time to a deadline, or past it."""
-    minutes = (due_at - tables.now()) // tables.MINUTE
+    minutes = (due_at - clock.now()) // clock.MINUTE
     size = abs(minutes)
     amount = f"{size} min" if size < 60 else f"{size // 60} h" if size < 72 * 60 else f"{round(size / (24 * 60))} days"
     return f"{amount} late" if minutes < 0 else f"in {amount}"

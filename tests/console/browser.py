@@ -22,6 +22,17 @@ def accessible(page):
 
 
 @contextmanager
-def browser_page(url, **options):
+def chromium():
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS) as browser:
-        yield browser.new_page(base_url=url, viewport={"width": 1440, "height": 900}, **options)
+        yield browser
+
+
+def page_in(browser, url, **options):
+    """A page with cookies and storage of its own."""
+    return browser.new_page(base_url=url, viewport={"width": 1440, "height": 900}, **options)
+
+
+@contextmanager
+def browser_page(url, **options):
+    with chromium() as browser:
+        yield page_in(browser, url, **options)

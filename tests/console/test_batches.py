@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
+from covertrace.console import clock
 from covertrace.console.store import tables
 from covertrace.console.store.retention import expire
 from covertrace.schemas.answers import Signature, answer
@@ -111,8 +112,8 @@ def test_a_file_is_deleted_when_asked_or_after_the_retention_period(console, mon
     upload(console, FIRST, 2)
     console.http.post(f"{path}/delete")
     assert (console.http.get(path).status_code, files(), len(queued(console.database))) == (404, 1, 2)
-    later = tables.now() + 91 * tables.DAY
-    monkeypatch.setattr(tables, "now", lambda: later)
+    later = clock.now() + 91 * clock.DAY
+    monkeypatch.setattr(clock, "now", lambda: later)
     expire(console.database)
     assert files() == 0
 

@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
+from covertrace.console.pages.common import plan_path
 from covertrace.streams.topics import Topic
-from tests.console.browser import CHROMIUM, accessible, browser_page
+from tests.console.browser import CHROMIUM, accessible, chromium, page_in
 from tests.console.samples import COSMETIC, PLAN, an_answer, case_id, kept, review, store
 from tests.console.serving import serving
 from tests.streams.fixtures import events, eventually
@@ -41,10 +43,16 @@ def console(client, tmp_path):
         yield served
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
 @pytest.fixture
-def page(console):
+def page(browser, console):
     errors = []
-    with browser_page(console.url) as opened:
+    with page_in(browser, console.url) as opened:
         opened.on("pageerror", lambda error: errors.append(error))
         opened.on("request", lambda request: request.url.startswith(console.url) or errors.append(request.url))
         opened.on("filechooser", lambda _: None)  # Playwright takes a moment to begin catching these.
@@ -273,6 +281,17 @@ def test_a_name_is_asked_for_a_citation_is_copied_and_a_tablet_shows_the_plan(ca
     press(page, "c")
     for part in ("#save", ".highlight"):
         expect(page.locator(part)).to_be_in_viewport()
+
+
+def test_a_long_plan_id_hides_no_column_and_a_reload_keeps_the_chosen_provision(client, page):
+    client.add_plan(replace(PLAN, plan_id="x" * 200))
+    page.goto("/plans")
+    expect(page.get_by_role("columnheader", name="Added")).to_be_in_viewport(ratio=1)
+    page.goto(f"{plan_path('x' * 200, 'v1')}?tab=provisions")
+    page.locator("#rows .line").last.click()
+    page.wait_for_url("**provision=needles*")
+    page.reload()
+    expect(page.locator("#rows .shown")).to_contain_text("Acupuncture")
 
 
 def test_rows_are_confirmed_and_corrected_by_keyboard(agents, page, tmp_path):

@@ -20,7 +20,7 @@ from covertrace.streams.topics import Topic
 from tests.console.samples import COSMETIC, PLAN, a_review, an_answer, case_id, kept, queued, review
 from tests.console.serving import serving
 from tests.streams.fakes import make_request
-from tests.streams.fixtures import eventually
+from tests.streams.fixtures import events, eventually
 
 KNEE = {"code": "27447", "description": "Knee surgery"}
 
@@ -123,6 +123,11 @@ def test_the_commands(client, settings, tmp_path, monkeypatch):
     assert run("list", "--format", "csv").count("'=note") == 1
     assert "ana" in run("list")
     assert run("list", "--plan", "other", "--format", "jsonl") == ""
+
+    client.publish(an_answer("r2", rule_set="earlier rules"))
+    run("refill")
+    CliRunner().invoke(app, ["plan", "answer-again", "--id", "gold"], catch_exceptions=False)
+    assert [request.request_id for request in events(client, Topic.requests)] == ["r2"]
 
     run("export", str(tmp_path / "out"))
     assert (tmp_path / "out/labels.jsonl").stat().st_mode & 0o077 == 0

@@ -7,9 +7,11 @@ from datetime import date
 from itertools import count
 from uuid import uuid4
 
+import openpyxl
 import pytest
 from msgspec.structs import replace
 
+from covertrace.console import clock
 from covertrace.console.pages.common import plan_path
 from covertrace.console.pages.downloads import Download
 from covertrace.console.plans import viewer
@@ -17,11 +19,14 @@ from covertrace.console.store import tables
 from covertrace.console.store.database import Database
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.explain.citations import cite
+from covertrace.plans.jobs import Job
+from covertrace.plans.publishing import Publisher
 from covertrace.schemas.plans import Box, Diagnostic
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.client import Client
 from tests.console.samples import COSMETIC, NEEDLES, PLAN, SURGERY, an_answer, case_id, kept, review, store
 from tests.console.serving import parsed, send, serving, text_of
+from tests.plans.samples import LabelRetriever
 from tests.streams.fixtures import eventually, fresh_settings
 
 PLAN_PAGE = plan_path("gold", "v1")
@@ -42,6 +47,11 @@ def a_case(console, *what, **fields):
     fields.setdefault("rule_set", console.services.client.catalog.active("gold", "v1").version)
     store(console.database, an_answer(name, *what, **fields))
     return name, f"/cases/{case_id(name, fields.get('plan_id', 'gold'))}"
+
+
+def words_in_workbook(response):
+    sheets = openpyxl.load_workbook(io.BytesIO(response.content))
+    return " ".join(str(cell) for sheet in sheets for row in sheet.values for cell in row if cell)
 
 
 def test_a_plan_that_is_not_a_pdf_is_shown_as_text(console):
@@ -139,6 +149,7 @@ def test_the_picker_suggests_and_searches(console):
         return [radio["value"] for radio in console.page(path, correct=1, **query).select("#choices input")]
 
     assert choices() == ["surgery", "needles", "cosmetic"]
+    assert text_of(console.page(path, correct=1).select_one(".choice .escalated")).startswith("Escalated")
     assert (choices(find="COSM"), choices(find="exclusions kind"), choices(find="(")) == (["cosmetic"], ["needles"], [])
 
 
@@ -168,7 +179,7 @@ def test_the_audit_record_has_every_answer_version_and_review(console):
     name, path = a_case(console, rule_set="older-rules")
     review(console.database, "ana", COSMETIC, name, note="For looks.")
     newer = an_answer(name, "excluded", NEEDLES, "newer-rules")
-    store(console.database, replace(newer, answered_at=tables.moment(tables.now())))
+    store(console.database, replace(newer, answered_at=clock.moment(clock.now())))
     record = text_of(console.page(f"{path}/audit").article)
     for part in (SURGERY.text, NEEDLES.text, COSMETIC.text, "needles_rule", "older-rules", "newer-rules", "For looks."):
         assert part in record
@@ -199,13 +210,24 @@ def test_the_case_shows_all_of_a_finding_and_a_citation_for_a_letter(console):
     letter = "Gold plan (version v1), Exclusions, page B-7 (file page 2): “Acupuncture of any kind.”"
     assert page.select("[data-copies]")[1]["data-copies"] == letter
     assert text_of(console.page(path, cite=3).select_one("#document mark")) == COSMETIC.text
-    (row,) = csv.DictReader(io.StringIO(console.http.get("/cases.csv", params={"q": name}).content.decode("utf-8-sig")))
-    assert (row["confidence"], row["diagnoses"]) == ("0.876", "M17.11")
 
     send(console, page, "ana", action="answer", **{"fact.criteria_met": "no"})
     (reply,) = kept(console.database, name).reviews[0].replies
     assert (reply.fact, reply.value) == ("criteria_met", False)
     assert send(console, console.page(path), "ana", action="answer", **{"fact.other": "no"}).status_code == 422
+
+
+def test_the_queue_shows_a_request_id_and_exports_what_a_reviewer_needs(console):
+    found = {"confidence": 0.876, "questions": ("Is it cosmetic?",)}
+    name, _ = a_case(console, "conditional", found=found, diagnoses=("M17.11",))
+    assert name in text_of(console.page("/", q=name).select_one("tbody"))
+    (row,) = csv.DictReader(io.StringIO(console.http.get("/cases.csv", params={"q": name}).content.decode("utf-8-sig")))
+    assert [row[each] for each in ("confidence", "diagnoses", "questions", "age")] == [
+        "0.876",
+        "M17.11",
+        "Is it cosmetic?",
+        "",
+    ]
 
 
 def test_a_quotation_over_a_page_break_opens_at_its_key_words(console):
@@ -264,12 +286,26 @@ def test_two_versions_are_compared_and_a_draft_is_activated(console):
     (row,) = console.page(f"{path}/compare", find="97811").select(".change")
     assert re.search("Acupuncture.*97810.*Excluded → Escalated", text_of(row))
     assert not console.page(f"{path}/compare", tab="provisions", start=100).select("del")
+    exported = words_in_workbook(console.http.get(page.select_one("#export")["href"]))
+    assert ("97810" in exported, reworded.text in exported) == (True, True)
 
     assert client.catalog.choose("silver", None).version == "v1"
     console.http.post(
         f"{path}/activate", data={"rules": console.page(path, tab="builds").select_one("td button")["value"]}
     )
     assert client.catalog.choose("silver", None).version == "v2"
+    console.http.post(f"{path}/dates", data={"effective_from": "2031-01-01"})
+    before, after = map(text_of, console.page(f"{path}/versions").select(".timeline li"))
+    assert (before, after) == ("Until 31 Dec 2030 v1 Today gold.md", "From 1 Jan 2031 v2 gold.md")
+
+
+def test_a_version_for_another_option_is_a_draft(console):
+    client, basic = console.services.client, replace(PLAN, plan_id="both", version="v2", option="Basic")
+    Builder(client, load_vocabulary()).on_plan(client.add_plan(replace(PLAN, plan_id="both", option="Standard")))
+    publisher = Publisher(client, load_vocabulary(), LabelRetriever)
+    published = publisher.publish(Job(plan_id="both", files=()), basic)
+    assert published.held == "it is for the option Basic, and would replace one for the option Standard"
+    assert client.catalog.choose("both", None).option == "Standard"
 
 
 def test_a_plan_says_at_its_head_that_it_has_options_and_warnings_and_has_ended(console):
@@ -295,6 +331,31 @@ def test_a_row_lists_all_its_answers_before_it_gives_each(console):
     assert re.search("Excluded.*27130", text_of(listed[-1]))
 
 
+@pytest.mark.parametrize(
+    ("draft", "shown"),
+    [
+        ({"authorization": "required", "authorized_by": "surgery"}, "Authorization Required"),
+        ({"limited": "yes", "limit": "cosmetic"}, "Limits Cosmetic procedures."),
+        ({"indication": "conditional", "provision": "surgery", "question": "Is it worn?"}, "Question Is it worn?"),
+        ({"indication": "excluded", "provision": "cosmetic", "network": "out_of_network"}, "Out of network Excluded"),
+        ({"indication": "excluded", "provision": "cosmetic", "fact": "work_related"}, "Conditional"),
+    ],
+)
+def test_a_correction_changes_any_part_of_a_row_for_any_reach(console, draft, shown):
+    row = f"{PLAN_PAGE}/rows/joint_replacement"
+    assert shown not in text_of(console.page(row).select_one(".scroll"))
+    assert "27447" in text_of(console.page(f"{row}/correct", code="27447", **draft).select_one("#moves .moves"))
+    console.http.post(f"{row}/correct", data={"code": "27447", **draft})
+    page = console.page(row)
+    console.http.post(f"{row}/clear", data={"corrections": "true"})
+    assert shown in text_of(page.select_one(".scroll"))
+
+
+def test_the_grid_is_exported(console):
+    link = eventually(lambda: console.page(PLAN_PAGE, find="wig").find("a", string="Export XLSX"))
+    assert NEEDLES.text in words_in_workbook(console.http.get(link["href"]))
+
+
 def test_rates_come_twenty_plans_to_a_page_and_the_busiest_first(console):
     store(console.database, *(an_answer(uuid4().hex, plan_id=f"many-{min(number, 24)}") for number in range(124)))
     first = console.page("/rates")
@@ -305,7 +366,7 @@ def test_rates_come_twenty_plans_to_a_page_and_the_busiest_first(console):
 
 
 def test_bad_files_are_named(console):
-    empty = console.http.post(f"{PLAN_PAGE}/claims", files={"file": ("../day 1.csv", b"")})
+    empty = console.http.post("/batches", data={"plan": "gold"}, files={"file": ("../day 1.csv", b"")})
     assert "day 1.csv: it is empty" in text_of(parsed(empty).select_one("[role=alert]"))
     form = {"plan_id": "broken", "effective_from": "", "pages": ""}
     started = console.http.post("/plans", data=form, files={"file": ("plan.pdf", b"%PDF-1.7 nothing")})

@@ -56,10 +56,10 @@ def console(broker, tmp_path_factory):
 class Added:
     """A plan under an id of its own. It is withdrawn after its test, so that no other takes over its sign-offs."""
 
-    def __init__(self, console, file):
+    def __init__(self, console, file, marks=MARKS):
         self.console, self.client, self.id = console, console.services.client, uuid4().hex
-        marks = write(file.with_suffix(".toml"), text=MARKS)
-        job = Job(plan_id=self.id, files=(str(file),), overrides=str(marks))
+        overrides = marks and str(write(file.with_suffix(".toml"), text=marks))
+        job = Job(plan_id=self.id, files=(str(file),), overrides=overrides)
         self.entry = self.client.add_plan(job.read(), [file], reading=job.reading)
         self.path, self.file = plan_path(self.id, self.entry.version), file
         eventually(lambda: self.client.catalog.active(self.id, self.entry.version))
@@ -134,6 +134,18 @@ def test_a_correction_is_shown_before_it_is_saved_and_holds_after_a_rider(consol
     assert (later.versions.plan != plan.entry.version, later.finding.indication) == (True, "excluded")
 
 
+def test_a_plan_takes_over_what_was_since_signed_on_one_like_it(console, plan, tmp_path):
+    other = Added(console, write(tmp_path / "other.md", {"three years": "two years"}, SMALL))
+    for service in ("wig", "hearing_care"):
+        submit(console, console.page(f"{plan.path}/rows/{service}"), "confirm")
+    plan.publish()
+    eventually(lambda: console.page(other.path, find="wig").select("[action$=take-over]"))
+    submit(console, console.page(other.path, find="wig"), "take-over")
+    rows = [list(map(text_of, console.page(other.path, show=show).select("a.cover"))) for show in ("signed", "again")]
+    console.http.post(f"{other.path}/withdraw")
+    assert rows == [["Wigs"], ["Hearing aids"]]
+
+
 def test_a_section_is_marked_again_and_its_earlier_cases_answered_again(console, plan):
     before = plan.ask("97810")
     found = console.page(plan.path, tab="provisions", find="member's")
@@ -169,7 +181,9 @@ def test_a_trial_goes_to_the_queue_once_and_under_its_own_version(console, plan)
     assert "age" in text_of(console.page(plan.path, tab="try", code="V5261", age="old").select_one("[role=alert]"))
 
 
-def test_uploads_say_when_they_fail_repeat_or_misspell_an_id(console, plan):
+def test_uploads_say_when_they_fail_repeat_or_misspell_an_id(console, tmp_path):
+    plan = Added(console, write(tmp_path / "plan.md", text=SMALL), marks=None)
+
     def upload(plan_id, content):
         return console.http.post("/plans", data={"plan_id": plan_id}, files={"file": ("plan.md", content)})
 

@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 from sqlalchemy import func, select
 
+from covertrace.console import clock
 from covertrace.console.arbitration import Status
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import tables
@@ -94,8 +95,8 @@ def test_answers_expire_and_reviews_stay(database, monkeypatch):
     store(database, an_answer("r2", "excluded", COSMETIC, age=DAY))
     review(database, "ana")
     assert kept(database, "too old").case is None
-    later = tables.now() + 20 * tables.DAY
-    monkeypatch.setattr(tables, "now", lambda: later)
+    later = clock.now() + 20 * clock.DAY
+    monkeypatch.setattr(clock, "now", lambda: later)
 
     assert expire(database) == 1
 

@@ -95,7 +95,7 @@ def test_a_workbook_holds_every_row_and_runs_no_ones_text(grid, work):
 
 def test_the_rows_most_used_come_first_and_signed_ones_not_at_all(grid, work):
     rows, vocabulary = grid.rows(Reviewed()), load_vocabulary()
-    last = [row for row in to_check(rows, {}, vocabulary) if row.doubt({})][-1]
+    last = [row for row in to_check(rows, {}, vocabulary) if row.expected_errors({})][-1]
     used = {sample.code: 10**6 for sample in last.samples}
     assert to_check(rows, used, vocabulary)[0] == last
     assert waiting(grid, work) == []

@@ -12,7 +12,6 @@ from sqlalchemy import Row
 
 from covertrace.console import exports
 from covertrace.console.pages.common import Start, Visit, Visiting, go_to
-from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans.uploads import name_of
 from covertrace.console.store import batches
 from covertrace.intake.files import read_stream
@@ -67,11 +66,6 @@ def upload_claims(visit: Visiting, form: Annotated[ClaimsForm, Form(media_type="
         return go_to(f"/batches/{_add(visit, form)}")
     except InputError as error:
         return _listing(visit, 0, form, 422, str(error))
-
-
-@router.post("/plans/{name}/claims")
-def upload_from_plan(visit: Visiting, entry: NamedVersion, file: UploadFile) -> Response:
-    return upload_claims(visit, ClaimsForm(file=file, plan=entry.plan_id))
 
 
 def _add(visit: Visit, form: ClaimsForm) -> str:

@@ -11,13 +11,12 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
-from covertrace.console import wording
+from covertrace.console import clock, wording
 from covertrace.console.arbitration import Status, line_of, person
 from covertrace.console.guards import NAME_COOKIE
 from covertrace.console.pages import charts
 from covertrace.console.plans import provisions, viewer
 from covertrace.console.services import Services
-from covertrace.console.store import tables
 from covertrace.console.store.plan_cases import is_from_a_former_version
 from covertrace.models.payer.describe import joining
 from covertrace.plans.sheets import codes_of
@@ -65,7 +64,7 @@ templates.globals.update(
     joining=joining,
     static=_static,
     charts=charts,
-    now=tables.now,
+    now=clock.now,
     Status=Status,
     INDICATIONS=get_args(Indication),
     STATUSES=wording.STATUSES,
@@ -92,7 +91,7 @@ templates.filters.update(
     percent=wording.percent,
     counted=wording.counted,
     excerpt=provisions.excerpt,
-    moment=tables.moment,
+    moment=clock.moment,
     thousands="{:,}".format,
 )
 

@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 0.5
 
 
 @dataclass
-class Making:
+class GridJob:
     """A grid that is ready or on its way. `done` of its `total` codes have been ranked."""
 
     future: Future[Grid] = field(default_factory=Future)
@@ -36,21 +36,21 @@ class Making:
 class Grids:
     def __init__(self, client: Client, vocabulary: Vocabulary, retriever: Callable[[], Ranks]) -> None:
         self._client, self._vocabulary, self._retriever = client, vocabulary, retriever
-        self._kept: LRUCache[tuple[str, str], Making] = LRUCache(KEPT)
+        self._kept: LRUCache[tuple[str, str], GridJob] = LRUCache(KEPT)
         self._own_version = lru_cache(1024)(self._version_without_work)
         self._worker, self._lock, self._closed = ThreadPoolExecutor(1), threading.Lock(), False
 
-    def of(self, rules: RuleSetVersion, patience: float | None = PATIENCE_SECONDS) -> Making:
+    def of(self, rules: RuleSetVersion, patience: float | None = PATIENCE_SECONDS) -> GridJob:
         """A rule set's grid, after waiting for it a little. Rule sets that differ only in people's work share one."""
         key = rules.plan_id, self._own_version(rules)
         with self._lock:
-            if (making := self._kept.get(key)) is None:
-                making = self._kept[key] = Making()
-                making.future = self._worker.submit(self._make, rules, making)
-        if wait([making.future], patience).done and making.future.exception():
+            if (job := self._kept.get(key)) is None:
+                job = self._kept[key] = GridJob()
+                job.future = self._worker.submit(self._make, rules, job)
+        if wait([job.future], patience).done and job.future.exception():
             with self._lock:  # The failure is shown once, and the next visit tries again.
                 self._kept.pop(key, None)
-        return making
+        return job
 
     def ready(self, rules: RuleSetVersion) -> Grid:
         """The grid, however long it takes."""
@@ -65,11 +65,11 @@ class Grids:
         plan, rule_set = catalog.plan(rules.plan_id, rules.plan_version), catalog.rule_set(rules.plan_id, rules.version)
         return with_reviewed(rule_set, plan, Reviewed()).version
 
-    def _make(self, rules: RuleSetVersion, making: Making) -> Grid:
+    def _make(self, rules: RuleSetVersion, job: GridJob) -> Grid:
         def on_progress(done: int, total: int) -> None:
             if self._closed:
                 raise CancelledError
-            making.done, making.total = done, total
+            job.done, job.total = done, total
 
         catalog = self._client.catalog
         plan, rule_set = catalog.plan(rules.plan_id, rules.plan_version), catalog.rule_set(rules.plan_id, rules.version)

@@ -31,7 +31,7 @@ class Attempts:
 
 
 def correction_of(review: Review, cause_id: str = "", withdrawn: bool = False) -> Correction:
-    """The builder applies each review's correction once, so it goes under the review that last changed it."""
+    """The builder skips a review id that it has seen, so `cause_id` names the review that last changed this one."""
     assert review.indication is not None
     return Correction(
         plan_id=review.plan_id,
@@ -87,7 +87,7 @@ class Outbox:
                     connection.execute(delete(resends).filter_by(case_id=row.case_id, request=row.request))
 
     def reassess(self) -> None:
-        """Once the active rules hold a correction, send the cases that it bears on to be answered again.
+        """Once the active rules hold a correction, send the cases that it affects to be answered again.
 
         A worker may get a request before it gets the new rules, so this is repeated until no old answer is left.
         """

@@ -8,7 +8,7 @@ from uuid import uuid4
 import msgspec
 from sqlalchemy import Row, delete, func, insert, select, update
 
-from covertrace.console.store import tables
+from covertrace.console import clock
 from covertrace.console.store.database import Database
 from covertrace.console.store.tables import key, sign_offs
 from covertrace.models.attributes.vocabulary import load_vocabulary
@@ -16,7 +16,7 @@ from covertrace.models.rules.review.corrections import after_sign_offs
 from covertrace.schemas.reviews import Reviewed, SignOff
 from covertrace.streams.client import Client
 
-LONGEST_WAIT = tables.MINUTE
+LONGEST_WAIT = clock.MINUTE
 _UNBATCHED = sign_offs.c.batch_id.is_(None)
 _decode = msgspec.json.Decoder(SignOff).decode
 
@@ -30,7 +30,7 @@ class SignOffs:
         row = {"review_id": sign_off.review_id, "published": False, "event": msgspec.json.encode(sign_off), **names}
         with self._database.write() as connection:  # Another console's clock may run ahead of ours.
             latest = connection.scalar(select(func.max(sign_offs.c.made_at))) or 0
-            connection.execute(insert(sign_offs), row | {"made_at": max(tables.now(), latest + 1)})
+            connection.execute(insert(sign_offs), row | {"made_at": max(clock.now(), latest + 1)})
 
     def waiting(self, plan_id: str, plan_version: str) -> list[SignOff]:
         """A plan version's work that no rule set holds yet, oldest first."""
@@ -50,7 +50,7 @@ class SignOffs:
         for row in self._stored():
             if row.batch_id:
                 batches[row.batch_id].append(row)
-            elif row.made_at + LONGEST_WAIT <= tables.now():
+            elif row.made_at + LONGEST_WAIT <= clock.now():
                 due.add((row.plan_id, row.plan_version))
         for version in due:
             self.close_batch(*version)

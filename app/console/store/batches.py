@@ -10,6 +10,7 @@ from uuid import uuid4
 import msgspec
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
+from covertrace.console import clock
 from covertrace.console.arbitration import Status, line_of
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
@@ -53,7 +54,7 @@ def add(database: Database, upload: Upload, rows: Sequence[Request | BadRow | No
     names: dict[str, object] = {"name": storable(upload.name), "plan_id": key(upload.plan_id), "sender": upload.sender}
     names |= {"plans": list(upload.plans), "column_choices": list(upload.columns)}
     with database.write() as connection:
-        made = {"uploaded_by": storable(upload.uploaded_by), "uploaded_at": tables.now(), "sent": 0, "answered": 0}
+        made = {"uploaded_by": storable(upload.uploaded_by), "uploaded_at": clock.now(), "sent": 0, "answered": 0}
         connection.execute(insert(batches), {"batch_id": batch_id, **names, **made})
         connection.execute(insert(batch_files), {"batch_id": batch_id, "content": upload.content})
     stored = 0
@@ -125,8 +126,8 @@ def note_answers(connection: Connection, for_cases: Mapping[str, Sequence[Answer
         waiting.where(batch_lines.c.case_id.in_(for_cases), batch_lines.c.answer_id.is_(None))
     ):
         for answer in reversed(for_cases[row.case_id]):
-            sent = tables.micros(answer.request.submitted_at or answer.answered_at)
-            if sent >= row.uploaded_at - tables.MINUTE and line_of(answer.request) == row.line:
+            sent = clock.micros(answer.request.submitted_at or answer.answered_at)
+            if sent >= row.uploaded_at - clock.MINUTE and line_of(answer.request) == row.line:
                 found.append({"batch": row.batch_id, "at": row.number, "answer_id": key(answer.answer_id)})
                 break
     if found:

@@ -9,13 +9,14 @@ import msgspec
 from sqlalchemy import Connection, Row, Table, select, update
 
 from covertrace.console.arbitration import Status, hearings, line_of, stated
+from covertrace.console.clock import DAY, HOUR, micros
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import batches, retention, tables
 from covertrace.console.store.database import Database, inserting, upsert
 from covertrace.console.store.history import answers_by_case, reviews_by_case
 from covertrace.console.store.reviews import decide, settle
-from covertrace.console.store.tables import DAY, HOUR, answers, cases, findings, key, micros, state, subjects, tallies
-from covertrace.console.wording import coded, service, why
+from covertrace.console.store.tables import answers, cases, findings, key, state, subjects, tallies
+from covertrace.console.wording import coded, service, whole_percent, why
 from covertrace.models.attributes.vocabulary import Vocabulary, load_vocabulary
 from covertrace.schemas.answers import Answer
 
@@ -124,7 +125,7 @@ def _case_row(case: str, found: Sequence[Answer], old: Row[Any] | None, settings
         "claim_line": key((request.claim_line or "").lower()),
         "line": line,
         "clash": bool(lines - {line} or (old and old.clash)),
-        "confidence": tables.percent(finding.confidence),
+        "confidence": tables.NO_CONFIDENCE if finding.confidence is None else whole_percent(finding.confidence),
         "signed_off": finding.signed_off is not None and finding.indication in ("covered", "excluded"),
     }
 

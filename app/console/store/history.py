@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, Select, select
 
+from covertrace.console import clock
 from covertrace.console.arbitration import Hearing, hearing_of, line_of, stated
 from covertrace.console.reviewing import as_settled
 from covertrace.console.store import tables
@@ -66,7 +67,7 @@ def with_answers(*columns: Any) -> Select[Any]:
 def answer_in(row: Row[Any]) -> Answer:
     return Answer(
         answer_id=row.answer_id,
-        answered_at=tables.moment(row.answered_at),
+        answered_at=clock.moment(row.answered_at),
         request=_request(row.request),
         versions=_versions(row.versions),
         finding=_finding(row.content),

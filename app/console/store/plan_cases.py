@@ -1,4 +1,4 @@
-"""What the cases say about plans: which codes are asked for most, and which answers a change has left behind."""
+"""What the cases say about plans: which codes are asked for most, and which answers are out of date."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,9 @@ def is_from_a_former_version(index: Index, answer: Answer) -> bool:
     return bool(index.entry(request.plan_id, answer.versions.plan)) and (now and now.version) != answer.versions.plan
 
 
-def left_behind(connection: Connection, index: Index, plan_id: str, among: int | None = None) -> Iterator[Request]:
+def outdated_requests(
+    connection: Connection, index: Index, plan_id: str, among: int | None = None
+) -> Iterator[Request]:
     """The requests of a plan's unsettled cases that another version, or other rules, would answer now.
 
     With `among`, only so many cases from the head of the queue are looked at.

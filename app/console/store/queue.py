@@ -130,8 +130,8 @@ class Queue:
         return found
 
     def _in_order(self, after: Place | None) -> Select[Any]:
-        """Among many matches, a walk down the queue soon fills a page. A few are better fetched and sorted."""
-        # Adding zero keeps a planner from the walk.
+        """With many matches, scanning the ordered index soon fills a page. A few are better fetched and sorted."""
+        # Adding zero keeps the query planner from using the ordered index.
         index, position = (self.narrow, self.rank + 0) if self.sorts else (self.ordered, self.rank)
         query = _using(index, cases.c.case_id).where(cases.c.status == self.status.value, *self.conditions)
         if after:

@@ -6,8 +6,9 @@ from datetime import date
 
 from sqlalchemy import Connection, func, literal_column, select
 
-from covertrace.console.store import tables
-from covertrace.console.store.tables import DAY, decisions, tallies
+from covertrace.console import clock
+from covertrace.console.clock import DAY
+from covertrace.console.store.tables import decisions, tallies
 
 POINTS = 30
 
@@ -51,13 +52,13 @@ def active_plans(connection: Connection, days: int) -> list[str]:
 
 
 def _first_day(days: int) -> int:
-    return tables.now() // DAY - days + 1
+    return clock.now() // DAY - days + 1
 
 
 def rates(connection: Connection, days: int, plan_ids: list[str]) -> list[PlanRates]:
     """The last so many days, in UTC, for each of some plans."""
     first, step = _first_day(days), -(-days // POINTS)
-    starts = [tables.moment(day * DAY).date() for day in range(first, first + days, step)]
+    starts = [clock.moment(day * DAY).date() for day in range(first, first + days, step)]
     totals: defaultdict[str, Counts] = defaultdict(Counts)
     series: defaultdict[str, list[Counts]] = defaultdict(lambda: [Counts() for _ in starts])
 

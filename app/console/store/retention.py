@@ -2,17 +2,19 @@
 
 from sqlalchemy import Connection, delete, select
 
+from covertrace.console import clock
+from covertrace.console.clock import DAY
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import batches, tables
 from covertrace.console.store.database import Database
-from covertrace.console.store.tables import DAY, answers, cases, findings, resends, subjects
+from covertrace.console.store.tables import answers, cases, findings, resends, subjects
 
 BATCH = 2_000
 
 
 def cutoff(settings: ConsoleSettings) -> int:
     """The time before which an answer is not kept."""
-    return tables.now() - settings.retention_days * DAY
+    return clock.now() - settings.retention_days * DAY
 
 
 def expire(database: Database) -> int:
@@ -32,9 +34,9 @@ def expire(database: Database) -> int:
 
 
 def _expire_batches(database: Database) -> None:
-    """Also those that a console did not live to store whole."""
+    """Also those left half stored by a console that stopped."""
     uploaded_at, lines = tables.batches.c["uploaded_at", "lines"]
-    old = (uploaded_at < cutoff(database.settings)) | (lines.is_(None) & (uploaded_at < tables.now() - DAY))
+    old = (uploaded_at < cutoff(database.settings)) | (lines.is_(None) & (uploaded_at < clock.now() - DAY))
     with database.read() as connection:
         found = connection.scalars(select(tables.batches.c.batch_id).where(old)).all()
     for batch_id in found:

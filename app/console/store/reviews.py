@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from sqlalchemy import Connection, delete, select, update
 
+from covertrace.console import clock
 from covertrace.console.arbitration import Hearing, hearings, held, in_force, line_of, person, shown, stated
+from covertrace.console.clock import micros
 from covertrace.console.reviewing import facts_wanted
 from covertrace.console.store import corrections, tables
 from covertrace.console.store.database import Database, inserting, upsert
 from covertrace.console.store.history import Case, case_by_id, reviews_of
-from covertrace.console.store.tables import cases, decisions, key, micros, resends, reviews
+from covertrace.console.store.tables import cases, decisions, key, resends, reviews
 from covertrace.schemas.reviews import Review
 
 NEWER_ANSWER = "A newer answer arrived while you were reading. Look at it, then review again."
@@ -31,7 +33,7 @@ def record(database: Database, review: Review, seen: int) -> None:
         _check_turn(case, review, seen, quorum)
         if case.reviews:  # Another console's clock may run ahead of ours.
             at = max(micros(review.reviewed_at), micros(case.reviews[-1].reviewed_at) + 1)
-            review = msgspec.structs.replace(review, reviewed_at=tables.moment(at))
+            review = msgspec.structs.replace(review, reviewed_at=clock.moment(at))
         store_reviews(connection, [review], quorum, published=False)
 
 

@@ -1,20 +1,14 @@
 """The console's tables. Times are microseconds since 1970, and events are JSON. A change here needs a migration."""
 
-from datetime import UTC, datetime, timedelta
-
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 from covertrace.schemas.base import digest
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MINUTE = 60_000_000
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
 KEY_LENGTH = 256
 NOT_URGENT = 1 << 58
-NO_CONFIDENCE = -1
+NO_CONFIDENCE = -1  # An answer without a confidence sorts as the least sure.
 
 metadata = MetaData()
 Key = String().with_variant(String(collation="C"), "postgresql")
@@ -201,11 +195,6 @@ def case_id(about: Request | Review) -> str:
     return request_key(about.request_id) + digest(about.plan_id, about.sender or "")[:12]
 
 
-def percent(confidence: float | None) -> int:
-    """Rounded down, so that no answer looks surer than it is. One with no confidence counts as the least sure."""
-    return NO_CONFIDENCE if confidence is None else int(round(confidence * 100, 6))
-
-
 def position(urgent: bool, due_at: int) -> int:
     """Where an unsettled case stands in the queue: the urgent first, then by deadline."""
     return due_at if urgent else NOT_URGENT + due_at
@@ -219,15 +208,3 @@ def storable(text: str) -> str:
 def key(text: str) -> str:
     """Text that fits an index."""
     return storable(text[:KEY_LENGTH])
-
-
-def micros(time: datetime) -> int:
-    return (time - EPOCH) // timedelta.resolution
-
-
-def moment(microseconds: int) -> datetime:
-    return EPOCH + timedelta(microseconds=microseconds)
-
-
-def now() -> int:
-    return micros(datetime.now(UTC))

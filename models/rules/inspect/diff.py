@@ -25,7 +25,7 @@ class RowChange(msgspec.Struct, frozen=True):
     moves: list[Move]
 
     @property
-    def turns(self) -> bool:
+    def changes_indication(self) -> bool:
         """Whether an indication changes."""
         return any(move.old.indication != move.new.indication for move in self.moves)
 
@@ -49,7 +49,7 @@ def changed_rows(old: Grid, old_work: Reviewed, new: Grid, new_work: Reviewed) -
         ]
         if moves := moves_among((b if b.code in now else a, a.finding, b.finding) for a, b in pairs):
             changes.append(RowChange(after.service, moves))
-    return sorted(changes, key=lambda change: not change.turns)
+    return sorted(changes, key=lambda change: not change.changes_indication)
 
 
 def parts_of(finding: Finding) -> dict[str, str]:
@@ -73,7 +73,7 @@ def differences(move: Move) -> dict[str, tuple[str, str]]:
 
 
 def changed_provisions(old: Plan, new: Plan) -> ProvisionChanges:
-    """Those that bear on coverage come first. A new page or list number is no change."""
+    """Those about coverage come first. A new page or list number is no change."""
     gone, come = _only_in(old, new), _only_in(new, old)
     changed = _reworded(gone, come)
     paired = {id(provision) for pair in changed for provision in pair}

@@ -22,14 +22,14 @@ from covertrace.schemas.reviews import Reach, Reviewed, ReviewedRule, SignedRow
 State = Literal["open", "again", "signed"]
 """Nobody has signed the row; somebody had, but it has changed since; or their signature holds."""
 
-_RARE = 0.2  # How often a kind with none of a service's commonest codes is taken to be asked for, against those.
+_RARE = 0.2  # The weight of a kind that has none of its service's commonest codes. Each of those weighs 1.
 _UNKNOWN_CONFIDENCE = 0.5
 
 
 class Sample(msgspec.Struct, frozen=True, kw_only=True):
     """One code's answer with no network named, and out of network.
 
-    A code that the plan or a reviewer names stands `alone`; any other stands for its kind.
+    `alone` is true of a code that the plan or a reviewer names. Any other code represents its whole kind.
     """
 
     code: str
@@ -63,7 +63,7 @@ class Variant(msgspec.Struct, frozen=True):
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
-    """The first variant holds the service's commonest code. `seen` is what a signature of the row would stand for."""
+    """The first variant holds the service's commonest code. `seen` has a digest of each answer, for a sign-off."""
 
     service: Service
     variants: tuple[Variant, ...]
@@ -96,9 +96,9 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
         """The chance that an answer from this row is right."""
         if self.finding.confidence is None:
             return None
-        return 1 - self.doubt({}) / sum(weight for weight, _ in self._kinds().values())
+        return 1 - self.expected_errors({}) / sum(weight for weight, _ in self._kinds().values())
 
-    def doubt(self, used: Mapping[str, int]) -> float:
+    def expected_errors(self, used: Mapping[str, int]) -> float:
         """How many wrong answers to expect from the row, given how often each kind has been asked for."""
         return sum((weight + used.get(kind, 0)) * wrong for kind, (weight, wrong) in self._kinds().items())
 
@@ -118,7 +118,7 @@ class Move(msgspec.Struct, frozen=True):
 
 
 class Grid:
-    """The rows of one plan version under its own rules. People's work is laid over them, so a change of it is cheap.
+    """The rows of one plan version under its own rules. Corrections are applied after, so a new one is cheap.
 
     A `brief` grid samples only each service's commonest code.
     """
@@ -214,10 +214,12 @@ def moves_among(changes: Iterable[tuple[Sample, Finding, Finding]]) -> list[Move
     for sample, old, new in changes:
         if shown(old) != shown(new):
             alike[shown(old), shown(new)].append((sample, old, new))
-    return sorted((Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()), key=_mildness)
+    return sorted(
+        (Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()), key=_severity_order
+    )
 
 
-def _mildness(move: Move) -> tuple[bool, bool]:
+def _severity_order(move: Move) -> tuple[bool, bool]:
     ends = {move.old.indication, move.new.indication}
     return ends != {"covered", "excluded"}, len(ends) == 1
 
@@ -228,7 +230,7 @@ def to_check(rows: Iterable[Row], used: Mapping[str, int], vocabulary: Vocabular
     for code, count in used.items():
         kinds[kind_of(vocabulary.profile(code))] += count
     waiting = [(state, row) for row in rows if (state := row.state) != "signed"]
-    return [row for _, row in sorted(waiting, key=lambda pair: (pair[0] != "again", -pair[1].doubt(kinds)))]
+    return [row for _, row in sorted(waiting, key=lambda pair: (pair[0] != "again", -pair[1].expected_errors(kinds)))]
 
 
 def _by_service(work: Reviewed, vocabulary: Vocabulary) -> dict[str, Reviewed]:

@@ -13,7 +13,7 @@ _Span = tuple[str, str]
 
 
 def kind_codes(vocabulary: Vocabulary) -> list[str]:
-    """One code of each kind. It opens the kind's narrowest range, and so is likely to be in use."""
+    """One code of each kind. It is the first of the kind's narrowest range, and so is likely to be in use."""
     return sorted(min(spans, key=_width)[0] for spans in _spans(vocabulary).values())
 
 

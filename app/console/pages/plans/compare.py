@@ -94,8 +94,8 @@ def compare_page(visit: Visiting, entry: NamedVersion, asked: Annotated[Asked, Q
     services, catalog = visit.services, visit.services.client.catalog
     old, new = _sides(visit, entry, asked)
     was, now = (catalog.present(each.plan_id, each.version) for each in (old, new))
-    making = [services.grids.of(each) for each in (was, now) if each]
-    found = _found(services, was, now, asked.find) if was and now and all(each.grid for each in making) else None
+    jobs = [services.grids.of(each) for each in (was, now) if each]
+    found = _found(services, was, now, asked.find) if was and now and all(each.grid for each in jobs) else None
     return visit.page(
         "plans/compare.html",
         entry=entry,
@@ -104,7 +104,7 @@ def compare_page(visit: Visiting, entry: NamedVersion, asked: Annotated[Asked, Q
         new=new,
         new_rules=now,
         new_state=catalog.status(new),
-        making=next((each for each in making if not each.grid), None),
+        job=next((each for each in jobs if not each.grid), None),
         found=found,
         asked=asked,
         size=ROWS,

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
 
 from covertrace.console.pages.common import Visit, Visiting, go_to
+from covertrace.console.pages.plans.checking import Checking, signature_of
 from covertrace.console.pages.plans.grid import Checked
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.pages.plans.rows import NamedRow, quotations, row_path
 from covertrace.console.plans import provisions, viewer
-from covertrace.console.plans.checking import Checking, signature_of
 from covertrace.intake import values
 from covertrace.models.attributes.codes import parse_code
 from covertrace.models.attributes.vocabulary import Vocabulary

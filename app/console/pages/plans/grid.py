@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from covertrace.console.pages.common import Visit, Visiting, go_to, plan_path, workbook_file
+from covertrace.console.pages.plans.checking import Checking
 from covertrace.console.pages.plans.heading import heading
 from covertrace.console.pages.plans.listing import NamedVersion
-from covertrace.console.plans.checking import Checking
 from covertrace.console.plans.searching import is_found
-from covertrace.console.store.plan_cases import left_behind
+from covertrace.console.store.plan_cases import outdated_requests
 from covertrace.console.store.queue import PAGE
 from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import parts_of
@@ -37,9 +37,9 @@ Checked = Annotated[Checking, Depends(_checking)]
 
 def grid_page(visit: Visit, entry: PlanVersion, find: str, show: Show) -> Response:
     head = heading(visit, entry)
-    making = visit.services.grids.of(head["present"]) if head["present"] else None
-    if not (making and (grid := making.grid)):
-        return visit.page("plans/grid.html", **head, checking=None, making=making)
+    job = visit.services.grids.of(head["present"]) if head["present"] else None
+    if not (job and (grid := job.grid)):
+        return visit.page("plans/grid.html", **head, checking=None, job=job)
     checking = Checking(visit.services, head["present"], grid)
     found = [row for row in checking.rows if _is_found(row, find, visit)]
     return visit.page(
@@ -48,8 +48,8 @@ def grid_page(visit: Visit, entry: PlanVersion, find: str, show: Show) -> Respon
         checking=checking,
         rows=[row for row in found if show in ("", row.state)],
         counts=Counter(row.state for row in found),
-        has_left_behind=_has_left_behind(visit, entry),
-        donor=_donor_with_news(checking),
+        has_outdated=_has_outdated(visit, entry),
+        donor=_donor_with_more_signed(checking),
         listed_by_service=listed_by_service(
             visit.services.client.catalog.payer.serving(entry.plan_id), visit.services.vocabulary
         ),
@@ -63,12 +63,12 @@ def _is_found(row: Row, find: str, visit: Visit) -> bool:
     return is_found(find, row.service, row.samples, words, visit.services.vocabulary)
 
 
-def _has_left_behind(visit: Visit, entry: PlanVersion) -> bool:
+def _has_outdated(visit: Visit, entry: PlanVersion) -> bool:
     with visit.services.database.read() as connection:
-        return bool(list(left_behind(connection, visit.services.client.catalog, entry.plan_id, among=PAGE)))
+        return bool(list(outdated_requests(connection, visit.services.client.catalog, entry.plan_id, among=PAGE)))
 
 
-def _donor_with_news(checking: Checking) -> RuleSetVersion | None:
+def _donor_with_more_signed(checking: Checking) -> RuleSetVersion | None:
     """A plan version like this one, if it has more rows signed."""
     donor = donor_for(checking.services.client.catalog, checking.grid.survey.plan)
     return donor if donor and donor.signed_rows > len(checking.work.rows) else None
@@ -92,7 +92,7 @@ def publish_work(visit: Visiting, entry: NamedVersion) -> Response:
 @router.post("/take-over")
 def take_over(visit: Visiting, entry: NamedVersion, checking: Checked) -> Response:
     visit.require_editor()
-    services, donor = visit.services, _donor_with_news(checking)
+    services, donor = visit.services, _donor_with_more_signed(checking)
     if donor and (
         taken := taken_over(services.client.catalog, donor, checking.rules, checking.work, services.vocabulary)
     ):

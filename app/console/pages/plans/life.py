@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Response
 from covertrace.console.pages.common import Visit, Visiting, address, go_to, plan_path
 from covertrace.console.pages.plans.heading import heading
 from covertrace.console.pages.plans.listing import NamedVersion
-from covertrace.console.store.plan_cases import left_behind
+from covertrace.console.store.plan_cases import outdated_requests
 from covertrace.schemas.catalog import PlanVersion
 
 router = APIRouter(prefix="/plans/{name}")
@@ -22,9 +22,9 @@ def _back(entry: PlanVersion, **query: object) -> Response:
     return go_to(address(f"{plan_path(entry.plan_id, entry.version)}/versions", **query))
 
 
-def _left_behind(visit: Visit, entry: PlanVersion) -> int:
+def _count_outdated(visit: Visit, entry: PlanVersion) -> int:
     with visit.services.database.read() as connection:
-        return len(list(islice(left_behind(connection, visit.services.client.catalog, entry.plan_id), MANY)))
+        return len(list(islice(outdated_requests(connection, visit.services.client.catalog, entry.plan_id), MANY)))
 
 
 @router.get("/versions")
@@ -36,7 +36,7 @@ def versions_page(visit: Visiting, entry: NamedVersion, sent: int | None = None)
         timeline=catalog.timeline(entry.plan_id),
         status=catalog.status,
         today=date.today(),
-        left_behind=0 if sent else _left_behind(visit, entry),
+        outdated=0 if sent else _count_outdated(visit, entry),
         many=MANY,
         sent=sent,
     )
@@ -70,4 +70,4 @@ def answer_again(visit: Visiting, entry: NamedVersion) -> Response:
     visit.require_editor()
     client = visit.services.client
     with visit.services.database.read() as connection:
-        return _back(entry, sent=client.submit(left_behind(connection, client.catalog, entry.plan_id)))
+        return _back(entry, sent=client.submit(outdated_requests(connection, client.catalog, entry.plan_id)))

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
 from pydantic import BaseModel
 
 from covertrace.console.pages.common import Visit, Visiting, address, go_to, plan_path
+from covertrace.console.pages.plans.checking import Checking, signature_of, stamp_of
 from covertrace.console.pages.plans.grid import Checked
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans import viewer
-from covertrace.console.plans.checking import Checking, signature_of, stamp_of
 from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.grid import Row
 from covertrace.models.rules.review.corrections import narrowing

@@ -79,7 +79,7 @@ def mark_section(visit: Visiting, entry: NamedVersion, form: Annotated[MarkForm,
 
 
 def _start_after(visit: Visit, entry: PlanVersion, draft: bool = False) -> Start:
-    """What comes of a version that does not answer is a draft, and so is what comes of one whose reading is unknown."""
+    """A version made from another is a draft, unless that one is active and we know the options it was read with."""
     is_active = visit.services.client.catalog.status(entry) == "active"
     return "checked" if is_active and entry.reading and not draft else "draft"
 

@@ -1,11 +1,11 @@
-"""One plan version's grid as an analyst has it before them: with all their work, published or not."""
+"""One plan version's grid with all its sign-offs and corrections, whether or not they are published yet."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import uuid4
 
+from covertrace.console import clock
 from covertrace.console.services import Services
-from covertrace.console.store import tables
 from covertrace.models.rules.inspect.grid import Grid, Row, to_check
 from covertrace.models.rules.review.corrections import after_sign_offs
 from covertrace.plans.publishing import work_in
@@ -28,7 +28,8 @@ class Checking:
 
     @cached_property
     def work(self) -> Reviewed:
-        waiting, catalog = self.waiting, self.services.client.catalog  # In this order, nothing falls between the two.
+        # The unpublished work is read first, so that what is published meanwhile is found in the rule set.
+        waiting, catalog = self.waiting, self.services.client.catalog
         rules = catalog.present(self.rules.plan_id, self.rules.plan_version) or self.rules
         return after_sign_offs(work_in(catalog, rules), waiting, self.services.vocabulary)
 
@@ -54,9 +55,9 @@ class Checking:
 
 
 def signature_of(reviewer: str) -> Signature:
-    return Signature(by=reviewer, at=tables.moment(tables.now()))
+    return Signature(by=reviewer, at=clock.moment(clock.now()))
 
 
 def stamp_of(row: Row) -> str:
-    """What a page says that it showed, so that nobody signs answers which changed while they read."""
+    """A digest of the answers that a page showed, so that nobody signs answers which changed while they read."""
     return digest(row.seen)
