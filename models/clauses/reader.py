@@ -16,6 +16,7 @@ from covertrace.models.documents.cache import remembered
 from covertrace.models.documents.files import about, file_bytes
 from covertrace.models.documents.options import names_option
 from covertrace.models.documents.pages import OnPage
+from covertrace.models.documents.versions import check_dates
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
@@ -42,8 +43,7 @@ def read_plan(
 
     `reader` is the clause model, by default the one in use.
     """
-    if effective_from and effective_to and effective_to < effective_from:
-        raise InputError(f"the plan would end on {effective_to}, before it starts on {effective_from}")
+    check_dates(effective_from, effective_to)
     path = Path(path)
     vocabulary, reader = load_vocabulary(), reader or open_folder()
     read = [_read(path, vocabulary, reader, pages, option, _corrections(overrides), on_page)]

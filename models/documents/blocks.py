@@ -131,7 +131,7 @@ class Source(Struct, kw_only=True):
         self.warn("STRUCK_TEXT", "Struck or hidden words were left out.", page)
 
     def warn_of_object(self) -> None:
-        self.warn("UNREAD_OBJECT", "An embedded object, such as a spreadsheet or a frame, was not read.")
+        self.warn("UNREAD_OBJECT", "A large picture or an embedded object, such as a spreadsheet, was not read.")
 
 
 def is_all_bold(value: str, bold: int) -> bool:

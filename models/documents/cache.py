@@ -39,5 +39,6 @@ def _store(path: Path, data: bytes) -> None:
 
 @cache
 def _reader_version() -> str:
-    sources = [*sorted(Path(__file__).parent.rglob("*.py")), Path(plans.__file__)]
+    here = Path(__file__).parent
+    sources = [*sorted(here.rglob("*.py")), *sorted((here.parent / "clauses").glob("*.py")), Path(plans.__file__)]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest() + version("pypdfium2")

@@ -45,7 +45,7 @@ def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPag
     layout.diagnostics = (
         *source.diagnostics,
         *_doubts("UNREAD_TEXT", "Some words could not be placed, and were not read", unread),
-        *_doubts("UNCLEAR_MARK", "A mark is missing, or is a picture with no description", source.unsettled),
+        *_doubts("UNCLEAR_MARK", "A mark or a field is blank, or is a picture with no description", source.unsettled),
     )
     return layout
 

@@ -103,6 +103,9 @@ CODE = "<w:r><w:instrText>IF plan = gold</w:instrText></w:r>"
         (f"<w:r><w:br/></w:r>{run('not')}<w:r><w:br/></w:r>", "not "),
         (f'<w:fldSimple w:instr="MERGEFIELD a">{run("not ")}</w:fldSimple>', "not "),
         (field("begin") + CODE + run("gold") + field("separate") + run("not ") + field("end"), "not "),
+        (field("begin") + "<w:r><w:instrText>MACROBUTTON None not </w:instrText></w:r>" + field("end"), "not "),
+        ('<w:r><w:pict><v:textpath xmlns:v="urn:vml" string="not"/></w:pict></w:r>', "not "),
+        (run("\uf0b3 ", '<w:rFonts w:ascii="Symbol"/>'), "≥ "),
         (f"<w:sdt><w:sdtPr/><w:sdtContent>{run('not ')}</w:sdtContent></w:sdt>", "not "),
         ('<w:r><w:drawing><wp:inline><wp:docPr id="1" descr="never"/></wp:inline></w:drawing></w:r>', "never "),
     ],
@@ -117,6 +120,8 @@ def test_word_gives_the_live_words_only(middle, read):
     [
         ('<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "✓"),
         ('<w:r><w:sym w:font="Wingdings 2" w:char="F0A3"/></w:r>', "☐"),
+        (field("begin") + '<w:r><w:instrText>SYMBOL 251 \\f "Wingdings"</w:instrText></w:r>' + field("end"), "✗"),
+        (f"<w:sdt><w:sdtPr><w:checkbox><w:checked/></w:checkbox></w:sdtPr>{run('◉')}</w:sdt>", "☒"),
         (run("û", '<w:rFonts w:ascii="Wingdings"/>'), "✗"),
         (field("begin", "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>") + field("end"), "☒"),
         (field("begin", '<w:ffData><w:checkBox><w:default w:val="0"/></w:checkBox></w:ffData>') + field("end"), "☐"),
@@ -221,6 +226,11 @@ def test_a_sentence_in_words_footer_is_kept_once():
 def test_a_spreadsheet_embedded_in_word_is_reported():
     sheet = '<w:r><w:object><o:OLEObject xmlns:o="urn:office" ProgID="Excel.Sheet.12"/></w:object></w:r>'
     assert warnings(read_layout("plan.docx", with_body(run("See below.") + sheet))) == [("UNREAD_OBJECT", None)]
+
+
+def test_a_large_picture_in_word_is_reported():
+    picture = '<w:r><w:drawing><wp:extent cx="5000000"/><a:blip xmlns:a="urn:drawing"/></w:drawing></w:r>'
+    assert warnings(read_layout("plan.docx", with_body(run("See below.") + picture))) == [("UNREAD_OBJECT", None)]
 
 
 def test_a_list_goes_on_after_an_inner_one_that_counts_alike():

@@ -40,18 +40,55 @@ def test_the_column_of_ticks_may_come_first():
     assert (element(layout, "Wigs").heading, cells(element(layout, "Wigs"))) == ((), [("not_covered", "✓")])
 
 
-def test_a_row_with_no_tick_among_ticked_ones_is_doubted():
-    layout = of_text("| Service | Covered |\n|-|-|\n| **Tests** | |\n| Scans | ✓ |\n| Wigs | |")
+@pytest.mark.parametrize("blank", ["", "—"])
+def test_a_row_with_no_tick_among_ticked_ones_is_doubted(blank):
+    layout = of_text(f"| Service | Covered |\n|-|-|\n| **Tests** | |\n| Scans | ✓ |\n| Wigs | {blank} |")
     assert (unread(layout), warnings(layout)) == (["Wigs"], [("UNCLEAR_MARK", 1)])
 
 
-@pytest.mark.parametrize("icon", ['<img src="no.png">', '<i class="fa fa-ban"></i>', "<svg><path/></svg>"])
+@pytest.mark.parametrize(
+    "icon", ['<img src="no.png">', '<i class="fa fa-leaf"></i>', "<svg><path/></svg>", '<img alt="icon">', "☹"]
+)
 def test_a_web_pages_icon_with_no_description_is_doubted(icon):
     assert unread(of_text(f"<table><tr><th>Service<th>Covered<tr><td>Wigs<td>{icon}</table>", ".html")) == ["Wigs"]
 
 
-def test_words_picture_with_no_description_is_doubted():
-    data = with_table([run("Service"), run("You pay")], [run("Wigs"), "<w:r><w:drawing/></w:r>"])
+@pytest.mark.parametrize(
+    ("icon", "read"),
+    [
+        ('<img alt="Red cross">', "✗"),
+        ('<img alt="Checkmark with solid fill">', "✓"),
+        ('<i class="fa fa-times-circle"></i>', "✗"),
+        ('<span class="material-icons">close</span>', "✗"),
+        ('<span style="font-family: Wingdings">û</span>', "✗"),
+        ('<font face="Wingdings">ü</font>', "✓"),
+        ("🚫", "✗"),
+        ("X*", "X*"),
+        ("3 times", "3 times"),
+        ('$20 <img src="help.png">', "$20"),
+    ],
+)
+def test_an_icon_in_a_cell_is_the_mark_that_it_shows(icon, read):
+    layout = of_text(f"<table><tr><th>Service<th>Covered<tr><td>Wigs<td>{icon}</table>", ".html")
+    assert cells(element(layout, "Wigs")) == [("covered", read)]
+
+
+def test_a_field_that_was_never_filled_in_is_doubted():
+    prompt = f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('Choose one.')}</w:sdtContent></w:sdt>"
+    data = with_body(run("Wigs: ") + prompt, run("Scans: «Status»"))
+    assert unread(read_layout("plan.docx", data)) == ["Wigs: «blank»", "Scans: «Status»"]
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "<w:r><w:drawing/></w:r>",
+        '<w:r><w:drawing><wp:docPr descr="A leaf. Description automatically generated"/></w:drawing></w:r>',
+        run("L", '<w:rFonts w:ascii="Wingdings"/>'),
+    ],
+)
+def test_words_picture_of_no_known_meaning_is_doubted(picture):
+    data = with_table([run("Service"), run("You pay")], [run("Wigs"), picture])
     assert unread(read_layout("plan.docx", data)) == ["Wigs"]
 
 
@@ -77,6 +114,24 @@ def test_drawn_boxes_are_read(pdf, tick):
     assert values(of_file(pdf(["We cover what is ticked:", form, tick])), "item") == ["☐ Wigs", "☒ Scans"]
 
 
+def test_boxes_that_a_pdf_types_are_read(pdf):
+    assert values(of_file(pdf(["We cover what is ticked:", "[ ] Wigs", "[X] Scans"])), "item") == ["☐ Wigs", "☒ Scans"]
+
+
+def test_a_form_gives_the_label_of_a_choice_and_each_line_of_a_field(pdf):
+    def form(canvas):
+        options = [("covered", "Y"), ("not covered", "N")]
+        canvas.acroForm.choice(name="wigs", value="N", options=options, x=115, y=655, width=90, height=16)
+        canvas.acroForm.textfield(name="more", value="Meals\nPhones", fieldFlags="multiline", x=72, y=500, height=70)
+
+    assert values(of_file(pdf([at(72, 660, "Wigs are"), form]))) == ["Wigs are not covered", "Meals", "Phones"]
+
+
+def test_one_line_through_a_whole_row_strikes_it(pdf):
+    table = grid([("*Service", "*You pay"), ("Wigs", "$20"), ("Scans", "$30")])
+    assert values(of_file(pdf([table, lambda canvas: canvas.line(75, 651, 322, 651)])), "row") == ["Scans"]
+
+
 def not_in(state):
     """A line for `draw` whose "not" is drawn in some state, on a white panel."""
 
@@ -94,6 +149,7 @@ def not_in(state):
     "page",
     [
         [not_in(lambda canvas: canvas.setFillGray(1))],
+        [not_in(lambda canvas: canvas.setFillGray(0.99))],
         [not_in(lambda canvas: canvas.setFillAlpha(0))],
         [not_in(lambda canvas: canvas.addLiteral("3 Tr"))],
         [not_in(lambda canvas: None), lambda canvas: canvas.addLiteral("q 1 g 113 597 16 12 re f Q")],
@@ -128,6 +184,9 @@ def test_words_white_or_tiny_words_are_hidden(look, read):
         ('<style>@media screen { .old { display: none } }</style><i class="old">not </i>', False),
         ('<style>@media print { .old { display: none } }</style><i class="old">not </i>', True),
         ('<style>.no::before { content: "not " }</style><i class="no"></i>', True),
+        ('<span style="position:absolute; left:-9999px">not </span>', False),
+        ('<style>p .new { display: inline } .new { display: none }</style><i class="new">not </i>', True),
+        ('<style>i { display: none } .new { display: inline }</style><i class="new">not </i>', True),
         ("n\u0336o\u0336t\u0336 ", False),
     ],
 )
@@ -141,6 +200,22 @@ def test_a_web_page_is_read_as_the_screen_shows_it(middle, is_seen):
 )
 def test_a_sentence_that_is_cut_after_its_verb_is_whole(text, suffix):
     assert [value.lower() for value in values(of_text(text, suffix))] == ["• wigs are usually not covered."]
+
+
+def test_a_whole_sentence_in_white_is_hidden():
+    word = read_layout("plan.docx", with_body(run("Wigs are covered.", '<w:color w:val="FFFFFF"/>'), run("Scans.")))
+    assert values(word) == values(of_text('<p style="color:#fff">Wigs are covered.<p>Scans.', ".html")) == ["Scans."]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<style>.tab-pane { display: none }</style><div class=tab-pane>Wigs.</div>",
+        "<button aria-controls=more></button><div id=more hidden>Wigs.</div>",
+    ],
+)
+def test_a_panel_that_a_click_opens_is_read(page):
+    assert values(of_text(page, ".html")) == ["Wigs."]
 
 
 def test_a_frame_is_read_if_the_page_holds_it_and_reported_if_not():

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from reportlab.lib.utils import ImageReader
 
 from covertrace.models.documents.layout import read_layout
@@ -192,6 +192,22 @@ def test_a_turned_page_is_read_and_highlighted_where_it_is_drawn(pdf, degrees):
     width, height = picture.size
     ink = picture.crop((box.left * width, box.top * height, box.right * width, box.bottom * height))
     assert ink.getextrema()[0] < 100
+
+
+def test_a_sentence_that_runs_up_the_margin_is_read_and_a_tab_is_not(pdf):
+    def up(words):
+        return lambda canvas: (canvas.rotate(90), canvas.drawString(300, -30, words))
+
+    layout = of_file(pdf([FILLER, up("Wigs are not covered.")], ["We cover scans at any centre.", up("Part B")]))
+    assert values(layout) == [FILLER, "Wigs are not covered.", "We cover scans at any centre."]
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs tesseract")
+def test_a_passage_pasted_as_a_picture_is_read(pdf):
+    picture = Image.new("L", (1400, 300), 255)
+    ImageDraw.Draw(picture).text((30, 30), "Knee replacement is not covered.", font_size=50, fill=0)
+    layout = of_file(pdf([FILLER, lambda canvas: canvas.drawImage(ImageReader(picture), 72, 300, 420, 90)]))
+    assert (values(layout), warnings(layout)) == ([FILLER, "Knee replacement is not covered."], [("OCR_PAGE", 1)])
 
 
 def test_pages_render_from_many_threads(pdf):

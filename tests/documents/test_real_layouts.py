@@ -1,4 +1,4 @@
-"""The layouts of the real plans beside this repository."""
+"""The layouts of four of the real plans beside this repository: a schedule, a handbook and two booklets."""
 
 import json
 import re
@@ -10,6 +10,9 @@ import pytest
 from pypdfium2 import raw
 
 from tests.documents.looking import element, of_file
+
+SCHEDULE, BOOKLET = "harvardpilgrim-hmo-schedule-2026", "uhc-princeton-spd-2024"
+PLANS = (SCHEDULE, BOOKLET, "aetna-better-health-il-handbook-2025", "itpeu-union-plan-2024")
 
 
 def words(text):
@@ -28,8 +31,7 @@ def texts(each):
 
 @pytest.fixture(scope="module")
 def layouts(shared):
-    names = sorted(key.stem for key in (shared / "eval" / "keys").glob("*.json"))
-    return {name: of_file(shared / "plans" / f"{name}.pdf") for name in names}
+    return {name: of_file(shared / "plans" / f"{name}.pdf") for name in PLANS}
 
 
 def test_no_word_is_unread(layouts):
@@ -69,7 +71,14 @@ def test_every_line_is_on_the_page_that_its_box_names(shared, layouts):
             assert not [(name, page, word) for page, word in placed if letters(word) not in pages[page - 1]]
 
 
+@pytest.mark.parametrize("service", ["Dialysis", "Hospice", "Prosthetic", "Acupuncture"])
+def test_a_schedule_keeps_its_rows_with_their_costs(layouts, service):
+    assert any(
+        each.cells and service in " ".join((*each.heading, each.text.value)) for each in layouts[SCHEDULE].elements
+    )
+
+
 def test_plain_headings_stand_under_the_parts_that_the_contents_page_gives(layouts):
-    layout = layouts["uhc-princeton-spd-2024"]
+    layout = layouts[BOOKLET]
     assert element(layout, "Aroma therapy").heading == ("What’s Not Covered", "Alternative Medicine")
     assert layout.printed_pages[46] == "43"

@@ -2,8 +2,10 @@
 
 import pytest
 
+from covertrace.models.documents.layout import read_layout
 from tests.documents.looking import cells, element, lead_of, of_file, of_text, values
 from tests.documents.samples import at, grid, heading
+from tests.documents.word_files import run, with_body
 
 NETWORKS = """
     # Schedule of Benefits
@@ -207,3 +209,28 @@ def test_without_walls_a_cell_across_both_networks_does_not_fuse_the_others(pdf)
         ("in_network", "20% Coinsurance"),
         ("out_of_network", "Not covered"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [
+        ("Service    Covered\nWigs       No", ".txt"),
+        ("Service\tCovered\nWigs\t\tNo", ".txt"),
+        ("| Service | Covered |\n|---|---|\n| Wigs | No |", ".txt"),
+        ("<pre>Service    Covered\nWigs       No</pre>", ".html"),
+        ("<table><tr><td>Menu<td><table><tr><th>Service<th>Covered<tr><td>Wigs<td>No</table></table>", ".html"),
+        (
+            "<div role=table><div role=row><b role=columnheader>Service</b><b role=columnheader>Covered</b></div>"
+            "<div role=row><i role=cell>Wigs</i><i role=cell>No</i></div></div>",
+            ".html",
+        ),
+    ],
+)
+def test_a_table_is_read_however_it_was_made(text, suffix):
+    assert cells(element(of_text(text, suffix), "Wigs")) == [("covered", "No")]
+
+
+def test_tabs_make_a_row_in_word_but_not_after_a_number():
+    lines = [("1.", "Covered services"), ("Service", "You pay"), ("Wigs", "Not covered")]
+    layout = read_layout("plan.docx", with_body(*(f"{run(a)}<w:r><w:tab/></w:r>{run(b)}" for a, b in lines)))
+    assert (values(layout)[0], cells(element(layout, "Wigs"))) == ("1. Covered services", [("cost", "Not covered")])

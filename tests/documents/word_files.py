@@ -31,5 +31,5 @@ def with_table(*rows):
     document = docx.Document()
     cells = ("".join(f"<w:tc><w:p>{inner}</w:p></w:tc>" for inner in row) for row in rows)
     table = "".join(f"<w:tr>{row}</w:tr>" for row in cells)
-    document.element.body.insert(-1, parse_xml(f"<w:tbl {nsdecls('w')}>{table}</w:tbl>"))
+    document.element.body.insert(-1, parse_xml(f"<w:tbl {nsdecls('w', 'wp')}>{table}</w:tbl>"))
     return saved(document)

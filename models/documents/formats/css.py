@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import soupsieve
@@ -22,19 +24,33 @@ _HIDING = {
     "text-decoration-line": re.compile(".*line-through.*"),
 }
 _BACKGROUNDS = ("background", "background-color", "background-image")
-_WANTED = frozenset((*_HIDING, *_BACKGROUNDS, "font-size", "font-weight"))
+_OFF_SCREEN = {
+    **dict.fromkeys(("left", "top", "text-indent"), re.compile(r"-\d{3,}[a-z]+")),
+    **dict.fromkeys(("width", "height"), re.compile(r"0[a-z]*|1px")),
+}
+_WANTED = frozenset((*_HIDING, *_OFF_SCREEN, *_BACKGROUNDS, "font-size", "font-weight", "font-family"))
+_SPECIFIC = (re.compile("#"), re.compile(r"[.\[:]"), re.compile(r"(?:^|[\s>+~])[a-zA-Z]"))
 _WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255, ?255, ?255\)")
 _TINY = re.compile(r"0[a-z%]*|[0-2](?:\.\d+)?p[xt]")
 _PSEUDO = re.compile(r"(.+?)::?(before|after)")
 
 
 def style_of(tag: Tag) -> Style:
-    return _declared(tag["style"]) if tag.has_attr("style") else {}
+    return _inline(str(tag["style"])) if tag.has_attr("style") else {}
+
+
+@lru_cache(maxsize=256)
+def _inline(style: str) -> Style:
+    return _declared(style)
 
 
 def is_unseen(tag: Tag, style: Style) -> bool:
-    """Whether an element is hidden or struck, too small to read, or white in a line of dark words."""
-    if _hides(style):
+    """Whether an element is hidden or struck, too small to read, or a white sentence or part of one.
+
+    Words that are moved off the screen are hidden only inside a sentence: elsewhere they describe an icon.
+    """
+    is_inside = all(isinstance(each, str) and each.strip() for each in (tag.previous_sibling, tag.next_sibling))
+    if _has(style, _HIDING) or (is_inside and _has(style, _OFF_SCREEN)):
         return True
     if _TINY.fullmatch(style.get("font-size", "")) and not tag.find(True):
         return True
@@ -45,16 +61,23 @@ def is_unseen(tag: Tag, style: Style) -> bool:
         or any(not _WHITE.fullmatch(style_of(each).get(name, "white")) for name in _BACKGROUNDS)
         for each in (tag, *tag.parents)
     )
-    return not has_background and any(isinstance(each, str) and each.strip() for each in tag.parent.children)
+    is_sentence = tag.name in ("p", "li") and tag.get_text(strip=True).endswith(".")
+    return not has_background and (
+        is_sentence or any(isinstance(each, str) and each.strip() for each in tag.parent.children)
+    )
 
 
 def apply_style_sheets(soup: BeautifulSoup) -> None:
-    """Copy what the page's own style sheets say into each element's style, ahead of what it has. The last rule wins."""
+    """Copy what the page's own style sheets say into each element's style, ahead of what it has.
+
+    The most specific rule wins, and then the last. Of very many rules, those that hide or show words are kept.
+    """
     sheets = [tag.get_text() for tag in soup("style") if tag.get("media", "screen") in ("screen", "all")]
     rules = [rule for sheet in sheets for rule in _screen_rules(tinycss2.parse_stylesheet(sheet))]
-    styles = [(tinycss2.serialize(rule.prelude), style) for rule in rules if (style := _declared(rule.content))]
-    styles.sort(key=lambda pair: _hides(pair[1]))
-    for selector, style in reversed(styles[-MOST_SELECTORS:]):
+    styles = [(each, style) for rule in rules if (style := _declared(rule.content)) for each in _selectors(rule)]
+    order = sorted(range(len(styles)), key=lambda at: (_has(styles[at][1], _HIDING), "display" in styles[at][1]))
+    kept = sorted(order[-MOST_SELECTORS:], key=lambda at: (_specificity(styles[at][0]), at), reverse=True)
+    for selector, style in (styles[at] for at in kept):
         for tag in _select(selector, soup):
             tag["style"] = "".join(f"{name}:{value};" for name, value in style.items()) + str(tag.get("style", ""))
     for selector, side, words in list(_generated(rules))[:MOST_SELECTORS]:
@@ -68,6 +91,16 @@ def _screen_rules(rules: list[Any]) -> Iterator[Any]:
             yield rule
         elif rule.type == "at-rule" and tinycss2.serialize(rule.prelude).strip() in ("screen", "all"):
             yield from (each for each in tinycss2.parse_rule_list(rule.content or []) if each.type == "qualified-rule")
+
+
+def _selectors(rule: Any) -> list[str]:
+    parts = groupby(rule.prelude, key=lambda token: token == ",")
+    return [tinycss2.serialize(list(tokens)).strip() for is_comma, tokens in parts if not is_comma]
+
+
+def _specificity(selector: str) -> list[int]:
+    """How many ids, classes and tags a selector names."""
+    return [len(kind.findall(selector)) for kind in _SPECIFIC]
 
 
 def _select(selector: str, soup: BeautifulSoup) -> list[Tag]:
@@ -85,8 +118,8 @@ def _declared(style: object) -> Style:
     return {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in wanted}
 
 
-def _hides(style: Style) -> bool:
-    return any(name in _HIDING and _HIDING[name].fullmatch(value) for name, value in style.items())
+def _has(style: Style, values: dict[str, re.Pattern[str]]) -> bool:
+    return any(name in values and values[name].fullmatch(value) for name, value in style.items())
 
 
 def _generated(rules: list[Any]) -> Iterator[tuple[str, str, str]]:
@@ -94,6 +127,6 @@ def _generated(rules: list[Any]) -> Iterator[tuple[str, str, str]]:
     for rule in rules:
         contents = (each.value for each in _declarations(rule.content) if each.lower_name == "content")
         words = "".join(token.value for content in contents for token in content if token.type == "string")
-        for selector in tinycss2.serialize(rule.prelude).split(",") if words.strip() and words.isprintable() else ():
-            if found := _PSEUDO.fullmatch(selector.strip()):
+        for selector in _selectors(rule) if words.strip() and words.isprintable() else ():
+            if found := _PSEUDO.fullmatch(selector):
                 yield found[1], found[2], words

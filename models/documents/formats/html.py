@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from bs4 import BeautifulSoup
 from bs4.element import NavigableString, Tag
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source, blocks_of
+from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source
 from covertrace.models.documents.formats.css import apply_style_sheets, is_unseen, style_of
 from covertrace.models.documents.formats.lines import BREAK, STEP, Span, counted, heading_rank, paragraph
+from covertrace.models.documents.formats.plain_text import read_text
+from covertrace.models.documents.formats.symbols import icon_named, in_font
+from covertrace.models.documents.formats.tables import cell_of, holds_table
 from covertrace.models.documents.text import Text, plain, unplaced
 from covertrace.schemas.base import InputError
 
@@ -27,6 +31,15 @@ _BLOCK = re.compile(
 _WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
 _NUMBER_FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _EMBEDDING = frozenset(("iframe", "object", "embed"))
+_TABLE_ROLES = {
+    "table": "table",
+    "rowgroup": "tbody",
+    "row": "tr",
+    "columnheader": "th",
+    "rowheader": "td",
+    "cell": "td",
+}
+_PANEL = re.compile(r"\b(?:tabpanel|tab-pane|collapse|accordion|until-found)\b")
 
 
 def read_markdown(text: str) -> Source:
@@ -43,7 +56,24 @@ def html_flow(page: str, source: Source, depth: int = 0) -> list[Block | Row]:
     """The flow of a page, which may be embedded in another file. Its warnings go to `source`."""
     soup = BeautifulSoup(page, "lxml")
     apply_style_sheets(soup)
+    _as_shown(soup)
     return list(_Reader(source).flow(soup, Block(text=Text()), False, depth))
+
+
+def _as_shown(soup: BeautifulSoup) -> None:
+    """Open the panels that a click would, give a table made of other elements its tags, and draw picture fonts."""
+    tags = [tag for tag in soup.find_all(True) if tag.attrs]
+    controlled = {name for tag in tags for name in str(tag.get("aria-controls", "")).split()}
+    for tag in tags:
+        role, is_block = str(tag.get("role", "")), _BLOCK.fullmatch(tag.name)
+        is_panel = tag.get("id") in controlled or _PANEL.search(f"{role} {tag.get('class')} {tag.get('hidden')}")
+        if is_panel and is_block:
+            del tag["hidden"]
+            tag["style"] = f"{tag.get('style', '')};display:block"
+        tag.name = _TABLE_ROLES.get(role, tag.name)
+        font = style_of(tag).get("font-family", str(tag.get("face", ""))).split(",")[0].strip("'\" ")
+        for words in [each for each in tag.children if type(each) is NavigableString] if font else ():
+            words.replace_with(in_font(words, font))
 
 
 def _stand_in(tag: Tag) -> str | None:
@@ -60,6 +90,8 @@ def _stand_in(tag: Tag) -> str | None:
     label = tag.get("alt") or tag.get("aria-label") or tag.get("title") or ""
     if tag.name == "svg":
         return f" {label or tag.get_text(' ')} "
+    if not label and tag.name in ("i", "span"):  # An icon font's picture is named by a class, such as "fa-check".
+        label = next(filter(None, (icon_named(name.partition("-")[2]) for name in tag.get_attribute_list("class"))), "")
     return f" {label} " if label and not tag.get_text(strip=True) else None
 
 
@@ -95,7 +127,7 @@ class _Reader:
                     yield child, is_bold
                 elif (words := _stand_in(child)) is not None:
                     yield Span(words, is_bold)
-                elif _BLOCK.fullmatch(child.name):
+                elif _BLOCK.fullmatch(child.name) or style_of(child).get("display") == "block":
                     yield child, is_bold
                 else:
                     yield from self._pieces(child, is_bold, depth + 1)
@@ -114,6 +146,10 @@ class _Reader:
     def _block(self, element: Tag, like: Block, bold: bool, depth: int) -> Iterator[Block | Row]:
         if element.name == "table":
             yield from self._rows(element, depth)
+        elif element.name == "pre":
+            pieces = self._pieces(element, bold, depth)
+            text = "".join(each.words if isinstance(each, Span) else f"\n{each[0].get_text()}\n" for each in pieces)
+            yield from read_text(text, None).flow
         elif element.has_attr("srcdoc"):
             yield from html_flow(str(element["srcdoc"]), self._source, depth + DEEPEST // 5)
         elif element.name in _EMBEDDING:
@@ -138,29 +174,34 @@ class _Reader:
     def _rows(self, table: Tag, depth: int) -> Iterator[Block | Row]:
         """A table's rows. A row of one cell is ordinary text."""
         reaching: dict[float, tuple[Cell, int]] = {}
-        like = Block(text=Text())
         for row in self._tags(table, depth):
             tags = row.find_all(("td", "th"), recursive=False)
             if len(tags) < 2 and not reaching:
-                yield from self.flow(row, like, False, depth + 1)
+                yield from self.flow(row, Block(text=Text()), False, depth + 1)
+                continue
+            flows = [self._in_cell(tag, depth) for tag in tags]
+            if any(map(holds_table, flows)):
+                yield from chain(*flows)
                 continue
             cells = [replace(cell, spanned=True) for cell, _ in reaching.values()]
             taken, reaching = reaching, {left: (cell, rows - 1) for left, (cell, rows) in reaching.items() if rows > 1}
             left = 0.0
-            for tag in tags:
+            for tag, flow in zip(tags, flows, strict=True):
                 while left in taken:
                     left = taken[left][0].right
-                bold = self._weight(tag, False)
-                blocks = [] if bold is None else blocks_of(self.flow(tag, like, bold, depth + 1))
-                if bold is not None and not blocks and (icon := unplaced(_stand_in(tag) or "")).value:
-                    blocks = [Block(text=icon)]
-                right = left + 100 * _span(tag, "colspan")
-                cells.append(Cell(blocks=blocks, left=left, right=right, pictured=not blocks and _has_picture(tag)))
+                cells.append(cell_of(flow, left, _span(tag, "colspan"), _has_picture(tag)))
                 if _span(tag, "rowspan") > 1:
                     reaching[left] = cells[-1], _span(tag, "rowspan") - 1
                 left = cells[-1].right
             is_header = bool(tags) and all(tag.name == "th" for tag in tags)
             yield Row(cells=sorted(cells, key=lambda cell: cell.left), page=1, header=is_header)
+
+    def _in_cell(self, cell: Tag, depth: int) -> list[Block | Row]:
+        """What a cell holds or, if it is empty, its own description."""
+        if (bold := self._weight(cell, False)) is None:
+            return []
+        flow = list(self.flow(cell, Block(text=Text()), bold, depth + 1))
+        return flow or ([Block(text=icon)] if (icon := unplaced(_stand_in(cell) or "")).value else [])
 
     def _tags(self, group: Tag, depth: int) -> Iterator[Tag]:
         """The rows and captions of a table, or of a group of its rows."""

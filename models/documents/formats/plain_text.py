@@ -1,15 +1,15 @@
-"""Plain text, read into paragraphs."""
+"""Plain text, read into paragraphs and table rows."""
 
 import re
 
 from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Row, Source, marker_of
 from covertrace.models.documents.formats.hyphens import Lexicon
+from covertrace.models.documents.formats.tables import POINTS_PER_SPACE, typed_row
 from covertrace.models.documents.pages import page_range
 from covertrace.models.documents.text import unplaced
 
 _BULLET = re.compile(rf"(?:[-*+o–] |[{BULLETS}])\s*")
-_UNDERLINE = re.compile(r"[-=_*]{3,}")
-POINTS_PER_SPACE = 5
+_UNDERLINE = re.compile(r"[-=_*+|: ]{3,}")
 
 
 def read_text(text: str, pages: str | None) -> Source:
@@ -20,7 +20,8 @@ def read_text(text: str, pages: str | None) -> Source:
     width = widths[int(0.9 * len(widths))] if widths else 0
     flow: list[Block | Row] = []
     for page in page_range(pages, len(sheets)):
-        flow += [_block(lines, page, lexicon) for lines in _paragraphs(sheets[page - 1].expandtabs(4), width)]
+        for lines in _paragraphs(sheets[page - 1], width):
+            flow.append((None if lines[1:] else typed_row(lines[0], page)) or _block(lines, page, lexicon))
     return Source(flow=flow, pages=len(sheets))
 
 
@@ -34,7 +35,7 @@ def _paragraphs(text: str, width: int) -> list[list[str]]:
             continue
         wrapped = 50 < width < 140 and len(before) + len(words.split()[0]) >= 0.85 * width and not before.isupper()
         is_cut = before.endswith(("-", " is", " are", " not"))
-        is_item = _BULLET.match(words) or marker_of(unplaced(words[:20]).value)
+        is_item = _BULLET.match(words) or marker_of(unplaced(words[:20]).value) or typed_row(line)
         if not before or is_item or not (wrapped or is_cut or words[0].islower()):
             groups.append([])
         groups[-1].append(before := line)
@@ -42,6 +43,7 @@ def _paragraphs(text: str, width: int) -> list[list[str]]:
 
 
 def _block(lines: list[str], page: int, lexicon: Lexicon) -> Block:
+    lines = [line.expandtabs(4) for line in lines]
     stripped = [line.strip() for line in lines]
     value = "".join(
         "".join(lexicon.glue(line, following)) for line, following in zip(stripped, [*stripped[1:], ""], strict=True)

@@ -1,4 +1,4 @@
-"""Check boxes in a line of text, read as the person who filled them in meant them."""
+"""Check boxes and fields in a line of text, read as the person who filled them in meant them."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,12 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Row, Source, marker_of
+from covertrace.models.documents.blocks import Block, Row, Source, blocks_of, marker_of
 from covertrace.models.documents.text import Text, join
 
 _ANSWER = r"\b(not covered|covered|excluded|included|yes|no)\b"
 _BOX = re.compile("[☐☒]")
+_UNFILLED = re.compile(r"«\w+»")  # How Word shows a field that was never filled in.
 _BOX_FIRST = re.compile(rf"[☐☒] ?{_ANSWER}(?:[ ,;/]*[☐☒] ?{_ANSWER}){{1,5}}(?! ?[☐☒])", re.IGNORECASE)
 _BOX_LAST = re.compile(rf"{_ANSWER} ?[☐☒](?:[ ,;/]*{_ANSWER} ?[☐☒]){{1,5}}", re.IGNORECASE)
 _TICKED = {
@@ -23,6 +24,8 @@ def read_boxes(source: Source) -> None:
     """Keep only the ticked answer of a choice, such as "☐ Yes ☒ No". Make any other box the marker of a list item."""
     flow: list[Block | Row] = []
     for part in source.flow:
+        if _UNFILLED.search(part.value):
+            source.unsettled.append(join(block.text for block in blocks_of([part])))
         if not _BOX.search(part.value):
             flow.append(part)
         elif isinstance(part, Block):

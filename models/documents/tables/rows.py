@@ -32,6 +32,7 @@ from covertrace.models.documents.text import Text, join
 
 LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
 _GRANTING = ("covered", "cost")
+_BLANK = ("", "-", "–", "—", "N/A")
 Look = tuple[float, bool, bool, bool]
 
 
@@ -79,7 +80,7 @@ def _unsettled(lines: list[_Line]) -> Iterator[Text]:
         pairs = list(zip(line.row.cells, line.columns, strict=True))
         names = [cell for cell, column in pairs if column.role in NAMING and cell.blocks]
         values = [cell for cell, column in pairs if column.role not in NAMING]
-        is_blank = id(line.columns) in ticked and not any(cell.blocks for cell in values)
+        is_blank = id(line.columns) in ticked and all(cell.value in _BLANK for cell in values)
         is_pictured = any(column.role in _GRANTING for column in line.columns) and any(
             cell.pictured and not cell.blocks and column.role in (*_GRANTING, "not_covered") for cell, column in pairs
         )

@@ -26,12 +26,19 @@ def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> tuple[list[Run]
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
             strikes += [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in _areas(note, matrix)]
         elif words := _shown(note, kind, form):
-            left, top, right, bottom = next(_areas(note, matrix))
-            size = min(max(bottom - top - 2, 6), 10)
-            base, right = min((top + bottom) / 2, top + size) + 0.3 * size, min(right, left + size * len(words))
-            runs.append(Run(words, left, right, base, size, first=size, glyph=words if words in "☒☐" else ""))
+            runs += _lines(words, next(_areas(note, matrix)))
         raw.FPDFPage_CloseAnnot(note)
     return runs, strikes
+
+
+def _lines(words: str, area: Bounds) -> Iterator[Run]:
+    left, top, right, bottom = area
+    size = min(max(bottom - top - 2, 6), 10)
+    lines = [" ".join(line.split()) for line in words.splitlines() if line.strip()]
+    first, step = min((top + bottom) / 2, top + size) + 0.3 * size, min(2 * size, (bottom - top) / (len(lines) or 1))
+    for index, line in enumerate(lines):
+        end, glyph = min(right, left + size * len(line)), line if line in "☒☐" else ""
+        yield Run(line, left, end, first + index * max(step, 0.6 * size), size, first=size, glyph=glyph)
 
 
 def _shown(note: Any, kind: int | None, form: Any) -> str:
@@ -40,13 +47,18 @@ def _shown(note: Any, kind: int | None, form: Any) -> str:
     field = raw.FPDFAnnot_GetFormFieldType(form, note) if form and kind == raw.FPDF_ANNOT_WIDGET else None
     if field in _BOXES:
         return "☒" if raw.FPDFAnnot_IsChecked(form, note) else "☐"
-    return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, note)) if field in _TYPED else ""
+    if field not in _TYPED:
+        return ""
+    options = range(raw.FPDFAnnot_GetOptionCount(form, note) if field != raw.FPDF_FORMFIELD_TEXTFIELD else 0)
+    chosen = (at for at in options if raw.FPDFAnnot_IsOptionSelected(form, note, at))
+    labels = "\n".join(_string(partial(raw.FPDFAnnot_GetOptionLabel, form, note, at)) for at in chosen)
+    return labels or _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, note))
 
 
 def _string(fill: Callable[[Any, int], int]) -> str:
     buffer = ctypes.create_string_buffer(fill(None, 0))
     fill(ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), len(buffer))
-    return " ".join(plain(buffer.raw[:-2].decode("utf-16-le", "replace")).split())
+    return plain(buffer.raw[:-2].decode("utf-16-le", "replace"))
 
 
 def _areas(note: Any, matrix: PdfMatrix) -> Iterator[Bounds]:

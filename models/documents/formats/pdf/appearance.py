@@ -12,13 +12,13 @@ from covertrace.models.documents.formats.pdf.drawings import Paint
 from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet, is_inside, middle_of
 
 Span = Callable[[int], tuple[float, float]]  # The left and right edges of the character with some index.
-_WHITE = bytes((255, 0, 0, 0) * 3)  # Red, green and blue, as PDFium gives them.
-_CLEAR = bytes(4)  # The opacity that follows them.
+WHITE = 250  # With so much of each of red, green and blue, letters cannot be told from the paper.
+LOWEST_FIGURE = 40
 STRIKE_HEIGHT = 12  # The most points by which a line that strikes words out stands above their baseline.
 
 
 class Look(NamedTuple):
-    """A font's name, a colour, and how the letters are painted."""
+    """A font's name, a colour as red, green, blue and opacity, and how the letters are painted."""
 
     font: bytes
     colour: bytes
@@ -73,15 +73,22 @@ def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
     return kept
 
 
+def figures(words: list[Word], sheet: Sheet, paint: Paint) -> list[Bounds]:
+    """The pictures that are large enough to be a pasted table or passage, and that no text lies on."""
+    wide = {area for area in paint.images if area[2] - area[0] > sheet.width / 2 and area[3] - area[1] > LOWEST_FIGURE}
+    return [area for area in sorted(wide) if not any(is_inside(word.run.middle, area) for word in words)]
+
+
 def _needed_behind(look: Look, paint: Paint) -> list[Bounds] | None:
     """Where words of a look can be seen, unless that is everywhere. Unpainted ones are the text of a scan."""
     if look.mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
         return paint.images
-    if look.mode == raw.FPDF_TEXTRENDERMODE_FILL and look.colour.endswith(_CLEAR):
+    if look.mode != raw.FPDF_TEXTRENDERMODE_FILL or not look.colour:
+        return None
+    *channels, opacity = look.colour
+    if not opacity:
         return paint.images
-    if look.mode == raw.FPDF_TEXTRENDERMODE_FILL and look.colour.startswith(_WHITE):
-        return [*paint.images, *paint.backgrounds]
-    return None
+    return [*paint.images, *paint.backgrounds] if min(channels) >= WHITE else None
 
 
 def _running_words(words: list[Word]) -> int:
@@ -99,7 +106,7 @@ def _just_below(rule: Rule, by_base: dict[int, list[Word]]) -> list[Word]:
 
 
 def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
-    """Take away the characters that a rule strikes out, and say if it does. One far longer than they does not."""
+    """Take away the characters that a rule strikes out, and say if it does. One that runs far past them does not."""
     crossed = [
         word
         for word in words
@@ -107,9 +114,11 @@ def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
         and word.run.left < rule.end - 1
         and word.run.right > rule.start + 1
     ]
-    if not crossed or sum(word.run.right - word.run.left + 0.5 * word.run.size for word in crossed) < 0.85 * (
-        rule.end - rule.start
-    ):
+    if not crossed:
+        return False
+    runs = [word.run for word in crossed]
+    is_flush = abs(min(run.left for run in runs) - rule.start) + abs(max(run.right for run in runs) - rule.end) < 6
+    if not is_flush and sum(run.right - run.left + 0.5 * run.size for run in runs) < 0.85 * (rule.end - rule.start):
         return False
     for word in crossed:
         run = word.run

@@ -12,6 +12,7 @@ from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line
 from covertrace.models.documents.tables.columns import is_generic
 
 _TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"\w \w+ [a-z]+\.$")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 MARGIN, HEADER = 0.25, 0.12
 STAMP_TYPE = 20
@@ -24,13 +25,15 @@ def strip_overlays(sheets: list[Sheet]) -> None:
     posters = Counter(run.text for sheet in sheets for run in sheet.runs if run.size >= POSTER_TYPE)
     watermarks = {words for words, count in posters.items() if count > max(1, len(sheets) / 2)}
     stamps = Counter(words for sheet in sheets for words in {run.text for run in sheet.slanted})
+    tabs = Counter(run.text for sheet in sheets for side in sheet.sideways for run in side.runs)
     for sheet in sheets:
         sheet.slanted = [
             run for run in sheet.slanted if run.size < STAMP_TYPE and stamps[run.text] <= len(sheets) / 2 + 0.5
         ]
         for side in sheet.sideways:
             is_tab = all(len(run.text) < 60 and not 0.08 < run.base / side.height < 0.94 for run in side.runs)
-            side.runs = [] if is_tab else side.runs
+            is_note = any(tabs[run.text] == 1 and _SENTENCE_END.search(run.text) for run in side.runs)
+            side.runs = [] if is_tab and not is_note else side.runs
         runs = [run for run in sheet.runs if run.size < POSTER_TYPE or run.text not in watermarks]
         # A number of five digits is a procedure code, and no line's.
         margin = min((run.left for run in runs if not run.text.isdecimal() or len(run.text) > 4), default=0)

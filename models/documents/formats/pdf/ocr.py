@@ -1,4 +1,4 @@
-"""Pages with no text layer, read by tesseract."""
+"""Pages with no text layer, and pictures of text, read by tesseract."""
 
 import csv
 import io
@@ -10,13 +10,14 @@ from itertools import groupby
 from statistics import median
 
 import pypdfium2 as pdfium
+from PIL import Image
 
 from covertrace.models.documents.blocks import BULLET
 from covertrace.models.documents.formats.pdf.runs import add_words
-from covertrace.models.documents.formats.pdf.sheet import Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Run, Sheet
 from covertrace.models.documents.text import plain
 
-LONGEST_SIDE = 2200
+LONGEST_SIDE, THUMBNAIL_SIDE = 2200, 200
 PATIENCE_SECONDS = 120
 LEAST_CONFIDENCE = 60  # Below this, a line is the ink of a picture.
 _MISREAD_BULLETS = frozenset("e*«»¢°©®+•")
@@ -28,10 +29,39 @@ def can_ocr() -> bool:
 
 def ocr_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
     """The page's words as tesseract sees them: none if it fails."""
+    return _read(_rendered(page, LONGEST_SIDE), page, number)
+
+
+def looks_printed(page: pdfium.PdfPage, figure: Bounds) -> bool:
+    """Whether a picture is mostly bare paper, as a photograph is not."""
+    small = _rendered(page, THUMBNAIL_SIDE)
+    shades = small.crop(_in_pixels(figure, small, page)).histogram()
+    return sum(shades[200:]) > 0.6 * sum(shades)
+
+
+def ocr_figures(page: pdfium.PdfPage, number: int, figures: list[Bounds]) -> list[Run]:
+    """The words in some of a page's pictures."""
+    whole = _rendered(page, LONGEST_SIDE)
+    only = Image.new("L", whole.size, 255)
+    for box in (_in_pixels(figure, whole, page) for figure in figures):
+        only.paste(whole.crop(box), box)
+    return _read(only, page, number).runs
+
+
+def _rendered(page: pdfium.PdfPage, longest_side: int) -> Image.Image:
+    picture: Image.Image = page.render(scale=longest_side / max(page.get_size()), grayscale=True).to_pil()
+    return picture
+
+
+def _in_pixels(area: Bounds, image: Image.Image, page: pdfium.PdfPage) -> tuple[int, int, int, int]:
+    left, top, right, bottom = (min(max(round(at * image.width / page.get_width()), 0), max(image.size)) for at in area)
+    return left, top, right, bottom
+
+
+def _read(image: Image.Image, page: pdfium.PdfPage, number: int) -> Sheet:
     width, height = page.get_size()
-    scale = LONGEST_SIDE / max(width, height)
-    picture = io.BytesIO()
-    page.render(scale=scale, grayscale=True).to_pil().save(picture, "PPM")
+    scale, picture = LONGEST_SIDE / max(width, height), io.BytesIO()
+    image.save(picture, "PPM")
     sheet = Sheet(number=number, width=width, height=height, pictured=True, scanned=True)
     try:
         table = subprocess.run(

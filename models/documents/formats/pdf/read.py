@@ -1,14 +1,16 @@
 """A PDF, read into paragraphs and table rows."""
 
 from contextlib import closing
+from statistics import median_low
 
 import pypdfium2 as pdfium
+from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Source
 from covertrace.models.documents.formats.pdf.bookmarks import bookmarks, heading_tags
 from covertrace.models.documents.formats.pdf.flow import FindBands, lay_out
 from covertrace.models.documents.formats.pdf.grid import find_bands
-from covertrace.models.documents.formats.pdf.ocr import can_ocr, ocr_sheet
+from covertrace.models.documents.formats.pdf.ocr import can_ocr, looks_printed, ocr_figures, ocr_sheet
 from covertrace.models.documents.formats.pdf.opening import open_pdf
 from covertrace.models.documents.formats.pdf.sheet import Sheet
 from covertrace.models.documents.formats.pdf.words import read_sheet
@@ -17,6 +19,7 @@ from covertrace.models.documents.text import DAMAGED
 from covertrace.schemas.base import InputError
 
 FEWEST_LETTERS = 80
+FEWEST_WORDS = 5  # With fewer, a picture is a logo.
 FEWEST_BOOKMARKS = 10  # With fewer, the tags are read too.
 
 
@@ -54,8 +57,8 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
         if sheet.has_struck:
             source.warn_of_struck(number)
         if not _needs_ocr(sheet):
-            return sheet
-        if not can_ocr():
+            _read_figures(page, sheet, source)
+        elif not can_ocr():
             source.warn("UNREADABLE_PAGE", "The page has no usable text layer: install tesseract to read it.", number)
         elif _letters(scanned := ocr_sheet(page, number)) > _letters(sheet):
             source.warn("OCR_PAGE", "The page was read by OCR: check quotations against it.", number)
@@ -63,6 +66,21 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
         elif not sheet.runs:
             source.warn("UNREADABLE_PAGE", "The page is a picture in which OCR found no text.", number)
     return sheet
+
+
+def _read_figures(page: pdfium.PdfPage, sheet: Sheet, source: Source) -> None:
+    """Add the words of a passage or table that is pasted into a page of text as a picture. None becomes a heading."""
+    printed = [figure for figure in sheet.figures if sheet.runs and not sheet.turns and looks_printed(page, figure)]
+    if printed and not can_ocr():
+        source.warn(
+            "UNREADABLE_PAGE", "A picture on the page may hold text: install tesseract to read it.", sheet.number
+        )
+        return
+    runs = ocr_figures(page, sheet.number, printed) if printed else []
+    if sum(len(run.text.split()) for run in runs) >= FEWEST_WORDS:
+        source.warn("OCR_PAGE", "A picture on the page was read by OCR: check quotations against it.", sheet.number)
+        usual = median_low(run.size for run in sheet.runs)
+        sheet.runs += [replace(run, size=min(run.size, usual)) for run in runs]
 
 
 def _letters(sheet: Sheet) -> int:

@@ -86,8 +86,9 @@ class Sheet(Struct, kw_only=True):
 
     `shift` is how far a mirrored margin moves it. It is `pictured` if an image fills much of it, and
     `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and
-    those at any other angle are `slanted`. `marks` are the places of small pictures and drawings, such as ticks.
-    `tagged` holds the words that the page's tags call headings.
+    those at any other angle are `slanted`. `marks` are the places of small pictures and drawings, such as ticks,
+    and `figures` those of wide pictures with no text on them. `tagged` holds the words that the page's tags call
+    headings.
     """
 
     number: int
@@ -102,6 +103,7 @@ class Sheet(Struct, kw_only=True):
     scanned: bool = False
     has_struck: bool = False
     marks: list[Bounds] = field(default_factory=list)
+    figures: list[Bounds] = field(default_factory=list)
     sideways: list["Sheet"] = field(default_factory=list)
     slanted: list[Run] = field(default_factory=list)
     tagged: list[Bookmark] = field(default_factory=list)

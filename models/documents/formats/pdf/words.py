@@ -15,7 +15,15 @@ from pypdfium2 import PdfMatrix, raw
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
 from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.annotations import read_annotations
-from covertrace.models.documents.formats.pdf.appearance import Look, Span, Word, mark_type, visible, with_drawn_boxes
+from covertrace.models.documents.formats.pdf.appearance import (
+    Look,
+    Span,
+    Word,
+    figures,
+    mark_type,
+    visible,
+    with_drawn_boxes,
+)
 from covertrace.models.documents.formats.pdf.drawings import add_drawings, merge_rules, upright
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
@@ -25,7 +33,8 @@ from covertrace.models.documents.text import DAMAGED, plain
 _GLYPHS = f"{BULLETS}{TICKS}✔✘☑√\ue000-\uf8ff"
 _UNSURE = re.compile("\ufffe")  # Either a hyphen at the end of a line, or a glyph with no character.
 _BROKEN = "\x02"  # What PDFium gives for a hyphen at the end of a line, with no space after it.
-_WORD = re.compile(rf"[{_GLYPHS}]|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
+_TYPED_BOXES = {"[ ]": "☐", "[]": "☐", "[x]": "☒", "[X]": "☒"}
+_WORD = re.compile(rf"[{_GLYPHS}]|\[ \](?!\S)|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}]?")
 _GLYPH = re.compile(f"[{_GLYPHS}]")
 SMALLEST_TYPE = 3.6  # Smaller words are not for reading: they feed a contents page or a screen reader.
 SHORTEST_FUSED = 9
@@ -65,6 +74,7 @@ def _sheet(
     span = _spans(layer, matrix)
     words = visible([word for word in found if word.turns == 0], sheet, paint, strikes, span)
     merge_rules(sheet)
+    sheet.figures = figures(words, sheet, paint)
     mark_type(words, span)
     for word in words:
         if heading := tags.get(word.content):
@@ -146,7 +156,7 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
             drawn = current
             (size, turns), face = _setting(layer, start, page), _face(drawn, faces)
             calls.char_colour(layer, start, *channels)
-            look = Look(face.name, bytes(colour), calls.object_mode(ctypes.c_void_p(drawn)))
+            look = Look(face.name, bytes(colour[:]), calls.object_mode(ctypes.c_void_p(drawn)))
             content = calls.object_content(ctypes.c_void_p(drawn)) if is_tagged else -1
         if size < SMALLEST_TYPE:
             continue
@@ -157,6 +167,8 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
         text, glyph = characters[start:end], ""
         if end - start == 1 and (face.symbols or _GLYPH.match(text) or not text.isprintable() or text == DAMAGED):
             text, glyph = symbol(text, face.symbols), text
+        elif text in _TYPED_BOXES:
+            text = glyph = _TYPED_BOXES[text]
         elif not (text.isascii() and text.isprintable()):
             text = plain(text[:-1] + "-" if text[-1] in (_BROKEN, "\xad") else text)
         if text[-1:] in RAISED or text[:1] in RAISED:

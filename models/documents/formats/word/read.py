@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from lxml import etree
 from msgspec.structs import replace
@@ -15,7 +16,8 @@ from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_
 from covertrace.models.documents.formats.html import html_flow
 from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
 from covertrace.models.documents.formats.plain_text import read_text
-from covertrace.models.documents.formats.symbols import is_picture_font, symbol
+from covertrace.models.documents.formats.symbols import UNKNOWN, in_font, symbol
+from covertrace.models.documents.formats.tables import WIDTH, cell_of, holds_table, typed_row
 from covertrace.models.documents.formats.word.package import LARGEST, Node, Package, attribute, name_of, number
 from covertrace.models.documents.formats.word.styles import Numbering, Properties, Styles, properties_of
 from covertrace.models.documents.text import Text, unplaced
@@ -26,7 +28,11 @@ _GONE = ("del", "moveFrom")
 _UNSHOWN = ("pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "Fallback", *_GONE)
 _WHITE = "FFFFFF"
 _RTF_CODE = re.compile(r"\\[a-z]+-?\d*|[{}]")
-_CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
+_SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{2,4}) .*?\\f "([^"]+)"')
+_BUTTON_FIELD = re.compile(r"\s*MACROBUTTON +\S+ (.+)")
+_MADE_UP = re.compile("automatically generated|AI-generated")  # Word's own guess at what a picture shows.
+LARGE_PICTURE = 3 * 914_400  # Three inches wide: it may be a table or a pasted page.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -86,9 +92,12 @@ class _Reader:
         own = properties_of(node.find("{*}pPr"))
         style = self._styles.of_paragraph(own.get("pStyle", self._styles.default))
         sizes: list[int] = []
-        spans = list(self._spans(node, style, sizes))
+        spans = list(self._spans(node, style | {"shd": own["shd"]} if "shd" in own else style, sizes))
         aside, self._aside = self._aside, []
-        if sizes:
+        is_plain = BREAK not in spans and not {"numId", "outlineLvl"} & {*style, *own}
+        if is_plain and "\t" in (words := "".join(span.words for span in spans)) and (row := typed_row(words)):
+            yield row
+        elif sizes:
             yield from self._blocks(spans, style | own, own.get("ind", ""), min(sizes) / 2)
         yield from self._flow(aside)
 
@@ -116,6 +125,9 @@ class _Reader:
                     self._source.warn_of_struck()
             elif name in _GONE:
                 self._source.warn_of_struck()
+            elif name == "sdt" and (words := _control(child)):
+                sizes.append(number(style.get("sz", ""), 20))
+                yield Span(words)
             elif name not in _UNSHOWN:
                 yield from self._spans(child, style, sizes)
 
@@ -124,24 +136,25 @@ class _Reader:
             name = name_of(child)
             if name in ("br", "cr"):
                 yield BREAK
+            elif name == "ruby":
+                yield from self._spans(child.iterfind("{*}rubyBase"), look, [])
             elif (words := self._words(child, name, look.get("font", ""))) and all(self._fields):
                 yield Span(words, look.get("b") == "1")
-            elif words and name == "fldChar":
+            elif words and name in ("fldChar", "instrText"):
                 yield Span(words)
 
     def _words(self, node: Node, name: str, font: str) -> str:
         if name == "t":
-            words = node.text or ""
-            return (
-                "".join(each if each == " " else symbol(each, font) for each in words)
-                if is_picture_font(font)
-                else words
-            )
+            return in_font(node.text or "", font)
+        if name == "instrText":
+            return _shown_by(node.text or "")
         if name == "sym":
             code = attribute(node, "char")
-            return f"{symbol(chr(int(code, 16)), attribute(node, 'font'))} " if len(code) in (2, 4) else ""
+            return f"{symbol(chr(int(code, 16)), attribute(node, 'font'), UNKNOWN)} " if len(code) in (2, 4) else ""
         if name == "fldChar":
             return self._field(node)
+        if name == "AlternateContent" and (emoji := node.findtext("{*}Fallback/{*}t")):
+            return str(emoji)
         if name in ("drawing", "pict", "object", "AlternateContent"):
             return self._picture(node[0] if name == "AlternateContent" else node)
         if (note := self._notes.pop((name, attribute(node, "id")), None)) is not None:
@@ -159,7 +172,7 @@ class _Reader:
         return choices[number(attribute(node.find(".//{*}result"))) % len(choices)] if choices else ""
 
     def _picture(self, node: Node) -> str:
-        """A picture's description. A text box or an embedded Word file is read after its paragraph."""
+        """A picture's lettering or description. A text box or an embedded Word file is read after its paragraph."""
         for embedded in node.iter("{*}OLEObject"):
             if attribute(embedded, "ProgID") == "Word.Document.12" and attribute(embedded, "Type") == "Embed":
                 self._aside.append(embedded)
@@ -167,10 +180,13 @@ class _Reader:
                 self._source.warn_of_object()
         boxes = [box for box in node.iter("{*}txbxContent") if next(box.iterancestors("{*}txbxContent"), None) is None]
         self._aside += boxes
-        described = (
-            each.get("descr") or each.get("alt") or each.get("title") for each in node.iter("{*}docPr", "{*}shape")
-        )
-        return "" if boxes else f" {next(filter(None, described), '')} "
+        if boxes:
+            return ""
+        if node.find(".//{*}blip") is not None and number(attribute(node.find(".//{*}extent"), "cx")) > LARGE_PICTURE:
+            self._source.warn_of_object()
+        parts = list(node.iter("{*}textpath", "{*}docPr", "{*}shape"))
+        described = (each.get(name) for name in ("string", "descr", "alt", "title") for each in parts)
+        return f" {next((each for each in described if each and not _MADE_UP.search(each)), '')} "
 
     def _rows(self, table: Node) -> Iterator[Block | Row]:
         """A table's rows. A row of one cell is ordinary text."""
@@ -179,20 +195,21 @@ class _Reader:
             look, tags = properties_of(row.find("{*}trPr")), list(_children(row, "tc"))
             if "del" in look:
                 self._source.warn_of_struck()
-            elif len(tags) < 2:
-                yield from self._flow(tags)
-            else:
-                cells, left = [], 100.0 * number(look.get("gridBefore", ""))
-                for tag in tags:
-                    shape = properties_of(tag.find("{*}tcPr"))
-                    right, blocks = left + 100 * number(shape.get("gridSpan", ""), 1), blocks_of(self._flow(tag))
-                    is_merged = shape.get("vMerge", "restart") != "restart" and left in above
-                    pictured = not blocks and next(tag.iter("{*}drawing", "{*}pict", "{*}object"), None) is not None
-                    cell = Cell(blocks=blocks, left=left, right=right, pictured=pictured)
-                    cells.append(replace(above[left], spanned=True) if is_merged else cell)
-                    left = right
-                above = {cell.left: cell for cell in cells}
-                yield Row(cells=cells, page=1, header=look.get("tblHeader") == "1")
+                continue
+            flows = [list(self._flow(tag)) for tag in tags]
+            if len(tags) < 2 or any(map(holds_table, flows)):
+                yield from chain(*flows)
+                continue
+            cells, left = [], float(WIDTH * number(look.get("gridBefore", "")))
+            for tag, flow in zip(tags, flows, strict=True):
+                shape = properties_of(tag.find("{*}tcPr"))
+                has_picture = next(tag.iter("{*}drawing", "{*}pict", "{*}object"), None) is not None
+                cell = cell_of(flow, left, number(shape.get("gridSpan", ""), 1), has_picture)
+                is_merged = shape.get("vMerge", "restart") != "restart" and left in above
+                cells.append(replace(above[left], spanned=True) if is_merged else cell)
+                left = cell.right
+            above = {cell.left: cell for cell in cells}
+            yield Row(cells=cells, page=1, header=look.get("tblHeader") == "1")
 
     def _chunk(self, name: str) -> list[Block | Row]:
         """A file that is embedded in the document's text."""
@@ -212,8 +229,25 @@ class _Reader:
         return read_text(text, None).flow if suffix == "txt" else html_flow(text, self._source)
 
 
+def _control(control: Node) -> str:
+    """A check box's state, or «blank» for a control that still shows its prompt. Any other is read as it stands."""
+    if (box := control.find("{*}sdtPr/{*}checkbox")) is not None:
+        return "☒ " if properties_of(box).get("checked") == "1" else "☐ "
+    return "«blank»" if properties_of(control.find("{*}sdtPr")).get("showingPlcHdr") == "1" else ""
+
+
+def _shown_by(instruction: str) -> str:
+    """What a field shows that has no result: a symbol, or a button's words."""
+    if found := _SYMBOL_FIELD.match(instruction):
+        return symbol(chr(int(found[1])), found[2], UNKNOWN)
+    return found[1] if (found := _BUTTON_FIELD.match(instruction)) else ""
+
+
 def _is_unseen(run: Node, look: Properties) -> bool:
-    """Whether a run is struck or hidden, too small to read, or white with no background in a line of dark words."""
+    """Whether a run is struck or hidden, too small to read, or white with no background.
+
+    A white title may stand on a picture or a table's shading, so only a sentence or words among dark ones are hidden.
+    """
     if "1" in (look.get("strike"), look.get("dstrike"), look.get("vanish")) or look.get("sz") in ("1", "2", "3", "4"):
         return True
     if (
@@ -224,7 +258,8 @@ def _is_unseen(run: Node, look: Properties) -> bool:
         return False
     beside = (each for each in (run.getprevious(), run.getnext()) if each is not None and name_of(each) == "r")
     colours = [attribute(each.find("{*}rPr/{*}color")) for each in beside if each.findtext("{*}t", "").strip()]
-    return run.find("{*}rPr/{*}color") is not None and any(colour.upper() != _WHITE for colour in colours)
+    is_sentence = run.findtext("{*}t", "").endswith(".") and name_of(run.getparent().getparent()) == "body"
+    return run.find("{*}rPr/{*}color") is not None and (is_sentence or any(c.upper() != _WHITE for c in colours))
 
 
 def _children(node: Node, name: str) -> Iterator[Node]:
