@@ -209,9 +209,10 @@ def test_any_text_gives_elements_that_keep_its_words(text, suffix):
     assert "|" in text or "(continued)" in text or len(re.findall("surgery", read)) == text.count("surgery")
 
 
-def test_a_docx_of_very_many_paragraphs_is_refused_unread(monkeypatch):
-    monkeypatch.setattr("covertrace.models.documents.formats.word.package.MOST_PARAGRAPHS", 2)
-    with pytest.raises(InputError, match="more than 2 paragraphs"):
+@pytest.mark.parametrize("parts", ["paragraphs", "tags"])
+def test_a_docx_of_very_many_parts_is_refused_unread(monkeypatch, parts):
+    monkeypatch.setattr(f"covertrace.models.documents.formats.word.package.MOST_{parts.upper()}", 2)
+    with pytest.raises(InputError, match=f"more than 2 {parts}"):
         read_layout("plan.docx", with_body(*[run("Wigs.")] * 3))
 
 

@@ -22,6 +22,7 @@ def unread(layout):
         ("Wigs: [x] Covered [ ] Excluded, up to $50", ["Wigs: Covered , up to $50"]),
         ("- [ ] Wigs\n- [x] Scans", ["☐ Wigs", "☒ Scans"]),
         ("We cover: ☐ Wigs ☑️ Scans", ["We cover:", "☐ Wigs", "☒ Scans"]),
+        ("- Wigs ❌\n- Scans: ✔", ["✗ Wigs", "✓ Scans"]),
         ("Wigs ☐ Scans ☒", ["☐ Wigs", "☒ Scans"]),
         ("| | |\n|-|-|\n| ☐ | Wigs |\n| ☒ | Scans |", ["☐ Wigs", "☒ Scans"]),
     ],
@@ -33,6 +34,11 @@ def test_boxes_are_read_as_they_were_filled_in(line, read):
 def test_a_choice_in_a_cell_gives_its_ticked_answer_and_an_open_one_is_doubted():
     layout = of_text("| Service | Covered |\n|-|-|\n| Wigs | ☐ Yes<br>☒ No |\n| Scans | ☐ Yes ☐ No |")
     assert (cells(element(layout, "Wigs")), unread(layout)) == ([("covered", "No")], ["Scans"])
+
+
+def test_a_mark_under_a_network_says_whether_it_covers_and_one_under_a_cost_does_not():
+    layout = of_text("| Service | In network | Out of network | Copay |\n|-|-|-|-|\n| Wigs | ✓ | ✗ | ✗ |")
+    assert cells(element(layout, "Wigs")) == [("covered", "✓"), ("covered", "✗"), ("cost", "✗")]
 
 
 def test_the_column_of_ticks_may_come_first():

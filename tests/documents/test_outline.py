@@ -188,7 +188,7 @@ def test_short_paragraphs_after_a_colon_are_a_list():
         ("## Acupuncture Rider\nWe cover needling.", True),
         ("## Amendment No. 2\n### Exclusions\nWe cover needling.", True),
         ("## Amendment\nThe exclusion of needling is deleted.", True),
-        ("## Rider\nWe cover needling.", True),
+        ("## Rider\nA paper that may add needling.", False),
         ("### Other\nCall us.\n#### Rider 2: Pain\nWe cover needling.", True),
         ("## Plan Amendment\nNotwithstanding anything in the plan, we pay for needling.", True),
         ("## 2026 Plan Changes\nWe now cover needling.", True),
@@ -199,6 +199,10 @@ def test_short_paragraphs_after_a_colon_are_a_list():
 def test_a_bound_rider_amends_and_a_mention_of_one_does_not(section, amends):
     layout = of_text(f"# Plan\n## Benefits\nWe cover surgery.\n{section}\n## Claims\nSend the bill.")
     assert [element(layout, words).amends for words in ("surgery", "needling", "the bill")] == [False, amends, False]
+
+
+def test_a_last_section_called_rider_is_one():
+    assert element(of_text("# Benefits\nWe cover surgery.\n# Rider\nWe cover needling."), "needling").amends
 
 
 def test_a_date_is_no_title(pdf):

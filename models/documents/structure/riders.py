@@ -9,7 +9,7 @@ MOST_PAGES = 12
 _KINDS = r"(?:rider|amendment|endorsement|addendum|summary of material modifications?)"
 _NAMES_ONE = re.compile(rf"\b{_KINDS}\b|^(?:\d{{4}} )?(?:plan|benefit) changes$", re.IGNORECASE)
 _IS_TITLE = re.compile(
-    rf"^{_KINDS} ?(?:[A-Z]\b|to (?:the|your)|for\b|effective|[:–—-])|(?:^|\w )(?:rider|endorsement)$"
+    rf"^{_KINDS} ?(?:[A-Z]\b|to (?:the|your)|for\b|effective|[:–—-])|\w (?:rider|endorsement)$"
     r"|(?:\d|first|second|third|fourth|fifth) amendment|material modification",
     re.IGNORECASE,
 )
@@ -33,7 +33,8 @@ def find_riders(passages: list[Passage]) -> set[Section]:
         words = " ".join(part.value for part in own if isinstance(part, Block))
         is_outer = sum(1 for _ in section.chain()) <= 3
         is_titled = _IS_NUMBERED.match(section.title) or (is_outer and _IS_TITLE.search(section.title))
-        if is_titled or _SPEAKS_AS_ONE.search(words):
+        is_appended = section.title.lower() in ("rider", "endorsement") and section in passages[-1].section.chain()
+        if is_titled or is_appended or _SPEAKS_AS_ONE.search(words):
             riders.add(section)
             if isinstance(passage.part, Block) and passage.part.tops_page:
                 section.parent = [*section.chain()][-1]  # On a page of its own, it is no part of the section before.

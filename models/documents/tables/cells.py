@@ -98,8 +98,11 @@ def _cells(cell: Cell, column: Column) -> Iterator[RowCell]:
         if not parts or (network and network != parts[-1][0]):
             parts.append((network or column.network, []))
         parts[-1][1].append(block.text)
+    is_marked = column.role == "cost" and cell.value in tuple(TICKS)
+    # A tick or a cross under a network or an option says whether that one covers the service.
+    holds = "covered" if is_marked and (column.network or column.option) else column.role
     for network, texts in parts:
-        yield RowCell(text=join(texts), header=column.header, holds=column.role, network=network, option=column.option)
+        yield RowCell(text=join(texts), header=column.header, holds=holds, network=network, option=column.option)
 
 
 def _plain_row(row: Row) -> Iterator[Block | TableRow]:

@@ -20,6 +20,7 @@ from covertrace.schemas.base import InputError
 
 FEWEST_LETTERS = 80
 FEWEST_WORDS = 5  # With fewer, a picture is a logo.
+BOOKLET = 10  # With so many pages, the first is a cover.
 FEWEST_BOOKMARKS = 10  # With fewer, the tags are read too.
 
 
@@ -70,14 +71,21 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
 
 def _read_figures(page: pdfium.PdfPage, sheet: Sheet, source: Source) -> None:
     """Add the words of a passage or table that is pasted into a page of text as a picture. None becomes a heading."""
-    printed = [figure for figure in sheet.figures if sheet.runs and not sheet.turns and looks_printed(page, figure)]
+    if sheet.turns or not sheet.runs or (sheet.number == 1 and source.pages >= BOOKLET):
+        return
+    printed = [figure for figure in sheet.figures if looks_printed(page, figure)]
     if printed and not can_ocr():
         source.warn(
             "UNREADABLE_PAGE", "A picture on the page may hold text: install tesseract to read it.", sheet.number
         )
         return
     runs = ocr_figures(page, sheet.number, printed) if printed else []
-    if sum(len(run.text.split()) for run in runs) >= FEWEST_WORDS:
+    words = [word for run in runs for word in run.text.split()]
+    if len(words) < FEWEST_WORDS:
+        return
+    if sum(len(word) > 1 for word in words) < 0.8 * len(words):
+        source.warn("UNREAD_OBJECT", "A picture on the page, such as a chart, could not be read.", sheet.number)
+    else:
         source.warn("OCR_PAGE", "A picture on the page was read by OCR: check quotations against it.", sheet.number)
         usual = median_low(run.size for run in sheet.runs)
         sheet.runs += [replace(run, size=min(run.size, usual)) for run in runs]

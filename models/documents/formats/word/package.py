@@ -11,7 +11,7 @@ from lxml import etree
 from covertrace.schemas.base import InputError
 
 LARGEST = 30 * 2**20
-MOST_PARAGRAPHS = 60_000
+MOST_PARAGRAPHS, MOST_TAGS = 60_000, 1_000_000
 Node = Any  # An element of lxml.
 
 
@@ -28,7 +28,10 @@ class Package:
         self.allowance -= self._archive.getinfo(name).file_size
         if self.allowance < 0:
             raise InputError(f"the DOCX's text unpacks to more than {LARGEST // 2**20} MB")
-        return self._archive.read(name)
+        data = self._archive.read(name)
+        if data.count(b"<") > MOST_TAGS:
+            raise InputError(f"a part of the DOCX has more than {MOST_TAGS:,} tags: save it as a PDF")
+        return data
 
     def target(self, relation: str) -> str:
         return self._related[relation][1]
@@ -44,7 +47,7 @@ class Package:
         """The document's paragraphs and tables, each forgotten once it is read, so that memory stays small."""
         tags = [f"{{*}}{name}" for name in ("p", "tbl", "sdt", "altChunk", "customXml", "ins", "moveTo")]
         data = self.read(self.main)
-        if data.count(b"</w:p>") > MOST_PARAGRAPHS:
+        if data.count(b"</w:p>") + data.count(b"<w:p/>") > MOST_PARAGRAPHS:
             raise InputError(f"the DOCX has more than {MOST_PARAGRAPHS:,} paragraphs")
         for _, node in etree.iterparse(io.BytesIO(data), tag=tags, resolve_entities=False):
             if name_of(parent := node.getparent()) == "body":
