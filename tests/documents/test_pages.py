@@ -203,11 +203,15 @@ def test_a_sentence_that_runs_up_the_margin_is_read_and_a_tab_is_not(pdf):
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="needs tesseract")
-def test_a_passage_pasted_as_a_picture_is_read(pdf):
+@pytest.mark.parametrize(
+    ("words", "is_read"), [("Knee replacement is not covered.", True), ("Member name and group number", False)]
+)
+def test_a_pasted_picture_of_the_plans_terms_is_read_and_a_card_reported(pdf, words, is_read):
     picture = Image.new("L", (1400, 300), 255)
-    ImageDraw.Draw(picture).text((30, 30), "Knee replacement is not covered.", font_size=50, fill=0)
+    ImageDraw.Draw(picture).text((30, 30), words, font_size=50, fill=0)
     layout = of_file(pdf([FILLER, lambda canvas: canvas.drawImage(ImageReader(picture), 72, 300, 420, 90)]))
-    assert (values(layout), warnings(layout)) == ([FILLER, "Knee replacement is not covered."], [("OCR_PAGE", 1)])
+    assert values(layout) == [FILLER, *[words] * is_read]
+    assert warnings(layout) == [("OCR_PAGE" if is_read else "UNREAD_OBJECT", 1)]
 
 
 def test_pages_render_from_many_threads(pdf):

@@ -1,5 +1,6 @@
 """A PDF, read into paragraphs and table rows."""
 
+import re
 from contextlib import closing
 from statistics import median_low
 
@@ -21,6 +22,7 @@ from covertrace.schemas.base import InputError
 FEWEST_LETTERS = 80
 FEWEST_WORDS = 5  # With fewer, a picture is a logo.
 BOOKLET = 10  # With so many pages, the first is a cover.
+_TERMS = re.compile(r"\b(?:cover(?:ed|s)?\b|exclu|you pay|plan pays|authoriz)", re.IGNORECASE)
 FEWEST_BOOKMARKS = 10  # With fewer, the tags are read too.
 
 
@@ -70,7 +72,7 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
 
 
 def _read_figures(page: pdfium.PdfPage, sheet: Sheet, source: Source) -> None:
-    """Add the words of a passage or table that is pasted into a page of text as a picture. None becomes a heading."""
+    """Add the words of a picture on a page of text, if they are the plan's terms and not, say, a sample card's."""
     if sheet.turns or not sheet.runs or (sheet.number == 1 and source.pages >= BOOKLET):
         return
     printed = [figure for figure in sheet.figures if looks_printed(page, figure)]
@@ -80,15 +82,13 @@ def _read_figures(page: pdfium.PdfPage, sheet: Sheet, source: Source) -> None:
         )
         return
     runs = ocr_figures(page, sheet.number, printed) if printed else []
-    words = [word for run in runs for word in run.text.split()]
-    if len(words) < FEWEST_WORDS:
-        return
-    if sum(len(word) > 1 for word in words) < 0.8 * len(words):
-        source.warn("UNREAD_OBJECT", "A picture on the page, such as a chart, could not be read.", sheet.number)
-    else:
+    words = " ".join(run.text for run in runs)
+    if _TERMS.search(words):
         source.warn("OCR_PAGE", "A picture on the page was read by OCR: check quotations against it.", sheet.number)
         usual = median_low(run.size for run in sheet.runs)
         sheet.runs += [replace(run, size=min(run.size, usual)) for run in runs]
+    elif len(words.split()) >= FEWEST_WORDS:
+        source.warn("UNREAD_OBJECT", "A picture with words, such as a card or a chart, was not read.", sheet.number)
 
 
 def _letters(sheet: Sheet) -> int:
