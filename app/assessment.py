@@ -65,8 +65,10 @@ class OpenPlan:
 
     def assess_separately(self, requests: Sequence[Request]) -> Iterator[Answer]:
         """The answers to checked requests, without a look at the other lines of their claims."""
-        rankings = self._retriever.rank(self.plan, [(request.code, request.description) for request in requests])
-        for request, ranking in zip(requests, rankings, strict=True):
+        queries = list(dict.fromkeys((request.code, request.description) for request in requests))
+        rankings = dict(zip(queries, self._retriever.rank(self.plan, queries), strict=True))
+        for request in requests:
+            ranking = rankings[request.code, request.description]
             finding = check_limits(self._assessor.assess(request, ranking, self._payer_documents), request)
             yield answer(request, self.versions, finding, datetime.now(UTC))
 
@@ -101,8 +103,6 @@ def _routed(plans: Mapping[str, OpenPlan], requests: Iterator[Request]) -> Itera
             by_plan[request.plan_id].append(request)
         answers = {plan_id: plans[plan_id].assess_separately(own) for plan_id, own in by_plan.items()}
         yield from (next(answers[request.plan_id]) for request in batch)
-        for rest in answers.values():  # Running to its end lets the retriever store what it has ranked.
-            next(rest, None)
 
 
 def _requests(lines: Iterable[Line], plan_id: str) -> Iterator[Request]:

@@ -4,8 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
-import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from covertrace.schemas import codec
 from covertrace.schemas.base import Record, digest_of_bytes
@@ -202,11 +201,11 @@ def answer(request: Request, versions: Versions, finding: Finding, answered_at: 
 
 
 def answer_row(given: Answer) -> dict[str, Any]:
-    """An answer as one flat JSON object: the request's fields, the finding's, and the versions that made it."""
+    """An answer as one flat object, for msgspec to encode: the request's fields, the finding's, and the versions."""
     return {
-        **msgspec.to_builtins(given.request),
-        **msgspec.to_builtins(given.finding),
+        **asdict(given.request),
+        **asdict(given.finding),
         "answer_id": given.answer_id,
         "answered_at": given.answered_at.isoformat(),
-        "versions": msgspec.to_builtins(given.versions),
+        "versions": given.versions,
     }

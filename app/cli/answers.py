@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from covertrace.cli.output import Columns, Format, Row, print_records, progress, say
+from covertrace.cli.output import Columns, Format, Row, print_csv, print_records, progress, say
 from covertrace.results import columns
 from covertrace.schemas.answers import Answer, answer_row
 
@@ -25,7 +25,7 @@ def print_answers(answers: Iterable[Answer], form: Format) -> None:
     if form is Format.jsonl:
         print_records(map(answer_row, answers), form, {})
     elif form is Format.csv:
-        print_records(({"answer": answer} for answer in answers), form, _SHEET)
+        print_csv([*columns.OF_THE_REQUEST, *columns.OF_THE_FINDING, *columns.OF_THE_PLAN], map(_cells, answers))
     else:
         with progress() as bars:
             rows = [{"answer": answer} for answer in bars.track(answers, description="Answering")]
@@ -48,6 +48,13 @@ def _counting(answers: Iterable[Answer], counts: Counter[str]) -> Iterator[Answe
 def _say_counts(counts: Counter[str]) -> None:
     parts = ", ".join(f"{counts[indication]} {indication}" for indication in _COLOURS)
     say(f"{counts.total()} answered: {parts}. These support a reviewer; they decide no claim.")
+
+
+def _cells(answer: Answer) -> list[str]:
+    before, after = (
+        [column(answer) for column in each.values()] for each in (columns.OF_THE_REQUEST, columns.OF_THE_PLAN)
+    )
+    return [*before, *columns.cells_of(answer.finding), *after]
 
 
 def _lines(*lines: tuple[str | None, str]) -> "Text":
@@ -119,4 +126,3 @@ def _of_row(column: Callable[[Answer], "str | Text"]) -> Callable[[Row], "str | 
 
 _SHOWN = {"Service": _service, "Indication": _indication, "Why": _why, "The plan says": _quotation}
 _TABLE: Columns = {name: _of_row(column) for name, column in _SHOWN.items()}
-_SHEET: Columns = {name: _of_row(each) for name, each in {**columns.OF_THE_REQUEST, **columns.OF_THE_FINDING}.items()}

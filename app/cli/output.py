@@ -56,19 +56,30 @@ def progress() -> "Progress":
 
 def print_records(rows: Iterable[Row], form: Format, table: Columns, sheet: Columns | None = None) -> None:
     """Print whole rows as JSON lines, or the columns of `table`. CSV takes the columns of `sheet` where given."""
-    if isinstance(sys.stdout, TextIOWrapper):  # Plans have characters that the locale's encoding may lack.
-        sys.stdout.reconfigure(encoding="utf-8" if form is Format.csv else None, errors="replace")
     if form is Format.jsonl:
         for row in rows:
             sys.stdout.buffer.write(msgspec.json.encode(row) + b"\n")
     elif form is Format.csv:
         columns = sheet or table
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(name.lower().replace(" ", "_") for name in columns)
-        writer.writerows([cell(str(value(row))) for value in columns.values()] for row in rows)
+        headings = [name.lower().replace(" ", "_") for name in columns]
+        print_csv(headings, ([str(value(row)) for value in columns.values()] for row in rows))
     else:
         _print_table(rows, table)
     sys.stdout.flush()
+
+
+def print_csv(headings: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
+    _encode_as("utf-8")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headings)
+    writer.writerows(map(cell, row) for row in rows)
+    sys.stdout.flush()
+
+
+def _encode_as(encoding: str | None) -> None:
+    """Plans have characters that the locale's encoding may lack."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding=encoding, errors="replace")
 
 
 def _print_table(rows: Iterable[Row], columns: Columns) -> None:
@@ -79,6 +90,7 @@ def _print_table(rows: Iterable[Row], columns: Columns) -> None:
     table = Table(*(Column(name, overflow="fold") for name in columns), box=box.HORIZONTALS, show_lines=True)
     for row in rows:
         table.add_row(*(value(row) for value in columns.values()))
+    _encode_as(None)
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 140).print(table)
 
 

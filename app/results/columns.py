@@ -1,8 +1,10 @@
 """An answer as the cells of a table."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from itertools import zip_longest
 
+from covertrace.models.by_identity import ByIdentity
 from covertrace.schemas.answers import Answer, Citation, Finding, Limit
 
 Columns = Mapping[str, Callable[[Answer], str]]
@@ -39,13 +41,13 @@ def _quotations(citations: Iterable[Citation | None]) -> str:
     return "\n".join(f"“{citation.text}” {page_of(citation)}" for citation in citations if citation)
 
 
-def _deciding(field: str) -> Callable[[Answer], str]:
-    return lambda answer: str(getattr(answer.finding.citations[0], field)) if answer.finding.citations else ""
+def _deciding(field: str) -> Callable[[Finding], str]:
+    return lambda finding: str(getattr(finding.citations[0], field)) if finding.citations else ""
 
 
-def _quoted_from(answer: Answer) -> str:
+def _quoted_from(finding: Finding) -> str:
     """The list or policy that the deciding quotation is from, if it is not the plan's."""
-    return next((first.source.document_id for first in answer.finding.citations[:1] if first.source), "")
+    return next((first.source.document_id for first in finding.citations[:1] if first.source), "")
 
 
 OF_THE_REQUEST: Columns = {
@@ -55,27 +57,37 @@ OF_THE_REQUEST: Columns = {
     "modifiers": lambda answer: " ".join(answer.request.modifiers),
     "description": lambda answer: answer.request.description or "",
 }
-OF_THE_FINDING: Columns = {
-    "indication": lambda answer: answer.finding.indication,
-    "reason": lambda answer: answer.finding.reason or "",
-    "prior_auth": lambda answer: authorization(answer.finding),
-    "rule": lambda answer: answer.finding.rule or "",
-    "summary": lambda answer: answer.finding.summary,
-    "questions": lambda answer: " ".join(answer.finding.questions),
+OF_THE_PLAN: Columns = {"plan_id": lambda answer: answer.request.plan_id}
+OF_THE_FINDING: Mapping[str, Callable[[Finding], str]] = {
+    "indication": lambda finding: finding.indication,
+    "reason": lambda finding: finding.reason or "",
+    "prior_auth": lambda finding: authorization(finding),
+    "rule": lambda finding: finding.rule or "",
+    "summary": lambda finding: finding.summary,
+    "questions": lambda finding: " ".join(finding.questions),
     "quotation": _deciding("text"),
     "page": _deciding("page"),
     "printed_page": _deciding("printed_page"),
-    "confidence": lambda answer: "" if answer.finding.confidence is None else f"{answer.finding.confidence:.2f}",
-    "question_facts": lambda answer: " ".join(answer.finding.question_facts),
-    "prior_auth_quotation": lambda answer: _quotations([answer.finding.prior_auth_citation]),
-    "limits": lambda answer: _quotations(answer.finding.limits),
-    "limit_amounts": lambda answer: "; ".join(map(amount, answer.finding.limit_amounts)),
-    "limit_status": lambda answer: answer.finding.limit_status or "",
-    "criteria": lambda answer: _quotations(answer.finding.criteria),
-    "cost": lambda answer: _quotations(answer.finding.cost),
-    "out_of_network": lambda answer: answer.finding.out_of_network or "",
-    "policy": lambda answer: answer.finding.policy or "",
-    "plan_id": lambda answer: answer.request.plan_id,
-    "signed_off": lambda answer: f"{one.by}, {one.at:%Y-%m-%d}" if (one := answer.finding.signed_off) else "",
+    "confidence": lambda finding: "" if finding.confidence is None else f"{finding.confidence:.2f}",
+    "question_facts": lambda finding: " ".join(finding.question_facts),
+    "prior_auth_quotation": lambda finding: _quotations([finding.prior_auth_citation]),
+    "limits": lambda finding: _quotations(finding.limits),
+    "limit_amounts": lambda finding: "; ".join(map(amount, finding.limit_amounts)),
+    "limit_status": lambda finding: finding.limit_status or "",
+    "criteria": lambda finding: _quotations(finding.criteria),
+    "cost": lambda finding: _quotations(finding.cost),
+    "out_of_network": lambda finding: finding.out_of_network or "",
+    "policy": lambda finding: finding.policy or "",
+    "signed_off": lambda finding: f"{one.by}, {one.at:%Y-%m-%d}" if (one := finding.signed_off) else "",
     "quoted_from": _quoted_from,
 }
+
+
+def cells_of(finding: Finding) -> tuple[str, ...]:
+    """A finding's cells, in the order of OF_THE_FINDING. Most lines repeat a finding, so they are kept."""
+    return _cells_of(ByIdentity(finding))
+
+
+@lru_cache(maxsize=4096)
+def _cells_of(given: ByIdentity) -> tuple[str, ...]:
+    return tuple(column(given.finding) for column in OF_THE_FINDING.values())

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from io import BufferedReader, BytesIO, TextIOWrapper
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,7 @@ from covertrace.intake.files import read_stream
 from covertrace.intake.transcript import Outcome, Transcript
 from covertrace.models.claims.whole_claims import Settled, read_together
 from covertrace.models.home import private
-from covertrace.results.columns import OF_THE_FINDING, OF_THE_REQUEST, Columns
+from covertrace.results.columns import OF_THE_PLAN, OF_THE_REQUEST, Columns
 from covertrace.results.rows import PREFIX, Rows, SheetRow
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 Form = Literal["csv", "xlsx"]
 
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS = 1 << 20, 1 << 14
-_COLUMNS: Columns = {**OF_THE_FINDING, "request_id": OF_THE_REQUEST["request_id"]}
+_COLUMNS: Columns = {**OF_THE_PLAN, "request_id": OF_THE_REQUEST["request_id"]}
 _NEGATIVE = re.compile(r"-[\d.,]*")
 _FIGURES, _FIGURE = (f"{PREFIX}page", f"{PREFIX}confidence"), re.compile(r"[1-9][0-9]{0,5}|[01]\.[0-9]{2}")
 _NARROWEST, _WIDEST = 12, 40  # In a narrower column, Excel shows a date as ########.
@@ -110,6 +111,7 @@ def _write_csv(rows: Iterable[SheetRow], target: BinaryIO) -> None:
         text.detach()
 
 
+@lru_cache(maxsize=1 << 14, typed=True)
 def _as_csv(value: object) -> str:
     if isinstance(value, str):
         return value if _NEGATIVE.fullmatch(value) else cell(value)

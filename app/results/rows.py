@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from covertrace.intake.transcript import Outcome, Sheet, Transcript
-from covertrace.results.columns import Columns
+from covertrace.results.columns import OF_THE_FINDING, Columns, cells_of
 from covertrace.schemas.answers import Answer
 
 PREFIX = "covertrace_"  # It keeps our columns apart from the user's, so that the file can be sent again.
@@ -14,11 +14,11 @@ SheetRow = tuple[Sheet, Sequence[object]]
 
 
 class Rows:
-    """The rows of a results file. A row with several codes comes once for each."""
+    """The rows of a results file. A row with several codes comes once for each. `columns` follow the finding's."""
 
     def __init__(self, transcript: Transcript, columns: Columns) -> None:
         self._transcript, self._columns = transcript, columns
-        self._headings = [PREFIX + name for name in ("code", "note", *columns)]
+        self._headings = [PREFIX + name for name in ("code", "note", *OF_THE_FINDING, *columns)]
         self._headed: set[Sheet] = set()
         self._last: tuple[str, SheetRow] | None = None
 
@@ -59,9 +59,14 @@ class Rows:
         request = outcome.request
         code = "-".join([request.code, *request.modifiers]) if request else ""
         if answer:
-            return [code, outcome.note, *(column(answer) for column in self._columns.values())]
+            return [
+                code,
+                outcome.note,
+                *cells_of(answer.finding),
+                *[column(answer) for column in self._columns.values()],
+            ]
         note = "; ".join(filter(None, ("no answer yet" if request else "", outcome.note)))
-        return [code, note, *[""] * len(self._columns)]
+        return [code, note, *[""] * (len(self._headings) - 2)]
 
 
 def _fitted(cells: Sequence[object], sheet: Sheet) -> list[object]:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from covertrace.models.by_identity import ByIdentity
 from covertrace.schemas.answers import Finding, Limit, LimitStatus
 from covertrace.schemas.requests import Request
 
@@ -132,12 +133,18 @@ def check_limits(finding: Finding, request: Request) -> Finding:
     """
     if not finding.limits:
         return finding
-    amounts, used = _amounts_of(tuple([quoted.text for quoted in finding.limits])), request.units_used
-    if used is None or not (counts := list(filter(_is_comparable, amounts))):
-        return replace(finding, limit_amounts=amounts)
+    finding, used = _with_amounts(ByIdentity(finding)), request.units_used
+    if used is None or not (counts := list(filter(_is_comparable, finding.limit_amounts))):
+        return finding
     status, limit = _compare([limit for limit in counts if limit.quotation == counts[0].quotation], used, request.units)
     note = _NOTES.get(status, "").format(used=used, words=limit.words)
-    return replace(finding, limit_amounts=amounts, limit_status=status, summary=f"{finding.summary} {note}".rstrip())
+    return replace(finding, limit_status=status, summary=f"{finding.summary} {note}".rstrip())
+
+
+@lru_cache(maxsize=4096)
+def _with_amounts(given: ByIdentity) -> Finding:
+    """Requests that shared a finding go on sharing one, so that it is written out only once."""
+    return replace(given.finding, limit_amounts=_amounts_of(tuple(quoted.text for quoted in given.finding.limits)))
 
 
 @lru_cache(maxsize=4096)

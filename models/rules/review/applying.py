@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.by_identity import ByIdentity
 from covertrace.models.rules.decide.subject import AGE_IN_RANGE, CONDITIONS_MET
 from covertrace.models.rules.review.corrections import OPEN_QUESTION, ages, rule_id, rule_name
 from covertrace.models.rules.review.quotes import located
@@ -44,19 +45,6 @@ class _Case(NamedTuple):
     condition_met: bool | None
 
 
-class _ByIdentity:
-    """A finding as a cache's key. An assessor gives one object for all the requests that it cannot tell apart."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-    def __hash__(self) -> int:
-        return id(self.finding)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.finding is self.finding
-
-
 class Reviewer:
     """Applies one plan version's corrections and sign-offs. Requests that they treat alike share one finding."""
 
@@ -81,7 +69,7 @@ class Reviewer:
         tests = [self._test(rule.reach, request) for rule in place.rules]
         holds, questions = tuple(each is not None for each in tests), tuple(each or () for each in tests)
         return self._findings(
-            _ByIdentity(finding), _Case(place, holds, questions, request.network, request.facts.get(QUESTION_FACT))
+            ByIdentity(finding), _Case(place, holds, questions, request.network, request.facts.get(QUESTION_FACT))
         )
 
     def _place(self, code: str, description: str | None) -> _Place:
@@ -110,7 +98,7 @@ class Reviewer:
         is_the_codes = f"is_{name}" in self._vocabulary.profile(request.code, request.description).true
         return is_the_codes or self._vocabulary.facts(request).get(f"is_{name}")
 
-    def _review(self, given: _ByIdentity, case: _Case) -> Finding:
+    def _review(self, given: ByIdentity, case: _Case) -> Finding:
         finding = self._corrected(given.finding, case, case.network or "in_network")
         if case.network is None and case.place.rules:
             outside = given.finding
