@@ -25,7 +25,7 @@ def print_answers(answers: Iterable[Answer], form: Format) -> None:
     if form is Format.jsonl:
         print_records(map(answer_row, answers), form, {})
     elif form is Format.csv:
-        print_csv([*columns.OF_THE_REQUEST, *columns.OF_THE_FINDING, *columns.OF_THE_PLAN], map(_cells, answers))
+        print_csv([*columns.OF_THE_REQUEST, *columns.OF_THE_FINDING, "plan_id"], map(_cells, answers))
     else:
         with progress() as bars:
             rows = [{"answer": answer} for answer in bars.track(answers, description="Answering")]
@@ -51,10 +51,8 @@ def _say_counts(counts: Counter[str]) -> None:
 
 
 def _cells(answer: Answer) -> list[str]:
-    before, after = (
-        [column(answer) for column in each.values()] for each in (columns.OF_THE_REQUEST, columns.OF_THE_PLAN)
-    )
-    return [*before, *columns.cells_of(answer.finding), *after]
+    asked = [column(answer) for column in columns.OF_THE_REQUEST.values()]
+    return [*asked, *columns.cells_of(answer.finding), answer.request.plan_id]
 
 
 def _lines(*lines: tuple[str | None, str]) -> "Text":

@@ -1,5 +1,6 @@
 """The `covertrace` command."""
 
+import gc
 import sys
 
 import typer
@@ -54,6 +55,7 @@ for name, commands, purpose in (
 
 def main() -> None:
     """Run a command. Bad input ends in one line and exit status 1."""
+    gc.set_threshold(20_000)  # Plans and answers are many small objects, with next to no cycles to collect.
     try:
         app()
     except InputError as error:

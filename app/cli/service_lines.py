@@ -63,9 +63,13 @@ class ServiceLines:
         """The stream answers each line alone. This reads a claim's answers together, behind a progress bar."""
         with progress() as bars:
             task = bars.add_task("Answering", total=self.good or None)
-            for answer in read_together(answers):
-                bars.update(task, advance=1, total=self.good)
-                yield answer
+
+            def counting() -> Iterator["Answer"]:
+                for answer in answers:
+                    bars.update(task, advance=1, total=self.good)
+                    yield answer
+
+            yield from read_together(counting())
 
     def report(self, answers: Iterable["Answer"], form: Format) -> None:
         """Write the answers into the output file if there is one, and else print them."""

@@ -57,7 +57,6 @@ OF_THE_REQUEST: Columns = {
     "modifiers": lambda answer: " ".join(answer.request.modifiers),
     "description": lambda answer: answer.request.description or "",
 }
-OF_THE_PLAN: Columns = {"plan_id": lambda answer: answer.request.plan_id}
 OF_THE_FINDING: Mapping[str, Callable[[Finding], str]] = {
     "indication": lambda finding: finding.indication,
     "reason": lambda finding: finding.reason or "",

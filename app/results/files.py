@@ -16,7 +16,7 @@ from covertrace.intake.files import read_stream
 from covertrace.intake.transcript import Outcome, Transcript
 from covertrace.models.claims.whole_claims import Settled, read_together
 from covertrace.models.home import private
-from covertrace.results.columns import OF_THE_PLAN, OF_THE_REQUEST, Columns
+from covertrace.results.columns import OF_THE_REQUEST, Columns
 from covertrace.results.rows import PREFIX, Rows, SheetRow
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Form = Literal["csv", "xlsx"]
 
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS = 1 << 20, 1 << 14
-_COLUMNS: Columns = {**OF_THE_PLAN, "request_id": OF_THE_REQUEST["request_id"]}
+_COLUMNS: Columns = {"plan_id": lambda answer: answer.request.plan_id, "request_id": OF_THE_REQUEST["request_id"]}
 _NEGATIVE = re.compile(r"-[\d.,]*")
 _FIGURES, _FIGURE = (f"{PREFIX}page", f"{PREFIX}confidence"), re.compile(r"[1-9][0-9]{0,5}|[01]\.[0-9]{2}")
 _NARROWEST, _WIDEST = 12, 40  # In a narrower column, Excel shows a date as ########.

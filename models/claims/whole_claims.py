@@ -10,7 +10,7 @@ from covertrace.schemas.answers import Answer, Finding, answer
 
 POLICY = "follows_the_operation"
 MAX_LINES = 1000  # An institutional claim may have 999. Any more under one number are not read together.
-WINDOW = 10_000  # A claim's lines are found if they follow one another, or lie in one run of this many.
+WINDOW = 250_000  # Answers held at once. A claim's lines are found if they are adjacent, or lie in one such run.
 _ANCILLARY = frozenset({"is_anesthesia", "is_pathology"})
 # A facility's charges that belong to an operation on the same claim. An emergency visit or an ambulance does not.
 _FACILITY_FEES = frozenset({"is_hospital_care", "is_laboratory", "is_endoscopy"})

@@ -120,3 +120,8 @@ def test_a_facilitys_code_has_a_kind_of_service_and_is_in_no_range_of_hcpcs(code
 )
 def test_a_word_that_a_form_answers_no_is_not_stated(words, stated):
     assert ("is_cosmetic" in load_vocabulary().profile("15823", words).true) == stated
+
+
+def test_a_claim_is_found_in_a_long_file_that_is_sorted_by_code():
+    between = [line("11200", claim="B")] * 20_000
+    assert indications(line("00402"), *between, line("19325", "excluded"))[0] == "excluded"
