@@ -213,6 +213,267 @@ Not covered for Medicaid members |
         ],
         "0232T J3570=out; 43644=needed; 97810=out?",
     ),
+    "subcategories": (
+        "auth_list",
+        [
+            "# Preauthorization and notification list",
+            table("""
+Category | Subcategory/notes | Codes
+Cardiac devices | Pacemakers | 33206, 33207, 33208*
+ | Loop recorders | 33285, 33286
+Imaging | MRI (excludes breast) | 70551, 70552, C8903
+Radiation | All states except Montana | 77385, 77386
+Wound care | Skin substitutes | Q4100-Q4108, 15271
+"""),
+            "*New preauthorization requirement",
+        ],
+        "33206 33208 33285 Q4104 15271=needed; 77385=needed?",
+    ),
+    "ticks": (
+        "auth_list",
+        [
+            "# Authorization grid",
+            table("""
+Procedure | Description | Auth required | No auth required | Not covered | Comments
+27447 | Knee replacement | X | | |
+99213 | Office visit | | X | |
+15780 | Skin planing | | | X |
+64483 | Spine injection | X | | | Out-of-network providers only
+E0601 | CPAP | X | | | Submit a sleep study with the request
+"""),
+        ],
+        "27447 E0601=needed; 99213=waived; 15780=out; 64483=needed?",
+    ),
+    "requirement column": (
+        "auth_list",
+        [
+            table("""
+Service Code | Service Description | Requirement | Place of Service | Effective | Termed
+27447 | Knee replacement | Prior Authorization | All | 1/1/2020 |
+70553 | Brain MRI | Precertification | Outpatient hospital | 1/1/2020 |
+99213 | Office visit | None | All | 1/1/2020 |
+29881 | Knee scope | Prior Authorization | All | 1/1/2020 | 12/31/2023
+S9090 | Traction | Non-Covered | All | 1/1/2020 |
+"""),
+        ],
+        "27447=needed; 70553=needed?; 99213=waived; 29881=; S9090=out",
+    ),
+    "two-row header": (
+        "auth_list",
+        [
+            table("""
+ | | Prior authorization required |
+Code | Description | Commercial | Medicaid
+27447 | Knee replacement | Required | Required
+97110 | Exercise | Not required | Required
+99213 | Office visit | Not required | Not required
+S9090 | Traction | Not covered | Not covered
+"""),
+        ],
+        "27447=needed; 97110=needed?; 99213=; S9090=out",
+    ),
+    "bulletin of changes": (
+        "auth_list",
+        [
+            "# Prior authorization changes",
+            "Effective January 1, 2025, the following codes will require prior authorization:",
+            "- 22551 Neck fusion",
+            "- 63030 Back surgery",
+            "Effective January 1, 2025, the following codes will be removed from the prior authorization list:",
+            "- 29881 Knee scope",
+            "Effective January 1, 2031, prior authorization will be required for the codes below:",
+            "- 27447 Knee replacement",
+            "Questions? Write to Provider Services, 20500 Civic Center Drive, Southfield, MI 48076.",
+        ],
+        "22551 63030=needed; 29881 27447 20500 48076=",
+    ),
+    "reasons": (
+        "exclusion_list",
+        [
+            "# Services not covered",
+            table("""
+CPT/HCPCS | Long description | Denial reason | Policy number | Alternative code
+0232T | Plasma injection, any site, when performed | Experimental/Investigational | 20104 |
+15775 | Hair transplant | Cosmetic services | 70110 |
+A9282 | Wig | Benefit exclusion | |
+S8092 | Beam CT | Not medically necessary | 60103 | 75571
+E0218 | Cooling pad | Convenience item | |
+"""),
+        ],
+        "0232T 15775 A9282 S8092 E0218=out; 20104 70110 75571=",
+    ),
+    "topics": (
+        "exclusion_list",
+        [
+            "# Experimental and investigational services",
+            "## Bronchial thermoplasty",
+            "Bronchial thermoplasty is considered experimental. Codes: 31660, 31661",
+            "## Nerve blocks",
+            "Occipital nerve block (CPT 64405) is considered investigational for migraine.",
+            "## Retinal imaging",
+            "Remote imaging (92227) is covered. Home imaging (0604T) is not covered.",
+            "## Sources",
+            "- 1. Lee A. Airway heat. Chest. 2019;155:10234.",
+        ],
+        "31660 0604T=out; 64405=out?; 92227 10234=",
+    ),
+    "ranges": (
+        "auth_list",
+        [
+            table("""
+Begin code | End code | Category | Auth
+70540 | 70559 | MRI | Yes
+K0800 | K0899 | Power chairs | Yes
+97161 | | Evaluation | No
+0001U | 0050U | Lab | Yes
+"""),
+        ],
+        "70553 K0823 0037U=needed; 97161=waived; 0037T=",
+    ),
+    "added and removed": (
+        "auth_list",
+        [
+            "# Master precertification list",
+            table("""
+Code | Code Description | Addition/Removal | Complete | Preferred
+22551 | Neck fusion | Added 05/01/2020 | X | X
+29881 | Knee scope | Removed 10/27/2023 | |
+63030 | Back surgery | Removed 01/01/2019; Added 03/01/2022 | X | X
+64483 | Spine injection | Added 03/01/2018; Removed 06/30/2024 | X | X
+19318 | Breast reduction | | X | X
+"""),
+        ],
+        "22551 63030 19318=needed; 29881 64483=",
+    ),
+    "review requirement": (
+        "auth_list",
+        [
+            table("""
+Code | Description | Plan Review Requirement | Reviewed For | Records Request
+27447 | Knee replacement | Prior Authorization Required | Medical Necessity | Submit history and physical.
+0232T | Plasma injection | Possible Denial; Medical Records Optional | Investigative | Documentation optional.
+A9282 | Wig | Non-covered Service | Benefit Exception | Submit records only when a contract exception exists.
+22551 | Neck fusion | Prior Authorization Required | Medical Necessity | Submit imaging reports if available.
+99213 | Office visit | No review needed | |
+"""),
+        ],
+        "27447 22551=needed; 0232T=needed?; A9282=out?; 99213=waived",
+    ),
+    "modifiers and wildcards": (
+        "auth_list",
+        [
+            "# Equipment and drugs that need authorization",
+            table("""
+HCPCS | Item
+E0601RR | CPAP, rented
+E0470-NU | Bilevel device, bought
+J9XXX | Chemotherapy drugs
+G0480-G0483 | Drug testing
+L5000 – L5999 | Leg prostheses
+CPT 95810 | Sleep study
+K0856 / K0861 | Power chairs
+"""),
+        ],
+        "E0601 E0470=needed?; J9271 G0482 L5301 95810 K0861=needed; K0858 J8999=",
+    ),
+    "drugs": (
+        "auth_list",
+        [
+            "# Medical drug list",
+            table("""
+Brand | Generic | Billing code | NDC | PA | Step therapy | Site of care
+Alphix | alfamab | J1745 | 57894-0030-01 | PA | ST | Yes
+Betrix | betamab | Q5103 | 00069-0809-01 | PA | | No
+Gammex | gamacept | J3590 | 12345-6789-01 | PA | | No
+Deltor | deltasone | J1100 | 63323-0165-01 | No PA | | No
+"""),
+        ],
+        "J1745 Q5103=needed; J3590=needed?; J1100=waived; 57894 12345=",
+    ),
+    "history first": (
+        "exclusion_list",
+        [
+            "# Investigational services",
+            "## Document revisions",
+            table("""
+Date | Code | What changed
+01/01/2025 | 64582 | Now covered
+07/01/2024 | 0232T | Added
+01/01/2024 | 31660-31661 | Taken off this list
+"""),
+            "## Current list",
+            table("""
+Code(s) | Service
+0232T | Plasma injection
+0100T-0110T | Sensory testing
+S2080, S9090 | Laser palate surgery; traction
+"""),
+            "Mail appeals to PO Box 14079, Lexington, KY 40512-4079.",
+        ],
+        "0232T 0106T S9090=out; 64582 31660 14079 40512=",
+    ),
+    "removed in the history alone": (
+        "auth_list",
+        [
+            "# Services that require prior authorization",
+            table("Code | Service\n29870-29889 | Knee scopes\n27447 | Knee replacement\n63030 | Back surgery"),
+            "## Revision history",
+            table("""
+Date | Summary
+03/01/2025 | Removed 29881. Added 27447.
+03/01/2023 | Removed 27447.
+"""),
+        ],
+        "29880 29882 27447 63030=needed; 29881=",
+    ),
+    "key of letters": (
+        "auth_list",
+        [
+            "# Code status file",
+            "Key: A = Prior authorization required; B = No prior authorization required; C = Not covered",
+            table("""
+Procedure Code | Short Description | Indicator
+27447 | Knee replacement | A
+99213 | Office visit | B
+15780 | Skin planing | C
+"""),
+        ],
+        "27447=needed; 99213=waived; 15780=out",
+    ),
+    "covered or not": (
+        "exclusion_list",
+        [
+            "Lakeside Health Plan",
+            "Report run 03/04/2025, job 48213",
+            table("""
+PROC_CD | PROC_DESC | CVG_STATUS | EFF_DT | TERM_DT
+0232T | Plasma injection | NON-COVERED | 20200101 | 99991231
+64582 | Nerve stimulator | COVERED | 20200101 | 99991231
+31660 | Airway heat | NON-COVERED | 20200101 | 20231231
+43644 | Gastric bypass | COVERED WITH CRITERIA | 20200101 | 99991231
+15780 | Skin planing | NON-BENEFIT | 20200101 | 99991231
+"""),
+            "Total rows: 5",
+        ],
+        "0232T 15780=out; 64582 31660 43644 48213=",
+    ),
+    "outline": (
+        "auth_list",
+        [
+            "# Utilization review",
+            "## Services requiring prior approval",
+            "- 1. Spine surgery",
+            "  - a. Fusion: 22551, 22554, 22612",
+            "  - b. Decompression: 63030 and 63047",
+            "- 2. Sleep studies (members under age 18 only): 95782, 95783",
+            "- 3. Genetic tests, 81161 through 81167",
+            "## Services that do not require prior approval",
+            "- 1. Screening colonoscopy: G0105, G0121",
+            "## Contact",
+            "Fax 800-555-0100. 12500 Harbor Way, Tampa, Florida 33607",
+        ],
+        "22554 63047 81165=needed; 95782=needed?; G0121=waived; 12500 33607=",
+    ),
 }
 
 

@@ -196,6 +196,49 @@ def test_a_workbook_is_read_as_it_is_shown(read, margin):
     assert [each.code for each in document.diagnostics] == ["STRUCK_TEXT"]
 
 
+def test_each_sheet_is_read_by_its_name_and_the_workbooks_key(read):
+    sheets = {
+        "Read me": [["Key", "Meaning"], ["A", "Prior authorization required"], ["B", "No authorization required"]],
+        "Medical": [
+            ["Code", "Description", "Status"],
+            [27447, "Knee", "A"],
+            ["All codes", "Transplants", "A"],
+            [99213, "Visit", "B"],
+            [63030, "Back", "Z"],
+        ],
+        "No PA": [[36415, "Blood draw"]],
+        "Medicaid": [["T1019", "Personal care"]],
+        "Termed Codes": [[29881, "Knee scope"]],
+        "Change Log": [["Date", "Code", "Change"], [date(2025, 1, 1), 64483, "Removed"]],
+    }
+
+    def write(path):
+        book = openpyxl.Workbook(write_only=True)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(path)
+
+    document = read("list.xlsx", write, "auth_list")
+    needed, waived = "needs_authorization", "needs_no_authorization"
+    assert statuses(document) == {"27447": needed, "99213": waived, "63030": needed, "36415": waived, "T1019": needed}
+    qualified = {codes_of(row)[0]: row.only_if[0].excerpt.text for row in document.listings if row.only_if}
+    assert qualified == {"63030": "Status: Z", "T1019": "Medicaid"}
+
+
+def test_the_lines_under_a_printed_web_pages_banner_are_read(read):
+    def write(path):
+        page = Canvas(str(path), pagesize=(600, 800))
+        page.drawString(100, 740, "27447 Knee replacement")
+        page.drawString(100, 600, "27130 Hip replacement")
+        page.setFillGray(1)
+        page.rect(20, 725, 560, 50, stroke=0, fill=1)
+        page.save()
+
+    assert list(statuses(read("list.pdf", write, "auth_list"))) == ["27447", "27130"]
+
+
 def test_a_code_that_lost_its_zeros_is_named_and_not_guessed(read):
     document = read("list.csv", "Code,Name\n170,Anesthesia\n27447,Knee\n", "auth_list")
     assert list(statuses(document)) == ["27447"]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.documents.text import Text, join
-from covertrace.models.payer.read.codes import diagnoses_in
+from covertrace.models.payer.read.codes import diagnoses_in, without
 from covertrace.models.payer.read.criteria import FoundStatement
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import criterion
@@ -50,8 +50,15 @@ def _among(rows: Sequence[Entry]) -> Criterion | None:
     )
 
 
-def of_list(entries: Sequence[Entry], reader: ListingReader, sections: dict[Context, Section]) -> list[Listing]:
+def of_list(
+    entries: Sequence[Entry], reader: ListingReader, sections: dict[Context, Section], removed: Sequence[CodeRange]
+) -> list[Listing]:
+    """A range lacks the codes that were `removed` from it. A code that still has a row of its own is still listed."""
     numbers = {context: at for at, context in enumerate(sections)}
+    for entry in entries if removed else ():
+        entry.codes = tuple(
+            piece for span in entry.codes for piece in without((span,), () if span.first == span.last else removed)
+        )
     coded = (entry for entry in entries if entry.codes)
     return [replace(each, section=numbers[entry.context]) for entry in coded for each in reader.listings(entry)]
 
@@ -68,7 +75,8 @@ def of_policy(
     decided: set[CodeRange] = set()
     for entry in (entry for entry in entries if entry.codes):
         is_ruled = reader.is_ruled_on(entry)
-        for each in reader.listings(entry) if is_ruled or entry.is_row or not entry.named_first else ():
+        is_labelled = entry.named_first and entry.name.lower().endswith(("code", "codes", "code(s)", "cpt", "hcpcs"))
+        for each in reader.listings(entry) if is_ruled or is_labelled or entry.is_row or not entry.named_first else ():
             linked = linker.statements(entry) if each.status == "has_criteria" else ()
             name = each.name if entry.named_first or not entry.name.startswith(each.name) else ""
             statements = tuple(dict.fromkeys(numbers[one.statement] for one in linked))

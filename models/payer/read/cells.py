@@ -10,16 +10,16 @@ from covertrace.models.documents.text import join
 from covertrace.models.payer.read.dates import date_in
 from covertrace.models.payer.read.entries import LabelledCell
 from covertrace.models.payer.read.leaves import criterion, qualifier
-from covertrace.models.payer.read.wording import AUTHORIZATION, Ruling, product_lines, ruling_of
+from covertrace.models.payer.read.wording import AUTHORIZATION, YES_OR_NO, Ruling, product_lines, ruling_of
 from covertrace.schemas.payer import Criterion
 
-_YES = re.compile(r"(?:y|yes|x|true|required)\b|[✓☒•]", re.I)
+_YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}\W*$", re.I)
 _NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no[,;:-]|[✗☐]", re.I)
 _UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}|n/?a|none|\W*", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
 )
-_LIVE = re.compile(r"(?:active|current|new|add|added|revised|updated|unchanged|no change)\b", re.I)
+_LIVE = re.compile(r"(?:active|current|existing|new|add|added|revised|updated|unchanged|no change)\b", re.I)
 _NO_AGE_LIMIT = 99
 _DENIED: dict[Ruling, Ruling] = {
     "authorization": "no_authorization",
@@ -34,8 +34,11 @@ def ticked(cells: Sequence[LabelledCell]) -> Ruling | None:
     """What the columns of yes and no say. A row that every product line says no to is as good as removed."""
     said = {_tick(cell) for cell in cells if cell.kind == "tick"}
     products = [cell for cell in cells if cell.kind == "product"]
-    if products and not any(map(_applies, products)):
+    applying = _applying(products)
+    if products and not applying:
         return "removed"
+    if applying and all(ruling_of(cell.text.value) == "not_covered" for cell in applying):
+        return "not_covered"
     return next((ruling for ruling in _WEIGHTIEST_FIRST if ruling in said), None)
 
 
@@ -46,6 +49,12 @@ def _tick(cell: LabelledCell) -> Ruling | None:
     return _DENIED.get(asked) if _NO.match(cell.text.value) else asked if _YES.match(cell.text.value) else None
 
 
+def _applying(products: Sequence[LabelledCell]) -> list[LabelledCell]:
+    """The product lines that a row is for. Where some need authorization, those that do not cover it are left out."""
+    applying = list(filter(_applies, products))
+    return [cell for cell in applying if ruling_of(cell.text.value) != "not_covered"] or applying
+
+
 def _applies(product: LabelledCell) -> bool:
     value = product.text.value
     return bool(value) and not _NO.match(value) and ruling_of(value) not in ("no_authorization", "covered")
@@ -54,13 +63,13 @@ def _applies(product: LabelledCell) -> bool:
 def limits(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Iterator[Criterion]:
     """A qualifier for the product lines that say yes, if some say no, and for each cell that narrows the row."""
     products = [cell for cell in cells if cell.kind == "product"]
-    if 0 < len(applying := list(filter(_applies, products))) < len(products):
+    if 0 < len(applying := _applying(products)) < len(products):
         yield qualifier(join((cell.header for cell in applying), " or "), heading)
     for cell in cells:
         value = cell.text.value
         is_limit = cell.kind in ("diagnosis", "place", "limit") and not _UNLIMITED.fullmatch(value)
         words = join((cell.header, cell.text), ": ")
-        if (is_limit and product_lines(value) < 3) or _is_unsettled(cell):
+        if (is_limit and product_lines(value) < 3 and not YES_OR_NO.fullmatch(value)) or _is_unsettled(cell):
             yield qualifier(words, heading, undotted=cell.kind == "diagnosis")
         elif cell.kind in ("youngest", "oldest") and value.isdecimal() and 0 < int(value) < _NO_AGE_LIMIT:
             youngest, oldest = (int(value), None) if cell.kind == "youngest" else (None, int(value))

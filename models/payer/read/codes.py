@@ -1,15 +1,20 @@
 """Codes and ranges as lists print them, told from numbers that only look like codes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from covertrace.models.attributes.codes import CODE, in_range, shape
 from covertrace.schemas.rules import CodeRange
 
 _THROUGH = r"\s*(?:[-–—•]|through|thru|to)\s*"  # A dash that opens a line has been read as a bullet.
-_ONE = rf"(?<![\w$#])(?![1-9]\d{{3}}[AMTU]){CODE}(?!\w|\.\d)"  # 1166A is a gene's variant, and 1000U a dose.
+_JOINED = r"(?:RR|NU|UE|TC|LT|RT|KX)\b"  # The modifiers that lists write with no hyphen.
+_MODIFIER = rf"(?:-[A-Z][A-Z0-9]\b|{_JOINED})"
+_WITH_MODIFIER = re.compile(CODE + _MODIFIER)
+_WILDCARD = re.compile(r"(?=.{5}$)[A-Z0-9]\d*X+", re.I)
+# 1166A is a gene's variant, and 1000U a dose.
+_ONE = rf"(?<![\w$#])(?![1-9]\d{{3}}[AMTU]){CODE}(?:(?!\w|\.\d)|(?={_JOINED}))"
 _SPAN = rf"({_ONE})(?:[*†‡]*{_THROUGH}({_ONE})|-(\d{{1,2}})(?![\w-]))?"
-_ITEM = rf"[+#*]?{_SPAN}(?:-[A-Z][A-Z0-9]\b)?"
+_ITEM = rf"[+#*]?{_SPAN}{_MODIFIER}?"
 _BETWEEN = r"(?:[\s,;/&*†‡^]|\b(?i:and|or)\b)+"
 _RUN = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*")
 _EXCEPTING = re.compile(rf"\W*(?i:except(?: for)?|excluding|other than):? ({_RUN.pattern})\W*")
@@ -21,12 +26,19 @@ _HOSPITAL_PROCEDURE = r"\b[0-9BCDFGHX][0-9A-Z]{6}\b"  # ICD-10-PCS, whose rows a
 _ANY = re.compile(rf"{_ITEM}|{_DIAGNOSIS}|(?=\w*\d){_HOSPITAL_PROCEDURE}")
 _FILLER = re.compile(r"(?:[\s,;/&*†‡^•–—-]|\b(?:and|or|through|thru|to)\b)*", re.I)
 _SYSTEM = re.compile(r"(?:[•*]\s*)?(?:(?:CPT|HCPCS|CDT|PLA)®?[\s/]*)*(?:[Cc]odes?:?\s*)?:?\s*")
+_STATES = (
+    "Alabama|Alaska|Arizona|Arkansas|California|Colorado|Connecticut|Delaware|Florida|Georgia|Hawaii|Idaho|Illinois|"
+    "Indiana|Iowa|Kansas|Kentucky|Louisiana|Maine|Maryland|Massachusetts|Michigan|Minnesota|Mississippi|Missouri|"
+    "Montana|Nebraska|Nevada|Hampshire|Jersey|Mexico|York|Carolina|Dakota|Ohio|Oklahoma|Oregon|Pennsylvania|Island|"
+    "Tennessee|Texas|Utah|Vermont|Virginia|Washington|Wisconsin|Wyoming"
+)
 _ADDRESS_BEFORE = re.compile(
     r"(?:\b[A-Z][a-z]+,? (?!CT|MR|US|PT|OT|ST|PA|IV|SC|SQ|HD|ER|XR)[A-Z]{2}"
+    rf"|\w, (?:[A-Z]\w+ )?(?:{_STATES})"
     r"|\b(?:Box|Suite|Street|St|Avenue|Ave|Road|Rd|Drive|Blvd)\b.* [A-Z]\w+,?"
     r"|\b(?i:box|suite|zip(?: code)?|pmid|no|number|id|form|fax|phone|ext|policy|bulletin|page))[.:#]*\s*$"
 )
-_INSIDE_A_NAME = re.compile(r"\d[./)]$|[\w)][=-]$|\w[./]\w+/$")  # As in a web address or a DOI.
+_INSIDE_A_NAME = re.compile(r"\d[./)]$|[\w)][=-]$|\w[./]\w+/$|; ?[\d()]+:$")  # A web address, DOI or journal's page.
 _ADDRESS_AFTER = re.compile(
     r"-\d{3,}|(?: [A-Z][\w.]*){1,3} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Dr|Boulevard|Blvd|Parkway|Pkwy|Lane|Way)\b"
 )
@@ -52,7 +64,12 @@ def ranges_in(run: str) -> tuple[CodeRange, ...]:
 def less_exceptions(spans: tuple[CodeRange, ...], after: str) -> tuple[tuple[CodeRange, ...], bool]:
     """Some ranges, without the codes that the words after them except; and whether those words do no more."""
     excepting = _EXCEPTING.fullmatch(after)
-    for gap in ranges_in(excepting[1]) if excepting else ():
+    return without(spans, ranges_in(excepting[1]) if excepting else ()), bool(excepting)
+
+
+def without(spans: tuple[CodeRange, ...], gaps: Iterable[CodeRange]) -> tuple[CodeRange, ...]:
+    """Some ranges, with gaps cut out of them."""
+    for gap in gaps:
         pieces = []
         for span in spans:
             if in_range(gap.first, span.first, span.last):
@@ -60,7 +77,7 @@ def less_exceptions(spans: tuple[CodeRange, ...], after: str) -> tuple[tuple[Cod
             else:
                 pieces.append((span.first, span.last))
         spans = tuple(CodeRange(first=first, last=last) for first, last in pieces if first <= last)
-    return spans, bool(excepting)
+    return spans
 
 
 def _step(code: str, by: int) -> str:
@@ -97,6 +114,18 @@ def _runs(value: str) -> Iterator[re.Match[str]]:
 
 def _is_set_off(before: str) -> bool:
     return before.rstrip().endswith(":") or before.count("(") > before.count(")")
+
+
+def spelled_out(cell: str) -> str:
+    """A cell that holds one code, in capitals. J9XXX is the range J9000-J9999."""
+    if _WILDCARD.fullmatch(cell):
+        stem = cell[0].upper() + cell[1:].rstrip("Xx")
+        return f"{stem:0<5}-{stem:9<5}" if len(stem) > 1 else cell
+    return cell.upper() if len(cell) == 5 else cell
+
+
+def has_modifier(value: str) -> bool:
+    return bool(_WITH_MODIFIER.search(value))
 
 
 def has_code(value: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from covertrace.models.payer.read.codes import has_code, is_only_codes
-from covertrace.models.payer.read.wording import AUTHORIZATION, HISTORY, product_lines, ruling_of
+from covertrace.models.payer.read.codes import has_code, is_only_codes, spelled_out
+from covertrace.models.payer.read.wording import AUTHORIZATION, HISTORY, YES_OR_NO, product_lines, ruling_of
 
 ColumnKind = Literal[
     "note",
@@ -28,9 +28,10 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "note": rf"^(?!.*\b{AUTHORIZATION} status).*\b(?:status|notes?|comments?|action|change|reason|"
     r"exclusion|exceptions?|remarks?|instructions?|details)\b",
     "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
+    r"|alternat\w+|code (?:type|set|system)"
     r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
     "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
-    r"|termed|deleted)|^effective (?:to|through|thru|until)$",
+    r"|termed|deleted)|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires)$",
     "from": r"\b(?:effective|eff|origination|start\w*|begin\w*|added)\b.*\bdate"
     r"|\bdate\b.*\b(?:added|effective)|^effective",
     "diagnosis": r"\b(?:diagnos[ie]s|dx|icd)",
@@ -45,9 +46,9 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "code": r"\b(?:codes?|cpt|hcpcs|cdt|proc)\b|^(?:from|start)$",
 }
 _PATTERNS = {kind: re.compile(words, re.I) for kind, words in _HEADERS.items()}
-_NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|category)\b", re.I)
+_NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|brand|generic|category)\b", re.I)
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
-_ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)", re.I)
+_ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM )*requirement$", re.I)
 _PLAN_TYPE = re.compile(r"(?:\w+ )?(?:HMO|PPO|EPO|HDHP|Indemnity)(?:\W+\w+)?", re.I)
 _CHANGES = re.compile(r"\b(?:changes?|actions?|revisions?|updates?|history)\b", re.I)
 _LONGEST = 9
@@ -56,8 +57,10 @@ _LONGEST_NAMING_CODES = 16
 
 def header_of(cells: Sequence[str]) -> list[ColumnKind] | None:
     """What a row's cells announce, if it is a header."""
-    if any(has_code(cell) or is_only_codes(cell) or _is_long(cell) for cell in cells):
+    if any(has_code(spelled_out(cell)) or is_only_codes(cell) or _is_long(cell) for cell in cells):
         return None
+    if any(YES_OR_NO.fullmatch(cell) or (len(cell) == 1 and cell.isalnum()) for cell in cells[1:]):
+        return None  # It is the row of a service that has no code, such as "All codes | Transplants | Yes".
     columns = [_kind(re.sub(r"(?i)\bdt\b", "date", cell.replace("_", " ")).strip(" :?*")) for cell in cells]
     known = sum(
         kind != "note" or bool(_PATTERNS["note"].search(cell)) for cell, kind in zip(cells, columns, strict=True)

@@ -12,7 +12,7 @@ from covertrace.models.documents.structure.lists import Item, nest
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, tested
 from covertrace.models.payer.read.outline import Context, InContext
-from covertrace.models.payer.read.wording import rulings
+from covertrace.models.payer.read.wording import ruling_of, rulings
 from covertrace.schemas.answers import Joining
 from covertrace.schemas.payer import Criterion, Statement
 
@@ -40,6 +40,8 @@ _OWN_CONDITION = re.compile(
     re.I,
 )
 _BARE_LEAD = re.compile(r"\b(?:following|criteria|these)\b.*\bmet:$|\bmeets? .*\b(?:following|criteria):$", re.I)
+_CRITERIA_HEADING = re.compile(r"^(?!.*\bexclu).*\b(?:criteria|indications|medical necessity|requirements)\b", re.I)
+_NAMED_CHOICES = re.compile(r"(?:criteri\w+ |\()[A-Z\d](?:, [A-Z\d])*,? or [A-Z\d]\b")
 _NOTE = re.compile(r"\W*notes?\b", re.I)
 _MEASURE = re.compile(r"\d(?![.)]| or \d)")
 _AGE_GROUP = re.compile(r"\b(adult|adolescent|child|pediatric)\w*( \([^()]*\))?", re.I)
@@ -77,7 +79,23 @@ def statements(parts: Sequence[InContext]) -> list[FoundStatement]:
                 found.append(replace(earlier, context=context, table=own_table))
             else:
                 found.append(_stated(item, context, own_table, groups))
-    return found
+    return found or [
+        _stated(item, context, None, groups)
+        for blocks, context, _ in _stretches(parts)
+        for item in _under_criteria_heading(blocks, context)
+    ]
+
+
+def _under_criteria_heading(blocks: list[Block], context: Context) -> list[Item]:
+    """Where no sentence says "medically necessary", a heading such as "Criteria" says what its lists are."""
+    if not context.titles or not _CRITERIA_HEADING.search(context.heading[-1]):
+        return []
+    if "not_covered" in (term.ruling for term in rulings(context.heading[-1])):
+        return []
+    items = nest(blocks)
+    if all(item.is_listed for item in items):
+        return [Item(Block(text=context.titles[-1]), items)]
+    return [item for item in items if item.children and ruling_of(item.block.value) != "not_covered"]
 
 
 def _stretches(parts: Sequence[InContext]) -> Iterator[tuple[list[Block], Context, Context | None]]:
@@ -113,7 +131,7 @@ def _ruling_at(value: str) -> int | None:
             r"\b(?:consider\w*|is|are|be|we|proven and)\b(?!.*\b(?:an?|the|using a) $)", value[: each.start], re.I
         )
         if (
-            (is_verdict or each.start < 2 or value.startswith("will", each.start))
+            (is_verdict or each.start < 2 or value.startswith(("will", "meet"), each.start))
             and _ASKS.search(value)
             and len(value.split()) > 5
         ):
@@ -170,8 +188,12 @@ def _tree(item: Item, depth: int, heading: tuple[str, ...]) -> Iterator[Criterio
     node = tested(criterion(item.block.text, heading, context=" ".join(c.block.value for c in children)), own)
     is_claim = _MEASURE.search(own) or re.search(r"\b(?:and|with)(?: has| have)?\W*$", own, re.I)
     yield replace(node, depth=depth, joins=joins, at_least=at_least, requirement=bool(is_claim))
-    for child in children:
-        yield from _tree(child, depth + 1, heading)
+    for run in _alternatives(children) if joins == "all_of" else [[child] for child in children]:
+        if len(run) > 1:
+            either = criterion(join(child.block.text for child in run), heading)
+            yield replace(either, depth=depth + 1, joins="one_of", requirement=False)
+        for child in run:
+            yield from _tree(child, depth + 1 + (len(run) > 1), heading)
 
 
 def _listed_under(item: Item) -> list[Item]:
@@ -181,9 +203,23 @@ def _listed_under(item: Item) -> list[Item]:
     return [child for child in listed if not _NOTE.match(child.block.value)]
 
 
-def _last_words(item: Item) -> str:
-    children = _listed_under(item)
-    return _last_words(children[-1]) if children else item.block.value
+def _connective(item: Item) -> str:
+    """The "and" or "or" that joins an item to the next."""
+    if children := _listed_under(item):
+        return _connective(children[-1])
+    found = _CONNECTIVE.search(item.block.value)
+    return found[1].lower() if found else ""
+
+
+def _alternatives(children: list[Item]) -> list[list[Item]]:
+    """In a list that mixes the two words, the items that "or" joins are one requirement."""
+    runs: list[list[Item]] = []
+    for child in children:
+        if runs and _connective(runs[-1][-1]) == "or":
+            runs[-1].append(child)
+        else:
+            runs.append([child])
+    return runs if len(runs) > 1 else [[child] for child in children]
 
 
 def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
@@ -193,8 +229,9 @@ def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
     if quantifiers := list(_QUANTIFIER.finditer(lead)):
         count = (quantifiers[-1]["count"] or quantifiers[-1]["least"] or "1").lower()
         return ("all_of", 1) if quantifiers[-1]["all"] else ("one_of", _NUMBERS.get(count) or int(count))
-    between = {found[1].lower() for child in children[:-1] if (found := _CONNECTIVE.search(_last_words(child)))}
-    return "one_of" if between == {"or"} or (not between and _CHOICES.search(lead)) else "all_of", 1
+    between = set(map(_connective, children[:-1])) - {""}
+    is_choice = _CHOICES.search(lead) or _NAMED_CHOICES.search(lead)
+    return "one_of" if between == {"or"} or (not between and is_choice) else "all_of", 1
 
 
 def _age_groups(parts: Sequence[InContext]) -> dict[str, tuple[int | None, int | None]]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 
+from covertrace.models.documents.text import Text
+
 _DATE = (
     r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)\b|[A-Z][A-Za-z]{2,8}\.? \d\d?,? ?\d{4}"
     r"|\d\d?[- ][A-Z][A-Za-z]{2,8}[- ](?:\d{4}|\d\d)\b|^(?:19|2\d|99)\d{6}$"
@@ -12,7 +14,8 @@ _DATE = (
 _FORMS = ("%Y %m %d", "%m %d %Y", "%m %d %y", "%B %d %Y", "%b %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y%m%d")
 _EFFECTIVE = re.compile(rf"\b(?i:effective|eff\.?)(?i: date| from| on)?:? ({_DATE})")
 _STATED = re.compile(rf"(?i:policy |current )?{_EFFECTIVE.pattern}\W*")
-_ADDED = re.compile(rf"(?i:(?:add|added|new|code|effective|eff|as of|on)\W+)+(?:{_DATE})\W*")
+_ADDED = re.compile(rf"(?i:(?:add|added|re-?added|new|code|effective|eff|as of|on)\W+)+(?:{_DATE})\W*")
+_CHANGE = re.compile(rf"\b(?i:(?:re-?)?add|remov|delet|retir)\w*(?i: effective| on| as of)?:? ({_DATE})")
 
 
 def date_in(value: str) -> date | None:
@@ -33,6 +36,14 @@ def effective_in(value: str) -> date | None:
 def added_on(note: str) -> date | None:
     """The date of a note that says only when its row was added."""
     return date_in(note) if _ADDED.fullmatch(note) else None
+
+
+def latest_change(note: Text) -> Text:
+    """Of a note such as "Removed 1/1/2019; Added 3/1/2022", the last thing that happened. Any other note is kept."""
+    changes = list(_CHANGE.finditer(note.value))
+    if len(changes) < 2:
+        return note
+    return note.cut(*max(changes, key=lambda change: date_in(change[1]) or date.min).span())
 
 
 def stated_date(lines: Iterable[str]) -> date | None:

@@ -13,6 +13,7 @@ from covertrace.models.documents.conventions import DANGLING
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import codes
 from covertrace.models.payer.read.columns import ColumnKind, header_of, is_of_changes
+from covertrace.models.payer.read.keys import key_of
 from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.models.payer.read.wording import CODE_SYSTEM, DIRECTIONS, EXCEPTION, POINTS_ON, ruling_of, rulings
 from covertrace.schemas.rules import CodeRange
@@ -25,6 +26,8 @@ _NARROWS = re.compile(r"[(\[—– ]*(?i:only (?:when|if|for|with|in))\b|(?:When
 _DIAGNOSES_LABEL = re.compile(r"(?:ICD\S*|Diagnos[ie]s)[^:]{0,30}: ", re.I)
 _EXAMPLES = re.compile(r"common|example|typical|e\.g", re.I)
 _OF_STATUS = re.compile(r"group|categor|coverage|type|class", re.I)
+_CALLS_IT_A_CODE = re.compile(r"\b(?:codes?|CPT)\b|[(:] ?\d{5}", re.I)
+_NAMES_STATUS = re.compile(r"(?:status|indicator)\W*$", re.I)
 _OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
 
@@ -61,6 +64,7 @@ class Entry(Struct, kw_only=True):
 def entries(parts: Sequence[InContext], source: Source) -> list[Entry]:
     """Every entry outside the history and references. In the background, only tables count."""
     found: list[Entry] = []
+    key = key_of(parts)
     header: list[LabelledCell] = []
     system, was_entry, is_changes = "", False, False
     above: list[Entry] = []  # The paragraphs of codes on which a later paragraph may bear.
@@ -74,14 +78,14 @@ def entries(parts: Sequence[InContext], source: Source) -> list[Entry]:
                 is_changes = is_of_changes(words, columns)
             elif not (is_changes and len(header) == len(part.cells)):
                 for row, labels in _side_by_side(part, header):
-                    found += _of_row(row, labels, context, _is_about_diagnoses(system, context), source)
+                    found += _of_row(row, labels, context, _is_about_diagnoses(system, context), source, key)
         elif CODE_SYSTEM.fullmatch(part.value):
             system = part.value
         elif was_entry and _is_afterthought(part):
             found[-1].notes.append(part.text)
             found[-1].text = join((found[-1].text, part.text))
         elif not context.is_background:
-            found += filter(None, (_of_words(item, context) for item in _items(part)))
+            found += filter(None, (_of_words(item, context) for each in _items(part) for item in _by_ruling(each)))
             if len(found) == count:
                 above = _with_provisos(above, part, context)
         if len(found) > count:
@@ -91,7 +95,17 @@ def entries(parts: Sequence[InContext], source: Source) -> list[Entry]:
             above = [] if isinstance(part, Row) else [*above, *found[count:]] if is_run else found[-1:]
         was_entry = len(found) > count
     _mark_statuses(found)
-    return found
+    is_tabled = any(header.value for entry in found for header in entry.headers)
+    return [entry for entry in found if not (is_tabled and _is_stray_number(entry))]
+
+
+def _is_stray_number(entry: Entry) -> bool:
+    """Whether a paragraph beside a list's tables has just some number, such as that of the report."""
+    value = entry.text.value
+    if entry.is_row or not entry.named_first or len(entry.codes) > 1 or value != unmarked(value):
+        return False
+    is_number = entry.codes[0].first == entry.codes[0].last and entry.codes[0].first.isdecimal()
+    return is_number and not (ruling_of(value) or entry.context.lead or _CALLS_IT_A_CODE.search(value))
 
 
 def _with_provisos(above: list[Entry], block: Block, context: Context) -> list[Entry]:
@@ -111,7 +125,10 @@ def _with_provisos(above: list[Entry], block: Block, context: Context) -> list[E
 
 
 def _mark_statuses(found: Sequence[Entry]) -> None:
-    """Find the columns that are filled in nearly every row, and open with a ruling in a good many."""
+    """Find the columns that are filled in nearly every row, and are called a status or often open with one.
+
+    A column of reasons is not one: whatever the reason, its row is listed.
+    """
     columns: dict[Text, list[LabelledCell]] = defaultdict(list)
     rows: Counter[Text] = Counter()
     for entry in found:
@@ -121,8 +138,10 @@ def _mark_statuses(found: Sequence[Entry]) -> None:
     for header, cells in columns.items():
         values = Counter(cell.text.value for cell in cells)
         ruled = sum(count for value, count in values.items() if _opens_with_ruling(value))
-        for cell in cells if len(cells) >= 0.9 * rows[header] and ruled >= 0.3 * len(cells) else ():
-            cell.is_status = True
+        is_status = ruled >= 0.3 * len(cells) or _NAMES_STATUS.search(header.value)
+        if is_status and len(cells) >= 0.9 * rows[header] and "reason" not in header.value.lower():
+            for cell in cells:
+                cell.is_status = True
 
 
 def _opens_with_ruling(value: str) -> bool:
@@ -182,17 +201,22 @@ def _is_rest_of(last: Row, row: Row) -> bool:
 
 
 def _of_row(
-    row: Row, header: list[LabelledCell], context: Context, of_diagnoses: bool, source: Source
+    row: Row, header: list[LabelledCell], context: Context, of_diagnoses: bool, source: Source, key: dict[str, Text]
 ) -> Iterator[Entry]:
     cells = _labelled(row.cells, header)
     text = join(cell.text for cell in cells)
-    first = next((cell for cell in cells if cell.text.value), None)
-    if first is None:
+    filled = [cell for cell in cells if cell.text.value]
+    if not filled:
         return
+    if len(filled) > 1 and CODE_SYSTEM.fullmatch(filled[0].text.value):  # The row names its own code system.
+        of_diagnoses = "ICD" in filled.pop(0).text.value
+    first = filled[0]
+    for cell in filled[1:]:
+        cell.text = key.get(cell.text.value, cell.text) if cell.kind in ("note", "tick", "product") else cell.text
     if codes.is_only_codes(first.text.value):
         is_diagnosis = first.kind == "diagnosis" or (of_diagnoses and not first.text.value[0].isdigit())
         diagnoses = codes.diagnoses_in(first.text.value, undotted=is_diagnosis)
-        if diagnoses and not any(cell.kind == "code" and codes.has_code(cell.text.value) for cell in cells[1:]):
+        if diagnoses and not any(cell.kind == "code" and codes.has_code(cell.text.value) for cell in filled[1:]):
             yield Entry(context=context, text=text, diagnoses=diagnoses)
             return
     coded = _code_cells(cells)
@@ -253,7 +277,7 @@ def _names(cells: list[LabelledCell]) -> list[LabelledCell]:
 
 
 def _runs(text: Text) -> list[re.Match[str]]:
-    value = text.value.upper() if len(text.value) == 5 else text.value  # A code typed in small letters.
+    value = codes.spelled_out(text.value)
     if not codes.has_code(value):
         return []
     return codes.listed_runs(value, is_ruling=len(value) > 5 and ruling_of(value) is not None)
@@ -268,6 +292,8 @@ def _with_codes(entry: Entry, cells: list[LabelledCell]) -> Iterator[Entry]:
             entry.codes += tuple(span for run in runs for span in codes.ranges_in(run[0]))
             entry.name = entry.name or unmarked(cell.text.value[: runs[0].start()]).strip(" (,:")
             rest = cell.text.cut(runs[-1].end())
+            if codes.has_modifier(cell.text.value):
+                entry.cells = [*entry.cells, replace(cell, kind="limit")]
             entry.codes, is_spent = codes.less_exceptions(entry.codes, rest.value)
             entry.notes += [rest] if rest.value and not is_spent else []
     yield entry
@@ -326,6 +352,15 @@ def _asides(description: Text) -> Iterator[Text]:
 def _is_afterthought(block: Block) -> bool:
     opens_aside = block.marker in ("—", "–") or block.value[0] in "(["
     return opens_aside and not codes.has_code(block.value) and block.value[-1] != ":"
+
+
+def _by_ruling(text: Text) -> list[Text]:
+    """A paragraph whose sentences each rule on codes of their own is an entry for each."""
+    sentences = text.sentences() if ". " in text.value else []
+    starts = [at for at, each in enumerate(sentences) if codes.has_code(each.value) and ruling_of(each.value)]
+    if len(starts) < 2:
+        return [text]
+    return [join(sentences[start:end]) for start, end in pairwise([0, *starts[1:], len(sentences)])]
 
 
 def _items(block: Block) -> Iterator[Text]:

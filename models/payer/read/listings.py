@@ -10,7 +10,7 @@ from itertools import pairwise
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import cells
 from covertrace.models.payer.read.codes import diagnoses_in
-from covertrace.models.payer.read.dates import added_on, date_in, effective_in
+from covertrace.models.payer.read.dates import added_on, date_in, effective_in, latest_change
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, places_in, qualifier
 from covertrace.models.payer.read.outline import Context
@@ -87,9 +87,15 @@ class _Row:
 
 
 class ListingReader:
-    """Reads the entries of one document. `usual` is what it says of a code when nothing nearer does."""
+    """Reads the entries of one document. `usual` is what it says of a code when nothing nearer does.
 
-    def __init__(self, role: Role, usual: Ruling, legends: Callable[[str, int], Iterator[Text]]) -> None:
+    Its outermost heading is its title, which narrows nothing, unless it `has_sheets` and that is a sheet's name.
+    """
+
+    def __init__(
+        self, role: Role, usual: Ruling, legends: Callable[[str, int], Iterator[Text]], *, has_sheets: bool
+    ) -> None:
+        self._first_section = 0 if has_sheets else 1
         self._role, self._usual, self._legends = role, usual, legends
         self._section = lru_cache(1)(self._read_section)
 
@@ -124,6 +130,7 @@ class ListingReader:
                 row.add_case(proviso, heading)
         if row.ruling == around and not (self._role == "policy" and row.only_if):
             row.only_if, row.unless = [*row.only_if, *inherited.only_if], [*row.unless, *inherited.unless]
+            row.first, row.last = row.first or inherited.first, row.last or inherited.last
         yield from self._listing(entry, row, heading)
 
     def is_ruled_on(self, entry: Entry) -> bool:
@@ -158,18 +165,23 @@ class ListingReader:
     def _read_section(self, context: Context) -> tuple[Ruling, tuple[str, ...], _Row]:
         said, words = self._governing(context)
         ruling = said or self._usual
-        heading, terms = context.heading, _Row(ruling)
+        day = effective_in(words.value) if words and self._role != "policy" else None
+        if ruling == "removed" and day:
+            return self._usual, context.heading, _Row(self._usual, last=day - timedelta(days=1))
+        heading, terms = context.heading, _Row(ruling, first=day)
         if words and ruling in ("not_covered", "authorization") and product_lines(words.value) < 2:
             terms.narrow(words, heading)
         if self._role != "policy":
             narrowing = (
-                title for title in context.titles[1:] if title is not words and product_lines(title.value) == 1
+                title
+                for title in context.titles[self._first_section :]
+                if title is not words and product_lines(title.value) == 1
             )
             terms.only_if.extend(qualifier(title, heading) for title in narrowing)
         return ruling, heading, terms
 
     def _notes(self, entry: Entry) -> Iterator[Text]:
-        yield from entry.notes
+        yield from map(latest_change, entry.notes)
         ticks = (cell.text for cell in entry.cells if cell.kind == "tick")
         yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
         if not any(note.value.lstrip("*†‡") != note.value and note.words > 3 for note in entry.notes):

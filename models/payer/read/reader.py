@@ -16,6 +16,7 @@ from covertrace.models.payer.read.assembly import of_list, of_policy, sections_o
 from covertrace.models.payer.read.criteria import FoundStatement, statements
 from covertrace.models.payer.read.dates import stated_date
 from covertrace.models.payer.read.entries import entries
+from covertrace.models.payer.read.history import removed_codes
 from covertrace.models.payer.read.listings import ListingReader
 from covertrace.models.payer.read.outline import InContext, outline
 from covertrace.models.payer.read.wording import Ruling, ruling_of
@@ -41,10 +42,13 @@ def read_payer_document(path: Path, role: Role) -> PayerDocument:
         parts = outline(source, is_policy=role == "policy")
         found = entries(parts, source)
         stated = statements(parts) if role == "policy" else []
-        reader, sections = ListingReader(role, _usual(role, stated, parts), legends.explain), sections_of(found)
-        listings, kept = (
-            of_policy(found, reader, sections, stated) if role == "policy" else (of_list(found, reader, sections), ())
-        )
+        has_sheets = path.suffix.lower() in WORKBOOKS and source.pages > 1
+        reader = ListingReader(role, _usual(role, stated, parts), legends.explain, has_sheets=has_sheets)
+        sections = sections_of(found)
+        if role == "policy":
+            listings, kept = of_policy(found, reader, sections, stated)
+        else:
+            listings, kept = of_list(found, reader, sections, removed_codes(parts)), ()
         if not listings:
             raise InputError("it lists no procedure codes, and lists and policies are matched by code only")
     if role == "policy" and not stated and any(each.status == "has_criteria" for each in listings):

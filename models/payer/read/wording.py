@@ -17,7 +17,8 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))",
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
     "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
-    rf"(?:be )?(?:required|needed)|(?:not|no longer|n't) (?:requires?|requiring|needs?) {AUTHORIZATION}|not required)",
+    rf"(?:be )?(?:required|needed)|(?:not|no longer|n't) (?:requires?|requiring|needs?) {AUTHORIZATION}|not required"
+    r"|no review (?:is )?(?:required|needed))",
     "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:required|needed)|(?:requires?|requiring|needs?) {AUTHORIZATION}"
     rf"|covered (?:only )?with {AUTHORIZATION}\W*$)",
     "review": r"(?:(?:may be|potentially|possibly) (?:considered )?(?:cosmetic|investigational|experimental)"
@@ -25,13 +26,17 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     r"|(?:not|no longer) (?:considered )?(?:investigational|experimental))",
     "not_covered": r"(?:(?:not|never|no longer) ?(?:be |a |considered )*(?:medically necessary|cover(?:ed)?\b|eligible"
     r"|(?:medically )?reasonable and necessary|(?:covered )?benefit\b|payable|reimburs\w+|proven|separately \w+)"
-    r"|non-? ?covered|investigational|investigative|experimental|unproven|excluded|e/i/u|(?-i:EIU)|^(?:n/?c|e[/&]i)$"
+    r"|non-? ?(?:covered|benefit)|(?:benefit|plan|contract) exclusion$"
+    r"|investigational|investigative|experimental|unproven|excluded|e/i/u|(?-i:EIU)|^(?:n/?c|e[/&]i)$"
     rf"|(?:do(?:es)? )?not {_SUPPORTS}"
-    r"|considered (?:cosmetic|integral)|(?:do(?:es)? )?not meet (?:\w+ ){0,3}criteria for coverage|^cosmetic\W*$)",
+    r"|considered (?:cosmetic|integral)|(?:do(?:es)? )?not meet (?:\w+ ){0,3}criteria for coverage"
+    r"|^cosmetic(?: services?| procedures?)?\W*$|(?<=\) is )cosmetic|(?<=\) are )cosmetic)",
     "covered": r"(?:medically (?:necessary|appropriate)|covered\b|cover (?=when|if|for)|(?<=we )cover\b|payable\b|"
     rf"eligible (?:for cov|under)|reasonable and necessary|{_SUPPORTS}|will (?:authorize|approve)\b"
     r"|(?:(?<=\bis )|(?<=\bare ))indicated (?=for|when|if)|(?<=may be )(?:authorized|approved) (?=for|when|if)"
-    r"|meets? the definition of medical necessity|considered reconstructive)",
+    r"|coverage is (?:provided|available|allowed)"
+    r"|meets? (?:the definition of medical necessity|(?:coverage|medical necessity) criteria (?=if|when))"
+    r"|considered reconstructive)",
 }
 _EITHER_WAY = r"covered (?:or|and) (?:non-?|not )covered"
 _RULING = re.compile(
@@ -44,14 +49,18 @@ THRESHOLD = re.compile(
     r"\b(?:after|over|above|beyond|more than|exceed\w*) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
 )
 EXCEPTION = re.compile(r"\b(?:except|unless|exception)\b", re.I)
-DIRECTIONS = re.compile(r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|\d{3}-\d{4}", re.I)
+DIRECTIONS = re.compile(
+    r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|^(?:submit|send|attach)\b|\d{3}-\d{4}", re.I
+)
+YES_OR_NO = re.compile(r"y|n|yes|no|x|[✓✗]", re.I)
 CODE_SYSTEM = re.compile(
     r"(?:(?:CPT|HCPCS|CDT|PLA|ICD-? ?10(?:-CM|-PCS)?|Category I+|Procedures?|Diagnos[ie]s|codes?|\(s\)|and|or)[\W_]*)+",
     re.I,
 )
 HISTORY = re.compile(
     r"\b(?:history|change ?log|revision (?:information|log|summary|details)|(?:summary of|list|policy|recent) changes"
-    r"|references|bibliography|sources of information)\b(?! of)|^(?:revisions?|changes|updates|what.s new)$"
+    r"|references|bibliography|sources of information)\b(?! of)"
+    r"|^(?:(?:document |list |policy )?(?:revisions?|changes|updates)|what.s new|sources|citations)$"
     r"|^(?:reviews?|updates?)\W+(?:and )?revisions",
     re.I,
 )

@@ -42,7 +42,7 @@ def visible(words: list[Word], sheet: Sheet, paint: Paint, strikes: list[Rule], 
     shown = words
     if any(areas is not None for areas in needs.values()):
         shown = [word for word in words if (areas := needs[word.look]) is None or _lies_in(word.run, areas)]
-    for area, earlier in paint.patches:
+    for area, earlier in (patch for patch in paint.patches if not _is_banner(patch[0], sheet)):
         shown = [
             word
             for word in shown
@@ -89,6 +89,11 @@ def _needed_behind(look: Look, paint: Paint) -> list[Bounds] | None:
     if not opacity:
         return paint.images
     return [*paint.images, *paint.backgrounds] if min(channels) >= WHITE else None
+
+
+def _is_banner(area: Bounds, sheet: Sheet) -> bool:
+    """A printed web page repeats its site's banner over the first lines of each page. They are still its text."""
+    return area[1] < 0.05 * sheet.height and area[2] - area[0] > 0.85 * sheet.width
 
 
 def _running_words(words: list[Word]) -> int:
