@@ -162,7 +162,7 @@ CPT | Service | HMO | PPO | Medicare Advantage
 97110 | Exercise | No | No | No
 """),
         ],
-        "27447=needed; 70553=needed?; 97110=",
+        "27447=needed; 70553=needed?; 97110=waived",
     ),
     "named tests": (
         "exclusion_list",
@@ -270,7 +270,7 @@ Code | Description | Commercial | Medicaid
 S9090 | Traction | Not covered | Not covered
 """),
         ],
-        "27447=needed; 97110=needed?; 99213=; S9090=out",
+        "27447=needed; 97110=needed?; 99213=waived; S9090=out",
     ),
     "bulletin of changes": (
         "auth_list",
@@ -473,6 +473,119 @@ PROC_CD | PROC_DESC | CVG_STATUS | EFF_DT | TERM_DT
             "Fax 800-555-0100. 12500 Harbor Way, Tampa, Florida 33607",
         ],
         "22554 63047 81165=needed; 95782=needed?; G0121=waived; 12500 33607=",
+    ),
+    "by setting": (
+        "auth_list",
+        [
+            "# Authorization by setting",
+            table("""
+CPT Code | Description | Inpatient | Outpatient | Office
+27447 | Knee replacement | Yes | Yes | Yes
+64483 | Spine injection | Yes | Yes | No
+99213 | Office visit | No | No | No
+"""),
+        ],
+        "27447=needed; 64483=needed?; 99213=waived",
+    ),
+    "by network": (
+        "auth_list",
+        [
+            table("""
+Code | Service | In-network auth required | Out-of-network auth required
+27447 | Knee replacement | Y | Y
+97110 | Exercise | N | Y
+99283 | Emergency visit | N | N
+"""),
+        ],
+        "27447=needed; 97110=needed?; 99283=waived",
+    ),
+    "description first": (
+        "exclusion_list",
+        [
+            "# Investigational (Experimental) Services and New Technologies",
+            "## Description",
+            "The plan does not pay for services that lack evidence. Claims go to P.O. Box 30555.",
+            "## Table of services",
+            table("""
+Procedure or device | Code(s) | Comments | Last reviewed
+Airway heat treatment | 31660¶31661 | | 03/2024
+Balloon in the stomach | 43290 - 43291 | See policy 10432 | 05/2024
+Knee cooling | E0218 | Covered after knee surgery | 05/2024
+Nerve freezing | 64999* | | 01/2025
+Laser for nails | No specific code | | 01/2025
+"""),
+            "* Unlisted code",
+        ],
+        "31661 43291=out; E0218 64999=out?; 30555 10432=",
+    ),
+    "grid of codes": (
+        "auth_list",
+        [
+            "# Outpatient surgery codes subject to prior authorization",
+            "## Musculoskeletal",
+            table("20930 | 20931 | 22551 | 22552\n22554 | 22612 | 22614 | 22630\n27130 | 27447 | |"),
+            "## Cardiology",
+            table("33206-33208 | 33249 | 93452 – 93461 | C7516"),
+            "## Codes deleted for 2025",
+            table("0398T | 93890 | |"),
+        ],
+        "22614 27447 33207 93458 C7516=needed; 0398T 93890=",
+    ),
+    "notification": (
+        "auth_list",
+        [
+            table("""
+Procedure Code | Procedure Description | Authorization Type | Reviewer
+27447 | Knee replacement | Prior Auth | Plan
+59400 | Delivery | Notification Only | Plan
+99213 | Office visit | No Auth Needed | Plan
+70553 | Brain MRI | Auth Required - Vendor | Vendor
+15780 | Skin planing | Not a Covered Benefit | Plan
+"""),
+        ],
+        "27447 70553=needed; 59400=needed?; 99213=waived; 15780=out",
+    ),
+    "diagnosis pairs": (
+        "exclusion_list",
+        [
+            "# Procedure and diagnosis edits",
+            table("""
+Procedure | Description | Not covered with these diagnoses | Covered only with these diagnoses
+90867 | Magnetic stimulation | G43.001-G43.919 |
+82306 | Vitamin D | | E55.0, E55.9
+S9090 | Traction | |
+"""),
+        ],
+        "90867 82306=out?; S9090=out",
+    ),
+    "exempt": (
+        "auth_list",
+        [
+            "# Prior authorization for equipment",
+            "All codes from E0100 through E8002 require prior authorization.",
+            "The following codes are exempt from prior authorization:",
+            "- E0114 Crutches",
+            "- E0570 Nebulizer",
+            "Rentals of K0001-K0004 require prior authorization after 3 months.",
+        ],
+        "E0601=needed; E0114 E0570=waived; K0002=needed?",
+    ),
+    "category bands": (
+        "auth_list",
+        [
+            "# 2025 Prior Authorization List",
+            table("""
+Code | Description | Age limit | Comments
+RADIOLOGY | | |
+70553 | Brain MRI | |
+78815 | PET scan | | New for 2025
+THERAPY | | |
+92507 | Speech therapy | 21 and over |
+97153 | Behavior therapy | Under 21 |
+97110 | Exercise | | First 12 visits do not need authorization
+"""),
+        ],
+        "70553 78815=needed; 92507 97153 97110=needed?",
     ),
 }
 

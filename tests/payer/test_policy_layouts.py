@@ -326,6 +326,77 @@ E0760 | Ultrasound stimulator | Investigational |
         ],
         {"82306": "one(3) +E550"},
     ),
+    "medically necessary label": (
+        [
+            "# Sacral Nerve Stimulation",
+            "## Clinical Indications",
+            "Medically Necessary:",
+            "A trial of sacral nerve stimulation is considered medically necessary when criteria A and B are met:",
+            "- A. The individual has one of these conditions:",
+            "  - 1. Urge incontinence; or",
+            "  - 2. Urinary retention; and",
+            "- B. Two drugs have failed.",
+            "Not Medically Necessary:",
+            "It is considered not medically necessary for all other indications.",
+            "## Coding",
+            "When services may be Medically Necessary when criteria are met:",
+            table("CPT |\n64561 | Placing a sacral lead\nHCPCS |\nL8680 | Electrode"),
+        ],
+        {"64561": "all(one(2) 1)", "L8680": "all(one(2) 1)"},
+    ),
+    "must be documented": (
+        [
+            "# Power Wheelchairs",
+            "## Coverage Guidelines",
+            "To qualify for a power wheelchair, the record must show each of the following:",
+            "- 1. The member cannot walk safely in the home.",
+            "- 2. The member cannot push a manual chair.",
+            "## Limitations",
+            "The plan does not cover any of the following:",
+            "- A second chair",
+            "- A chair for sports",
+            "## Billing Codes",
+            table("HCPCS | Description\nK0823 | Power chair"),
+        ],
+        {"K0823": "all(2)"},
+    ),
+    "two services": (
+        [
+            "# Varicose Veins",
+            "## Policy Statement",
+            "Endovenous ablation may be considered medically necessary when all of the following are met:",
+            "- Reflux on ultrasound",
+            "- Pain despite stockings",
+            "Sclerotherapy may be considered medically necessary for any of the following:",
+            "- Bleeding veins",
+            "- Ulcers",
+            "- Veins left after surgery",
+            "## Codes",
+            table("""
+Type | Code | Description
+CPT | 36475 | Endovenous ablation by heat
+CPT | 36471 | Sclerotherapy of several veins
+ICD-10-CM | I83.001-I83.899 | Varicose veins
+"""),
+        ],
+        {"36475": "all(2) +I83001", "36471": "one(3) +I83001"},
+    ),
+    "and on its own line": (
+        [
+            "# Septoplasty",
+            "## Indications for Coverage",
+            "Septoplasty is covered for members who have:",
+            "- A deviated septum that blocks the airway",
+            "AND",
+            "- Four weeks of failed medical care",
+            "## Coding",
+            "Covered codes",
+            table("Code | Description\n30520 | Septoplasty"),
+            "Non-covered codes",
+            table("Code | Description\n30469 | Nasal valve remodeling"),
+        ],
+        {"30520": "all(2)", "30469": "out"},
+    ),
 }
 
 

@@ -31,12 +31,12 @@ _WEIGHTIEST_FIRST: tuple[Ruling, ...] = ("not_covered", "authorization", "no_aut
 
 
 def ticked(cells: Sequence[LabelledCell]) -> Ruling | None:
-    """What the columns of yes and no say. A row that every product line says no to is as good as removed."""
+    """What the columns of yes and no say. A row that is blank for every product line is as good as removed."""
     said = {_tick(cell) for cell in cells if cell.kind == "tick"}
     products = [cell for cell in cells if cell.kind == "product"]
     applying = _applying(products)
     if products and not applying:
-        return "removed"
+        return "no_authorization" if all(cell.text.value for cell in products) else "removed"
     if applying and all(ruling_of(cell.text.value) == "not_covered" for cell in applying):
         return "not_covered"
     return next((ruling for ruling in _WEIGHTIEST_FIRST if ruling in said), None)

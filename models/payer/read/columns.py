@@ -21,7 +21,7 @@ ColumnKind = Literal[
     "last_code",
     "name",
     "code",
-    "product",
+    "product",  # Yes or no for one product line, setting or network.
 ]
 
 _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
@@ -38,8 +38,8 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "place": r"\b(?:pos|place|setting|site of)\b",
     "youngest": r"\bmin\w* age\b|\bage (?:min\w*|from)$",
     "oldest": r"\bmax\w* age\b|\bage (?:max\w*|to)$",
-    "limit": r"\b(?:ages?|modifiers?|mod|products?|lines? of business|lob|plans?|states?|conditions?|qualifiers?"
-    r"|indications?)$",
+    "limit": r"\b(?:ages?(?: limits?| range)?|modifiers?|mod|products?|lines? of business|lob|plans?|states?"
+    r"|conditions?|qualifiers?|indications?)$",
     "tick": rf"\b{AUTHORIZATION}|\b(?:covered|coverage|investigational|experimental|excluded|required)\b(?!.* codes?)",
     "last_code": r"^(?:code )?(?:to|thru|through|end|ending|last|high)(?: code| range)?$|^range end$",
     "name": r"\b(?:description|desc|descriptor|name|nomenclature)\b",
@@ -50,6 +50,11 @@ _NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|brand|generic|cate
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
 _ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM )*requirement$", re.I)
 _PLAN_TYPE = re.compile(r"(?:\w+ )?(?:HMO|PPO|EPO|HDHP|Indemnity)(?:\W+\w+)?", re.I)
+_SETTING_OR_NETWORK = re.compile(
+    r"(?:(?:in|out)patient(?: hospital)?|office|ASC|home|(?:in|out)[- ](?:of[- ])?network|(?:non-?)?par(?:ticipating)?)"
+    rf"(?: providers?)?(?: {AUTHORIZATION}(?: required)?)?",
+    re.I,
+)
 _CHANGES = re.compile(r"\b(?:changes?|actions?|revisions?|updates?|history)\b", re.I)
 _LONGEST = 9
 _LONGEST_NAMING_CODES = 16
@@ -85,7 +90,7 @@ def _kind(header: str) -> ColumnKind:
         return "code"
     if ruling_of(header) and re.search(r"\bcodes\b", header, re.I) and not _PATTERNS["diagnosis"].search(header):
         return "code"
-    if product_lines(header) or _PLAN_TYPE.fullmatch(header):
+    if product_lines(header) or _PLAN_TYPE.fullmatch(header) or _SETTING_OR_NETWORK.fullmatch(header):
         return "product"
     if _ASKS_AUTHORIZATION.search(header) and not re.search(r"date|note|comment|diagnos", header, re.I):
         return "tick"

@@ -40,7 +40,9 @@ _OWN_CONDITION = re.compile(
     re.I,
 )
 _BARE_LEAD = re.compile(r"\b(?:following|criteria|these)\b.*\bmet:$|\bmeets? .*\b(?:following|criteria):$", re.I)
-_CRITERIA_HEADING = re.compile(r"^(?!.*\bexclu).*\b(?:criteria|indications|medical necessity|requirements)\b", re.I)
+_CRITERIA_HEADING = re.compile(
+    r"^(?!.*\bexclu).*\b(?:criteria|indications|medical necessity|requirements|coverage|guidelines?)\b", re.I
+)
 _NAMED_CHOICES = re.compile(r"(?:criteri\w+ |\()[A-Z\d](?:, [A-Z\d])*,? or [A-Z\d]\b")
 _NOTE = re.compile(r"\W*notes?\b", re.I)
 _MEASURE = re.compile(r"\d(?![.)]| or \d)")

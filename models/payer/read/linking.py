@@ -49,7 +49,8 @@ class Linker:
         for entry in (entry for entry in entries if entry.context in self._tabled):
             self._tabled[entry.context].update(span.first for span in entry.codes)
         names = {entry.codes[0]: entry.name for entry in entries if entry.codes}
-        self._rows_with = Counter(word for name in names.values() for word in _words(name))
+        self._rows = [_words(name) for name in names.values()]
+        self._rows_with = Counter(word for row in self._rows for word in row)
         self._common = {word for word, rows in self._rows_with.items() if rows > max(3, 0.3 * len(names))}
         self._kinds = {
             name: {mention.attribute for mention in vocabulary.mentions(name)}
@@ -77,6 +78,8 @@ class Linker:
         rivals = _rivals(possible)
         best = max((scores[id(each)] for each in rivals), default=0)
         kept = [each for each in rivals if best < _NAMES_IT or scores[id(each)] == best or self._hints(each, entry)]
+        if best == 1:
+            rivals = [each for each in rivals if each in kept or scores[id(each)] or not self._has_own_row(each)]
         titles = set(map(_title, kept))
         return [
             each
@@ -95,6 +98,11 @@ class Linker:
                 scores.append(len(words & described) / len(words))
             scores.append(_NAMES_IT if by_title and own & self._kinds[name] else 0)
         return max(scores)
+
+    def _has_own_row(self, stated: FoundStatement) -> bool:
+        """Whether some row has every word of the service that a statement opens with."""
+        words = _words(stated.opening) - self._common
+        return bool(words) and any(words <= row for row in self._rows)
 
     def _hints(self, stated: FoundStatement, entry: Entry) -> bool:
         """Whether a statement uses a term that this row alone has."""

@@ -46,7 +46,7 @@ _OPPOSITES: dict[Ruling, tuple[Ruling, ...]] = {
     "authorization": ("no_authorization",),
     "not_covered": ("covered", "review"),
 }
-_FOR = re.compile(r"\W*(?:for|in|with|as) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I)
+_FOR = re.compile(r"\W*(?:for|in|with|as|after) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I)
 _GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
 _ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
 _NO_CONDITION = re.compile(

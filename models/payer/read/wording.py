@@ -13,7 +13,7 @@ _BE = r"(?:is |are |will be |be )?"
 _SUPPORTS = r"supports? (?:medical necessity|coverage)"
 _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier here is meant.
     "removed": r"(?:removed?|deleted?|retired?|terminated?|termed|discontinued?|inactive|expired|removals|deletions)\b"
-    r"(?=\W*$|\W+(?:\d|effective|eff\b|as of|on "
+    r"(?=\W*$|\W+(?:\d|effective|eff\b|as of|on |(?:for|in) \d"
     r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))",
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
     "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
@@ -46,7 +46,7 @@ _RULING = re.compile(
 POINTS_ON = re.compile(r"\b(?:following|below|these (?:\w+ )?(?:codes|services|procedures))\b|:$", re.I)
 CONDITION = re.compile(r"\b(?:when|if|only|solely|provided that)\b", re.I)
 THRESHOLD = re.compile(
-    r"\b(?:after|over|above|beyond|more than|exceed\w*) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
+    r"\b(?:after|over|above|beyond|more than|exceed\w*|first) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
 )
 EXCEPTION = re.compile(r"\b(?:except|unless|exception)\b", re.I)
 DIRECTIONS = re.compile(
