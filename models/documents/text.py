@@ -17,6 +17,7 @@ _INVISIBLE = dict.fromkeys((0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFE0E, 0xFE0F
 _CONTROLS = {code: DAMAGED for code in (*range(32), *range(127, 160)) if not chr(code).isspace()}
 _TICKS = dict(zip(map(ord, "✔✅🗸√✘✕✖❌❎☓🗙🗴☑🗹🗷⌧⬜"), "✓✓✓✓✗✗✗✗✗✗✗✗☒☒☒☒☐", strict=True))
 _PLAIN = _LIGATURES | _INVISIBLE | _CONTROLS | _TICKS | {0x2010: "-", 0x2011: "-"}
+_PADDING = "\0\x1a"  # What old exports leave after a line or a file.
 _OVERSTRUCK = re.compile(".[\u0335\u0336]")
 _TYPED_BOX = re.compile(r"(?<!\S)\[(?:( ?[xX✓] ?)|[ _]{1,2})\](?!\S)")
 _SENTENCE_END = re.compile(r"[.!?][)”\"’\]]*\s+(?=[(“\"\[]?[A-Z†*])")
@@ -51,7 +52,8 @@ class Text(Struct, frozen=True, gc=False):
 
 def unplaced(words: str, page: int = 1) -> Text:
     """Words from a format that has no geometry. A box that is typed as [x] or [ ] becomes ☒ or ☐."""
-    value = " ".join(plain(words if words.isascii() else _OVERSTRUCK.sub("", words)).split())
+    words = words if words.isascii() else unicodedata.normalize("NFC", _OVERSTRUCK.sub("", words))
+    value = " ".join(plain(words.strip(_PADDING)).split())
     if "[" in value:
         value = _TYPED_BOX.sub(lambda box: "☒" if box[1] else "☐", value)
     return Text(value, (Box(page=page, left=0, top=0, right=0, bottom=0, end=len(value)),) if value else ())

@@ -42,6 +42,14 @@ def test_text_is_read_in_the_encodings_that_windows_saves(suffix, encoding):
     assert values(read_layout(f"plan{suffix}", words.encode(encoding))) == [words]
 
 
+def test_odd_spaces_loose_accents_and_padding_change_nothing():
+    layout = of_text("#\xa0Exclusions\n-\xa0Toupe\u0301es\x1a")
+    assert [(each.form, each.text.value) for each in layout.elements] == [
+        ("heading", "Exclusions"),
+        ("item", "• Toupées"),
+    ]
+
+
 def test_a_form_feed_starts_a_page_of_text():
     assert element(of_text("EXCLUSIONS\n\n* Wigs\n\f* Massage", ".txt"), "Massage").text.boxes[0].page == 2
 

@@ -43,7 +43,7 @@ _PANEL = re.compile(r"\b(?:tabpanel|tab-pane|collapse|accordion|until-found)\b")
 
 
 def read_markdown(text: str) -> Source:
-    return read_html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
+    return read_html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text.replace("\xa0", " ")))
 
 
 def read_html(page: str) -> Source:

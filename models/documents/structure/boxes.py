@@ -11,7 +11,7 @@ from covertrace.models.documents.text import Text, join
 
 _ANSWER = r"\b(not covered|covered|excluded|included|yes|no)\b"
 _BOX = re.compile("[☐☒]")
-_TICK_LAST = re.compile(r"(?:• )?(\w[^✓✗☐☒]{2,80}?):? ([✓✗])")
+_TICK_LAST = re.compile(r"(?:• )?(\w[^✓✗☐☒.]{2,80}?):? ([✓✗])")
 _UNFILLED = re.compile(r"«\w+»")  # How Word shows a field that was never filled in.
 _BOX_FIRST = re.compile(rf"[☐☒] ?{_ANSWER}(?:[ ,;/]*[☐☒] ?{_ANSWER}){{1,5}}(?! ?[☐☒])", re.IGNORECASE)
 _BOX_LAST = re.compile(rf"{_ANSWER} ?[☐☒](?:[ ,;/]*{_ANSWER} ?[☐☒]){{1,5}}", re.IGNORECASE)
@@ -27,7 +27,7 @@ def read_boxes(source: Source) -> None:
     for part in source.flow:
         if _UNFILLED.search(part.value):
             source.unsettled.append(join(block.text for block in blocks_of([part])))
-        if isinstance(part, Block) and (ticked := _TICK_LAST.fullmatch(part.value)):
+        if isinstance(part, Block) and not part.rank and (ticked := _TICK_LAST.fullmatch(part.value)):
             text = join((part.text.cut(*ticked.span(2)), part.text.cut(*ticked.span(1))))
             flow.append(replace(part, text=text, marker=marker_of(text.value), bold=0))
         elif not _BOX.search(part.value):
