@@ -18,7 +18,8 @@ _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> tuple[list[Run], list[Rule]]:
     """The words that annotations show, and the lines with which they strike words out."""
-    runs, strikes = [], []
+    runs: list[Run] = []
+    strikes: list[Rule] = []
     form = page.formenv.raw if page.formenv else None
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
