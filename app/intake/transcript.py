@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from covertrace.schemas.requests import Request
 
+PREFIX = "covertrace_"  # It starts the headings that results add to a file, which may then be sent again.
+
 
 class Sheet(NamedTuple):
     """A table. `headings` says where its row of headings is, if it has one, and `width` counts its columns."""

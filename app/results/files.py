@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from covertrace.intake.files import read_stream
-from covertrace.intake.transcript import Outcome, Transcript
+from covertrace.intake.transcript import PREFIX, Outcome, Transcript
 from covertrace.models.claims.whole_claims import Settled, read_together
 from covertrace.models.home import private
 from covertrace.results.columns import OF_THE_REQUEST, Columns
-from covertrace.results.rows import PREFIX, Rows, SheetRow
+from covertrace.results.rows import Rows, SheetRow
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from covertrace.intake.transcript import Outcome, Sheet, Transcript
+from covertrace.intake.transcript import PREFIX, Outcome, Sheet, Transcript
 from covertrace.results.columns import OF_THE_FINDING, Columns, cells_of
 from covertrace.schemas.answers import Answer
 
-PREFIX = "covertrace_"  # It keeps our columns apart from the user's, so that the file can be sent again.
 _NO_TABLE = Sheet("", 1)  # X12 and JSON have no rows to copy, so one column gives each line's place in the file.
 
 SheetRow = tuple[Sheet, Sequence[object]]
@@ -21,6 +20,7 @@ class Rows:
         self._headings = [PREFIX + name for name in ("code", "note", *OF_THE_FINDING, *columns)]
         self._headed: set[Sheet] = set()
         self._last: tuple[str, SheetRow] | None = None
+        self._earlier: dict[Sheet, set[int]] = {}
 
     def with_answers(self, answers: Iterable[Answer | None]) -> Iterator[SheetRow]:
         """`answers` has an item for each request that the transcript's reader yields, in order."""
@@ -49,11 +49,19 @@ class Rows:
         if sheet.headings is None and sheet not in self._headed:
             self._headed.add(sheet)
             yield sheet, [*_fitted(["where"] if sheet is _NO_TABLE else [], sheet), *self._headings]
-        yield sheet, [*_fitted(cells, sheet), *self._our_cells(outcome, answer)]
+        yield sheet, [*self._users(_fitted(cells, sheet), sheet), *self._our_cells(outcome, answer)]
 
     def _without_answer(self, where: str, row: SheetRow) -> SheetRow:
         sheet, cells = row
-        return (sheet, [*_fitted(cells, sheet), *self._headings]) if where == sheet.headings else row
+        if where != sheet.headings:
+            return sheet, self._users(cells, sheet)
+        self._earlier[sheet] = {at for at, heading in enumerate(cells) if str(heading).startswith(PREFIX)}
+        return sheet, [*self._users(_fitted(cells, sheet), sheet), *self._headings]
+
+    def _users(self, cells: Sequence[object], sheet: Sheet) -> Sequence[object]:
+        """The user's own cells. In results that were sent again, the new answers replace the earlier ones."""
+        earlier = self._earlier.get(sheet)
+        return [cell for at, cell in enumerate(cells) if at not in earlier] if earlier else cells
 
     def _our_cells(self, outcome: Outcome, answer: Answer | None) -> list[str]:
         request = outcome.request

@@ -92,6 +92,14 @@ def test_results_can_be_sent_again(form):
     assert read(results_file(content, "gold", find, form)).requests == read(content).requests
 
 
+def test_results_that_are_sent_again_gain_no_row_or_column():
+    claims = "claim,line,cpt 1,cpt 2,drg\nA,1,27447-RT,99213,470\nA,2,,,470\nA,3,J0585,,470\n"
+    first = results_file(claims.encode(), "gold", find, "csv")
+    assert as_csv(first) == as_csv(claims)
+    assert read(first).codes == ["27447:RT", "99213", "DRG470", "J0585"]
+    assert not any("columns" in notice for notice in read(first).notices)
+
+
 def test_a_workbook_keeps_its_sheets_and_types_and_gains_no_formula():
     day = datetime(2026, 6, 4)
     content = workbook(Notes=[["Ask Ben"]], June=[["CPT", "DOS", "Paid"], ["00170", day, 1.5]])

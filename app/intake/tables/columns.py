@@ -10,7 +10,8 @@ from covertrace.intake import facility
 from covertrace.intake.lines import BadRow, Block, Item, Notice
 from covertrace.intake.tables.headings import CODE_COLUMNS, ColumnChoices, fields_of
 from covertrace.intake.tables.row_codes import PROCEDURE, CodeColumn, RowCodes
-from covertrace.intake.values import ABSENT, as_text, keyword
+from covertrace.intake.transcript import PREFIX
+from covertrace.intake.values import ABSENT, as_text, bare_code, keyword
 from covertrace.models.attributes.codes import is_facility
 from covertrace.schemas.base import InputError
 
@@ -31,6 +32,8 @@ class Columns:
         self.codes, self.fields = codes, fields
         used = {at for name, several in fields.items() for at in (several if name in _LISTS else several[:1])}
         used |= {at for column in codes for at in (column.at, column.type_at) if at is not None}
+        used |= {at for at, heading in enumerate(headings) if heading.startswith(PREFIX)}
+        self._answered = headings.index(f"{PREFIX}code") if f"{PREFIX}code" in headings else None
         self._unread = [heading for at, heading in enumerate(headings) if at not in used and heading.strip()]
         self._line_columns = {at for name in _LINE_FIELDS for at in fields.get(name, ())}
         self._row_codes = None
@@ -53,17 +56,28 @@ class Columns:
         where, cells = row[0], tuple(row[1])
         try:
             claim = _present(cells[self.fields["claim"][0]]) if "claim" in self.fields else ""
+            answered = self._answered_in(row_codes, cells)
             codes = row_codes.codes_in(cells, claim, stays)
         except InputError as error:
             yield BadRow(where, f"a value {error}")
             return
-        if isinstance(codes, str):
+        if isinstance(codes, str) and not answered:
             yield Notice(where, f"it was passed over: {codes}")
             return
-        yield where, (codes[0], "", *cells)
-        for number, code in enumerate(codes[1:], 2):
-            own = self._line_columns if isinstance(code, str) and is_facility(code) else ()
-            yield where, (code, f".{number}", *("" if at in own else cell for at, cell in enumerate(cells)))
+        for number, code in answered or enumerate(codes, 1):
+            if number == 1:
+                yield where, (code, "", *cells)
+            else:
+                own = self._line_columns if isinstance(code, str) and is_facility(code) else ()
+                yield where, (code, f".{number}", *("" if at in own else cell for at, cell in enumerate(cells)))
+
+    def _answered_in(self, row_codes: RowCodes, cells: Sequence[object]) -> list[tuple[int, object]]:
+        """Results repeat a row for each of its codes. Sent again, each copy gives only the code that it was for."""
+        if self._answered is None or not (wanted := _present(cells[self._answered]).partition("-")[0]):
+            return []
+        codes = row_codes.codes_in(cells, "", set())
+        numbered = enumerate(() if isinstance(codes, str) else codes, 1)
+        return [(number, code) for number, code in numbered if bare_code(as_text(code)).upper().startswith(wanted)][:1]
 
     def _blocks(self, rows: Iterable[PlacedRow]) -> Iterator[Block | BadRow]:
         rows = iter(rows)
