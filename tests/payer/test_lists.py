@@ -245,6 +245,13 @@ def test_a_code_that_lost_its_zeros_is_named_and_not_guessed(read):
     assert [each.code for each in document.diagnostics] == ["SHORT_CODE"]
 
 
+def test_an_export_from_a_data_frame_is_read_and_its_unreadable_dates_are_named(read):
+    document = read("list.csv", "Code,Max age,End date\n27447.0,20.0,45657\n", "auth_list")
+    (row,) = document.listings
+    assert (codes_of(row), [each.max_age for each in row.only_if]) == (["27447"], [20, None])
+    assert [each.code for each in document.diagnostics] == ["UNREAD_DATE"]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import groupby
+from os.path import commonprefix
 from typing import NamedTuple
 
 from covertrace.models.attributes.codes import in_range
@@ -24,17 +25,20 @@ class IndexedDocument:
         self.document = document
         self.source = PayerSource(document_id=document_id, version=document.version, role=document.role)
         self._singles: dict[str, list[Listing]] = defaultdict(list)
-        self._ranges: list[tuple[str, str, Listing]] = []
+        # A range is filed under what its two ends start with, so that a code is compared with few of them.
+        self._ranges: dict[str, list[tuple[str, str, Listing]]] = defaultdict(list)
         for listing in document.listings:
             for span in listing.codes:
                 if span.first == span.last:
                     self._singles[span.first].append(listing)
                 else:
-                    self._ranges.append((span.first, span.last, listing))
+                    stem = commonprefix([span.first, span.last])  # noqa: RUF071  (They are codes, not paths.)
+                    self._ranges[stem].append((span.first, span.last, listing))
 
     def listings(self, code: str) -> list[Listing]:
         """The rows that name a code; failing any, those whose ranges hold it."""
-        return self._singles.get(code) or [each for *span, each in self._ranges if in_range(code, *span)]
+        near = (ranged for length in range(len(code)) for ranged in self._ranges.get(code[:length], ()))
+        return self._singles.get(code) or [each for first, last, each in near if in_range(code, first, last)]
 
     def cite(self, excerpt: Excerpt, kind: Kind, *, focus: str = "", lead_in: str = "") -> Citation:
         return Citation(

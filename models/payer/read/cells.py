@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from covertrace.models.documents.text import join
-from covertrace.models.payer.read.dates import date_in
+from covertrace.models.payer.read.dates import date_in, is_unread_date
 from covertrace.models.payer.read.entries import LabelledCell
 from covertrace.models.payer.read.leaves import criterion, qualifier
 from covertrace.models.payer.read.wording import AUTHORIZATION, YES_OR_NO, Ruling, product_lines, ruling_of
@@ -15,7 +15,7 @@ from covertrace.schemas.payer import Criterion
 
 _YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}\W*$", re.I)
 _NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no[,;:-]|[✗☐]", re.I)
-_UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}|n/?a|none|\W*", re.I)
+_UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}\.?|n/?a|none|\W*", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
 )
@@ -80,7 +80,7 @@ def _is_unsettled(cell: LabelledCell) -> bool:
     """Whether a status says "it depends", or a status or last day cannot be read. Such a row is never firm."""
     value = cell.text.value
     if cell.kind == "to":
-        return date_in(value) is None and any(map(str.isdecimal, value))
+        return is_unread_date(value)
     is_unread = (cell.kind == "tick" or cell.is_status) and not (
         ruling_of(value) or _YES.match(value) or _NO.match(value) or _LIVE.match(value) or _UNLIMITED.fullmatch(value)
     )

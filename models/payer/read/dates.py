@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from covertrace.models.documents.text import Text
 
@@ -18,6 +19,7 @@ _ADDED = re.compile(rf"(?i:(?:add|added|re-?added|new|code|effective|eff|as of|o
 _CHANGE = re.compile(rf"\b(?i:(?:re-?)?add|remov|delet|retir)\w*(?i: effective| on| as of)?:? ({_DATE})")
 
 
+@lru_cache(1024)
 def date_in(value: str) -> date | None:
     """The first date in some words. Payers write the month first."""
     found = re.search(_DATE, value)
@@ -25,6 +27,11 @@ def date_in(value: str) -> date | None:
         with suppress(ValueError):
             return datetime.strptime(" ".join(re.split(r"[ ,./-]+", found[0] if found else "")), form).date()
     return None
+
+
+def is_unread_date(cell: str) -> bool:
+    """Whether a cell of a date column has figures that are no date, such as a spreadsheet's serial number."""
+    return date_in(cell) is None and any(map(str.isdecimal, cell))
 
 
 def effective_in(value: str) -> date | None:

@@ -13,6 +13,7 @@ from covertrace.models.documents.conventions import DANGLING
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import codes
 from covertrace.models.payer.read.columns import ColumnKind, header_of, is_of_changes
+from covertrace.models.payer.read.dates import is_unread_date
 from covertrace.models.payer.read.keys import key_of
 from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.models.payer.read.wording import CODE_SYSTEM, DIRECTIONS, EXCEPTION, POINTS_ON, ruling_of, rulings
@@ -224,10 +225,14 @@ def _of_row(
         for cell in (cell for cell in cells if cell.kind == "code" and _SHORT_NUMBER.fullmatch(cell.text.value)):
             message = f"{cell.text.value} is no code, and was not read: were its leading zeros lost?"
             source.warn("SHORT_CODE", message, row.page)
-        if any(cell.kind == "code" and not cell.text.value for cell in cells):
+        if any(cell.kind == "code" and not _SHORT_NUMBER.fullmatch(cell.text.value) for cell in cells):
             source.warn("ROW_WITHOUT_CODE", "A row of a code table has no code, and was not read.", row.page)
         return
     rest = [cell for at, cell in enumerate(cells) if at not in coded and cell.text.value]
+    for cell in (cell for cell in rest if cell.kind in ("from", "to") and is_unread_date(cell.text.value)):
+        source.warn(
+            "UNREAD_DATE", f"Some dates under “{cell.header.value}” were not read: write them as 2025-01-31.", row.page
+        )
     names = _names(rest)
     for cell in (cell for cell in rest if cell.kind == "name" and cell not in names):
         cell.kind = "note"

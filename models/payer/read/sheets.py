@@ -54,10 +54,15 @@ def _few(rows: Iterable[_Row]) -> Iterator[_Row]:
         yield row
 
 
+def _whole(value: str) -> str:
+    """Some exports write the code 27447 as 27447.0."""
+    return value[:-2] if value.endswith(".0") and value[:-2].isdecimal() else value
+
+
 def _flow(rows: Iterable[Sequence[str]], page: int) -> Iterator[Block | Row]:
     """Words alone in their row are a title or a note."""
     for row in _few(rows):
-        cells = [unplaced(value, page) for value in row[:MOST_COLUMNS]]
+        cells = [unplaced(_whole(value), page) for value in row[:MOST_COLUMNS]]
         filled = [text for text in cells if text.value]
         if len(filled) == 1 and not (is_only_codes(filled[0].value) or filled[0].value.isdecimal()):
             yield Block(text=filled[0], bold=0 if filled[0].value[0] in "*†‡" else len(filled[0].value))
