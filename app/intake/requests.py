@@ -112,8 +112,7 @@ class _Checker:
             ids = list(map(_id_with, ids, read["facts"], read["units_used"]))
         if any(read["request_id"]):
             self._keep_given_ids(batch, read["request_id"], ids)
-        further = zip(*(read[name] for name in _OTHER_FIELDS), strict=True)
-        return list(_requests(zip(ids, plans, strict=True), zip(*stated, strict=True), further))
+        return _requests(zip(ids, plans, *stated, *(read[name] for name in _OTHER_FIELDS), strict=True))
 
     def _announce_unread(self, batch: Batch) -> None:
         room = _MOST_UNREAD_COLUMNS - len(self._unread)
@@ -164,28 +163,29 @@ def _id_with(plain_id: str, facts: dict[str, bool], units_used: float | None) ->
     return digest(plain_id, facts, units_used) if facts or units_used is not None else plain_id
 
 
-def _requests(ids: Iterable[Any], stated: Iterable[Any], further: Iterable[Any]) -> Iterator[Request]:
+def _requests(lines: Iterable[Any]) -> list[Request]:
     """The requests. Spelling out the keyword arguments is many times faster than unpacking a dict."""
-    for (request_id, plan_id), values, (facts, units_used, claim) in zip(ids, stated, further, strict=True):
-        code, modifiers, description, units, day, place, network, diagnoses, age, urgency, line = values
-        yield Request(
-            request_id=request_id,
-            plan_id=plan_id,
+    return [
+        Request(
+            request_id=name,
+            plan_id=plan,
             code=code,
-            modifiers=modifiers,
-            description=description,
+            modifiers=mods,
+            description=words,
             units=units,
             service_date=day,
             place_of_service=place,
-            network=network,
-            diagnoses=diagnoses,
+            network=net,
+            diagnoses=dx,
             age=age,
             urgency=urgency,
             claim_line=line,
             facts=facts,
-            units_used=units_used,
+            units_used=used,
             claim=claim,
         )
+        for name, plan, code, mods, words, units, day, place, net, dx, age, urgency, line, facts, used, claim in lines
+    ]
 
 
 def _join_modifiers(batch: Batch, attached: list[tuple[str, ...]], modifiers: list[tuple[str, ...]]) -> None:

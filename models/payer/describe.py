@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from covertrace.models.attributes.codes import in_range
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.documents.blocks import unmarked
 from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.models.rules.review.services import service_of
 from covertrace.schemas.answers import Check, PayerSource, Role
@@ -25,13 +24,6 @@ STATUSES: dict[CodeStatus, str] = {
     "not_covered": "not covered",
     "has_criteria": "has criteria",
 }
-
-
-def bare_words(item: str) -> str:
-    """A list item without its marker, or the stop and "and" or "or" that end it."""
-    words = unmarked(item).rstrip(" ,;.:")
-    rest, _, last = words.rpartition(" ")
-    return rest.rstrip(" ,;.:") if last.lower() in ("and", "or") else words
 
 
 def joining(line: Criterion | Check) -> str:

@@ -109,7 +109,7 @@ class Columns:
 
 
 def _present(cell: object) -> str:
-    return "" if (text := as_text(cell).strip()) in ABSENT else text
+    return "" if (text := (cell if type(cell) is str else as_text(cell)).strip()) in ABSENT else text
 
 
 def _spaced(*cells: object) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from covertrace.models.payer.apply.checklist import settled
 from covertrace.models.payer.apply.lookup import MatchedRow
-from covertrace.models.payer.describe import bare_words
+from covertrace.models.payer.items import bare_words
 from covertrace.models.rules.decide.subject import Truth, all_of
 from covertrace.schemas.base import digest
 from covertrace.schemas.payer import Criterion

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from covertrace.models.clauses.ages import ages
 from covertrace.models.documents.blocks import unmarked
 from covertrace.models.documents.text import Text
-from covertrace.models.payer.describe import bare_words
+from covertrace.models.payer.items import bare_words
 from covertrace.models.payer.read.codes import diagnoses_in
 from covertrace.models.payer.read.wording import product_lines
 from covertrace.schemas.base import digest
