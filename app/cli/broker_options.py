@@ -1,6 +1,6 @@
 """The options of every command that talks to the broker."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,7 @@ PrefixOption = Annotated[
 ]
 
 
-def connect(servers: str | None, prefix: str | None, **more: object) -> "Client":
+def connect(servers: str | None, prefix: str | None, **more: Any) -> "Client":
     """A client, with the flags in place of their variables."""
     from covertrace.streams.client import Client
     from covertrace.streams.settings import Settings

@@ -83,7 +83,7 @@ def show(
     _say_summary(plan)
     say_diagnostics(plan)
     wanted = set(kinds or (kind for kind in get_args(Kind) if kind != "other" or form is not Format.table))
-    listed = (_AS_A_PROVISION | row for row in records_of(load_documents(payer)))
+    listed = ({**_AS_A_PROVISION, **row} for row in records_of(load_documents(payer)))
     rows = chain(map(msgspec.to_builtins, plan.provisions), listed)
     print_records((row for row in rows if row["kind"] in wanted), form, TABLE, SHEET)
 

@@ -65,9 +65,8 @@ def plan_command(app: typer.Typer, report: Callable[..., None]) -> None:
             raise InputError("name either a plan file or, with --id, a published plan")
 
     shared, own = (list(inspect.signature(each).parameters.values()) for each in (command, report))
-    command.__signature__ = inspect.Signature(
-        [*shared[:-2], *(each for each in own[3:] if each.name != "payer_documents")]
-    )  # type: ignore[attr-defined]
+    options = [*shared[:-2], *(each for each in own[3:] if each.name != "payer_documents")]
+    command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
     command.__annotations__ |= {each.name: each.annotation for each in own[3:]}
     app.command(report.__name__, help=report.__doc__)(with_payer_files(command))
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource  # type: ignore[attr-defined]
@@ -45,7 +46,7 @@ def migrate(old: Path, new: Path, say: Callable[[str], None]) -> None:
 
 
 def _cluster(address: str, properties: dict[str, str]) -> Cluster:
-    given = {"broker_timeout_seconds": _PATIENCE, "topic_prefix": "", "kafka": properties}
+    given: dict[str, Any] = {"broker_timeout_seconds": _PATIENCE, "topic_prefix": "", "kafka": properties}
     return Cluster(Settings(bootstrap_servers=address, **given).model_copy(update={"client_properties": None}))
 
 

@@ -86,7 +86,7 @@ def view(client: Client, plan_id: str, version: str, cited: Citation | None, pag
         plan = client.catalog.plan(plan_id, version)
         if cited and cited.source:
             entry = client.catalog.payer.entry(cited.source.document_id, cited.source.version)
-            return entry and view_of_payers(plan, entry, client.catalog.payer.indexed(entry), cited, page)
+            return view_of_payers(plan, entry, client.catalog.payer.indexed(entry), cited, page) if entry else None
         pdf = pdf_of(client, plan_id, version, number)
     except Unavailable:
         return None

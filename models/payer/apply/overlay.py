@@ -139,8 +139,10 @@ def _with_authorization(
             prior_auth_tentative=not is_sure,
             prior_auth_citation=row.match.cite(code),
         )
-    if (row := next((row for row in waived if row.holds), None)) and (
+    if (waiver := next((row for row in waived if row.holds), None)) and (
         not finding.prior_auth or finding.prior_auth_tentative
     ):
-        return replace(finding, prior_auth=False, prior_auth_tentative=False, prior_auth_citation=row.match.cite(code))
+        return replace(
+            finding, prior_auth=False, prior_auth_tentative=False, prior_auth_citation=waiver.match.cite(code)
+        )
     return finding
