@@ -20,7 +20,7 @@ lint: .venv/.dev
 	rm -rf build/typed && mkdir -p build/typed
 	cp -Rp app build/typed/covertrace && cp -Rp models schemas streams build/typed/covertrace/
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p covertrace
-	cd build/typed && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 clean:
 	rm -rf .venv build *.egg-info
