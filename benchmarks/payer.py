@@ -3,16 +3,19 @@
 python -m benchmarks.payer [lists] [policies] [speed]
 
 Labels name a place on a page, in fractions of it, and hold none of the documents' words. For a list they are a seeded
-sample of 200 listed codes, some qualified rows, and every number shaped like a code that is not listed.
+sample of up to 200 listed codes, some qualified rows, and every number shaped like a code that is not listed.
 """
 
 import csv
 import os
 import sys
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from datetime import date
+from itertools import groupby, product
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from time import process_time
 
@@ -129,7 +132,7 @@ def long_lists(folder: Path, count: int) -> Iterator[Path]:
 
 
 def time_lists(count: int = 10_000) -> None:
-    """CPU seconds to read each list; then to answer 20,000 requests, half of them listed, without it and with it."""
+    """CPU seconds to read each list; then to answer 2,000 ranked codes, half of them listed, without it and with it."""
     from covertrace.assessment import OpenPlan, open_plan
     from covertrace.cli.demo import SAMPLE
 
@@ -142,18 +145,22 @@ def time_lists(count: int = 10_000) -> None:
             indexed = IndexedDocument("list", read_payer_document(path, "exclusion_list"))
             print(f"{path.suffix}: {len(indexed.document.listings):,} rows in {cpu() - started:.1f} s")
     plan = open_plan(SAMPLE / "plan.pdf").plan
-    requests = [
-        Request(request_id=str(n), plan_id=plan.plan_id, code=str(10000 + 4 * (n % 5000))) for n in range(20_000)
-    ]
-    for name, documents in (("no list", PayerDocuments()), ("the list", PayerDocuments([DatedVersion(indexed)]))):
-        opened = OpenPlan(plan, documents=documents)
-        list(opened.assess_separately(requests))
-        runs = []
-        for _ in range(5):
+    plans = {
+        "no list": OpenPlan(plan),
+        "the list": OpenPlan(plan, payer_documents=PayerDocuments([DatedVersion(indexed)])),
+    }
+    codes = [str(10000 + 4 * n) for n in range(2000)]
+    runs: dict[str, list[float]] = defaultdict(list)
+    for day in range(1, 8):
+        requests = [
+            Request(request_id=code, plan_id=plan.plan_id, code=code, service_date=date(2026, 1, day)) for code in codes
+        ]
+        for (name, opened), case in product(plans.items(), ("a new request", "a repeated request")):
             started = process_time()
             list(opened.assess_separately(requests))
-            runs.append(process_time() - started)
-        print(f"with {name}: {1e6 * min(runs) / len(requests):.0f} µs an answer")
+            runs[f"{case} with {name}"].append(process_time() - started)
+    for name, seconds in runs.items():
+        print(f"{name}: {1e6 * median(seconds) / len(codes):.0f} µs")
 
 
 def main() -> None:
