@@ -103,10 +103,13 @@ def upload(bench: Bench, name: str, plan_id: str, document: Path, **fields: str)
 def time_plans(bench: Bench, version: str) -> None:
     path, pages = plan_path(PLAN, version), iter(range(1, 1 + RUNS))
     bench.get("Plans", "/plans")
-    bench.get("Plan", path)
-    bench.get("Plan, trying a code", f"{path}?code=27447")
+    bench.get("Export the grid, which the first call makes", f"{path}/grid.xlsx", 2)
+    bench.get("Grid", path)
+    bench.get("Grid, a row", f"{path}/rows/surgery")
+    bench.get("Plan, trying a code", f"{path}?tab=try&code=27447")
     for tab in ("provisions", "provisions&find=hearing aid", "rules", "rules&find=hearing", "builds"):
         bench.get(f"Plan, {tab.replace('&find=', ': ')}", f"{path}?tab={tab}")
+    bench.get("Export the changes, which the first call finds", f"{path}/changes.xlsx", 2)
     bench.get("Compare two versions", f"{path}/compare")
     bench.time("A PDF page not seen before", lambda: bench.http.get(f"{path}/documents/0/{next(pages)}.png"))
     rules = bench.catalog.active(PLAN, version).version

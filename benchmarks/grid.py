@@ -1,4 +1,4 @@
-"""How long a plan's grid takes from nothing, and how many rows a second plan from the same template asks for.
+"""How long a plan's grid takes to make and to open, and how many rows a second plan from the same template asks for.
 
     python -m benchmarks.grid [PDF]
 
@@ -9,12 +9,16 @@ The sample's has five changes to its text, and is read afresh.
 import argparse
 import os
 import re
+import statistics
 import tempfile
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from covertrace.console.pages.common import plan_path
+from covertrace.local.broker import LocalBroker
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
@@ -26,10 +30,14 @@ from covertrace.models.rules.review.corrections import with_reviewed
 from covertrace.models.rules.review.services import services
 from covertrace.schemas.answers import Signature
 from covertrace.schemas.reviews import Reviewed
+from covertrace.streams.agents.builder import Builder
+from covertrace.streams.client import Client
+from tests.console.serving import serving
 from tests.plans.samples import FIVE_CHANGES, write
+from tests.streams.fixtures import fresh_settings
 
 LARGE = Path(__file__).resolve().parents[2] / "shared/plans/humana-gold-plus-medicare-advantage-eoc-2023.pdf"
-CHANGES = 5
+CHANGES, RUNS = 5, 9
 
 
 def cpu_seconds():
@@ -41,6 +49,26 @@ def grid_of(plan, retriever):
     grid = Grid(Survey(plan, build_rules(plan, vocabulary), vocabulary, retriever))
     grid.rows(Reviewed())
     return grid
+
+
+def time_pages(plan, retriever, folder):
+    """The console is new, as after a restart, so its first call makes the grid again from stored rankings."""
+    with LocalBroker(folder) as broker, Client(fresh_settings(broker.address)) as client:
+        Builder(client, load_vocabulary()).on_plan(client.add_plan(plan))
+        client.catalog.catch_up()
+        path = plan_path(plan.plan_id, plan.version)
+        with serving(client, f"sqlite:///{folder}/console.db", retriever) as console:
+            for name, address, runs in (
+                ("Its first export after a restart", f"{path}/grid.xlsx", 1),
+                ("Opening the grid", path, RUNS),
+                ("Opening a row", f"{path}/rows/surgery", RUNS),
+            ):
+                spent = []
+                for _ in range(runs):
+                    started = time.process_time()
+                    console.http.get(address, timeout=None).raise_for_status()
+                    spent.append(1000 * (time.process_time() - started))
+                print(f"{name}: {statistics.median(spent):,.0f} CPU ms (first {spent[0]:,.0f})", flush=True)
 
 
 def with_other_limits(grid):
@@ -83,6 +111,7 @@ def main():
             f"then rules and grid in {cpu_seconds() - read:.1f}",
             flush=True,
         )
+        time_pages(plan, Retriever(load_vocabulary()), Path(folder))
         asked = rows_asked(grid, grid_of(with_other_limits(grid), retriever))
         print(f"Its second plan asks for {len(asked)} rows: {' '.join(asked)}", flush=True)
         samples = write(Path(folder, "first.md")), write(Path(folder, "second.md"), FIVE_CHANGES)

@@ -9,15 +9,17 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Row
 
 from covertrace.console import clock
-from covertrace.console.arbitration import deciding
+from covertrace.console.arbitration import Status, deciding
 from covertrace.console.store import batches, tables
 from covertrace.console.store.history import Case
+from covertrace.console.store.plan_cases import is_from_a_former_version
 from covertrace.console.wording import STATUSES
 from covertrace.results.files import Form, results_file
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
 from covertrace.spreadsheet import cell
+from covertrace.streams.catalog.index import Index
 
 T = TypeVar("T")
 BATCH = 500
@@ -98,7 +100,13 @@ def csv_chunks(items: Iterable[T], columns: Mapping[str, Callable[[T], object]])
         yield text.getvalue()
 
 
-def batch_results(connection: Connection, batch: Row[Any], form: Form) -> bytes:
+def _review_state(index: Index, case: Case) -> str:
+    if not case.decision and is_from_a_former_version(index, case.answer):
+        return "Former version"
+    return "Signed off" if case.row.signed_off and case.row.status == Status.open else STATUSES[case.row.status]
+
+
+def batch_results(connection: Connection, index: Index, batch: Row[Any], form: Form) -> bytes:
     """The user's own file, with each line's answer as reviewers have left it, and where its review stands."""
     lines, numbers = dict(batches.results(connection, batch.batch_id)), count()
     cases = {line.row.case_id: line for line in lines.values() if isinstance(line, Case)}
@@ -116,7 +124,7 @@ def batch_results(connection: Connection, batch: Row[Any], form: Form) -> bytes:
     def of_case(column: Callable[[Case], object]) -> Callable[[Answer], str]:
         return lambda answer: str(((case := cases.get(tables.case_id(answer.request))) and column(case)) or "")
 
-    more = {"review": of_case(lambda case: STATUSES[case.row.status])}
+    more = {"review": of_case(lambda case: _review_state(index, case))}
     more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
     content = batches.file_of(connection, batch.batch_id)
     return results_file(

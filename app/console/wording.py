@@ -108,6 +108,12 @@ def advice(message: str) -> str:
     return message.replace("with --overrides", "under Provisions")
 
 
+def without_heading(cited: Citation) -> str:
+    """A quotation, less the heading or bullet that it opens with."""
+    rest = cited.text.removeprefix(f"{cited.heading[-1]} ") if cited.heading else cited.text
+    return (rest if rest[:1].isupper() else cited.text).removeprefix("• ")
+
+
 def around(text: str, focus: str, size: int = 130) -> str:
     """The opening of a quotation, or the part with the words that name the service if those come later."""
     at = text.find(focus)

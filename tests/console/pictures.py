@@ -4,9 +4,11 @@ import os
 import tempfile
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from io import BytesIO
 from pathlib import Path
 
 from msgspec.structs import replace
+from PIL import Image
 
 from covertrace import sample
 from covertrace.console.pages.common import plan_path
@@ -60,7 +62,8 @@ def main():
             page.set_viewport_size({"width": 1440, "height": height})
             page.goto(path)
             page.wait_for_selector("#working:not([hidden])", state="detached", timeout=600_000)
-            page.screenshot(path=IMAGES / f"{name}.png")
+            picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
+            picture.quantize(128, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":

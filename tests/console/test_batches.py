@@ -67,9 +67,21 @@ def test_signed_answers_are_kept_out_of_review_unless_they_need_a_person(console
         signed = an_answer(indication=indication, found={"signed_off": Signature(by="Ann", at=NOW)}).finding
         versions = replace(given.versions, rule_set="signed")
         store(console.database, answer(given.request, versions, signed, given.answered_at + timedelta(seconds=1)))
+    assert results(console, path, "review") == [("Signed off",)] * 2 + [("To review",)] * 2
     link = console.page(path).select_one("#review-batch")
     assert text_of(link).startswith("Review the other 2")
     assert [text_of(each) for each in console.page(link["href"]).select("[data-row]")] == ["15823", "E0601"]
+
+
+def test_a_batch_says_when_its_plan_has_changed_since(client, console):
+    path = upload(console, SECOND, 2)
+    assert not console.page(path).select("#progress form")
+    client.add_plan(replace(PLAN, version="v2"))
+    eventually(lambda: client.catalog.active("gold", "v2"))
+    assert results(console, path, "review") == [("Former version",)] * 2
+    console.http.post(console.page(path).select_one("#progress form")["action"])
+    eventually(lambda: results(console, path, "review") == [("To review",)] * 2)
+    assert not console.page(path).select("#progress form")
 
 
 def test_an_id_that_is_taken_is_left_out_unless_the_sender_differs_or_it_is_to_replace(console):

@@ -17,6 +17,7 @@ from covertrace.console.pages.downloads import Download
 from covertrace.console.plans import viewer
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
+from covertrace.console.wording import without_heading
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.explain.citations import cite
 from covertrace.plans.jobs import Job
@@ -242,6 +243,7 @@ def test_a_quotation_over_a_page_break_opens_at_its_key_words(console):
 
 def test_a_correction_can_be_taken_to_the_grid_for_a_wider_reach(console):
     _, path = a_case(console, code="97810")
+    assert console.page(console.page(path).select_one("#grid-row")["href"]).h1.text.startswith("Acupuncture")
     wider = console.page(console.page(path).select_one("#wider")["href"], indication="excluded", provision="needles")
     assert ("acupuncture" in wider.h1.text, wider.select_one("[name=provision][checked]")["value"]) == (True, "needles")
 
@@ -332,8 +334,17 @@ def test_a_row_lists_all_its_answers_before_it_gives_each(console):
 
 
 @pytest.mark.parametrize(
+    ("text", "shown"),
+    [("Surgery We cover it.", "We cover it."), ("Surgery is covered.", "Surgery is covered."), ("• Wigs", "Wigs")],
+)
+def test_the_grid_quotes_without_a_heading_or_bullet(text, shown):
+    assert without_heading(replace(cite(SURGERY), text=text)) == shown
+
+
+@pytest.mark.parametrize(
     ("draft", "shown"),
     [
+        ({"indication": "covered", "provision": "surgery"}, "Out of network Also covered"),
         ({"authorization": "required", "authorized_by": "surgery"}, "Authorization Required"),
         ({"limited": "yes", "limit": "cosmetic"}, "Limits Cosmetic procedures."),
         ({"indication": "conditional", "provision": "surgery", "question": "Is it worn?"}, "Question Is it worn?"),

@@ -145,3 +145,4 @@ def test_a_rider_ends_the_corrections_that_it_touches_and_no_others(grid, work, 
     assert (needles.state, needles.finding.indication, needles.finding.signed_off) == ("again", "covered", None)
     assert [rule.lapsed for rule in taken.rules] == [False, True]
     assert "wig" not in waiting(ridden, taken)
+    assert changed_rows(grid, Reviewed(), ridden, Reviewed())[0].service.id == "acupuncture"

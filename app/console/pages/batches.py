@@ -14,6 +14,7 @@ from covertrace.console import exports
 from covertrace.console.pages.common import Start, Visit, Visiting, go_to
 from covertrace.console.plans.uploads import name_of
 from covertrace.console.store import batches
+from covertrace.console.store.plan_cases import has_outdated
 from covertrace.intake.files import read_stream
 from covertrace.results.files import Form as Layout
 from covertrace.schemas.base import InputError
@@ -106,6 +107,8 @@ def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
             batch=batch,
             statuses=statuses,
             signed=signed,
+            has_outdated=batch.answered == batch.lines
+            and has_outdated(connection, catalog, batch.plan_id, batch.batch_id),
             remarks=batches.remarks(connection, batch.batch_id, start, ROWS),
             start=start,
             size=ROWS,
@@ -118,7 +121,7 @@ def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
 @router.get("/batches/{batch_id}/results.{layout}")
 def download_results(visit: Visiting, batch: Batch, layout: Layout) -> Response:
     with visit.services.database.read() as connection:
-        content = exports.batch_results(connection, batch, layout)
+        content = exports.batch_results(connection, visit.services.client.catalog, batch, layout)
     name = quote(f"{PurePath(batch.name).stem}-results.{layout}", safe="")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(content, media_type=MEDIA_TYPES[layout], headers=headers)

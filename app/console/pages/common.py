@@ -20,6 +20,7 @@ from covertrace.console.services import Services
 from covertrace.console.store.plan_cases import is_from_a_former_version
 from covertrace.models.payer.describe import joining
 from covertrace.plans.sheets import codes_of
+from covertrace.results.columns import amount
 from covertrace.schemas.answers import Answer, Indication, PayerSource
 from covertrace.schemas.base import digest
 from covertrace.schemas.payer import PayerVersion
@@ -81,6 +82,8 @@ templates.filters.update(
     words=wording.words,
     advice=wording.advice,
     around=wording.around,
+    without_heading=wording.without_heading,
+    amount=amount,
     service=wording.service,
     coded=wording.coded,
     why=wording.why,

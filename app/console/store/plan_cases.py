@@ -1,17 +1,22 @@
 """What the cases say about plans: which codes are asked for most, and which answers are out of date."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from covertrace.console.arbitration import Status
 from covertrace.console.store.history import answer_in, with_answers
-from covertrace.console.store.tables import cases, key
+from covertrace.console.store.tables import batch_lines, cases, key
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
 from covertrace.streams.catalog.index import Index
 
 RECENT = 50_000
+LOOKED_AT = 500
+_UNSETTLED = with_answers(cases).where(
+    cases.c.status.in_([each.value for each in Status if each is not Status.settled])
+)
 
 
 def codes_used(connection: Connection) -> dict[str, int]:
@@ -27,19 +32,27 @@ def is_from_a_former_version(index: Index, answer: Answer) -> bool:
     return bool(index.entry(request.plan_id, answer.versions.plan)) and (now and now.version) != answer.versions.plan
 
 
-def outdated_requests(
-    connection: Connection, index: Index, plan_id: str, among: int | None = None
-) -> Iterator[Request]:
-    """The requests of a plan's unsettled cases that another version, or other rules, would answer now.
+def outdated_requests(connection: Connection, index: Index, plan_id: str) -> Iterator[Request]:
+    """The requests of a plan's unsettled cases that another version, or other rules, would answer now."""
+    return _outdated(connection, index, _UNSETTLED.where(cases.c.plan_id == key(plan_id)))
 
-    With `among`, only so many cases from the head of the queue are looked at.
-    """
-    unsettled = cases.c.status.in_([status.value for status in Status if status is not Status.settled])
-    query = with_answers(cases).where(cases.c.plan_id == key(plan_id), unsettled)
-    if among:
-        query = query.order_by(cases.c.status, cases.c.position).limit(among)
+
+def has_outdated(connection: Connection, index: Index, plan_id: str, batch_id: str = "") -> bool:
+    """Whether there are such cases at the head of a plan's queue, or among a batch's first lines."""
+    query = _UNSETTLED.where(cases.c.plan_id == key(plan_id))
+    if batch_id:
+        in_batch = (
+            select(batch_lines.c.case_id).where(batch_lines.c.batch_id == batch_id).order_by(batch_lines.c.number)
+        )
+        query = query.where(cases.c.case_id.in_(in_batch.limit(LOOKED_AT)))
+    head = query.order_by(cases.c.status, cases.c.position).limit(LOOKED_AT)
+    return bool(list(_outdated(connection, index, head)))
+
+
+def _outdated(connection: Connection, index: Index, query: Select[Any]) -> Iterator[Request]:
     for answer in map(answer_in, connection.execute(query.execution_options(yield_per=500))):
-        entry = index.choose(plan_id, answer.request.service_date)
-        rules = index.active(plan_id, entry.version) if entry else None
+        request = answer.request
+        entry = index.choose(request.plan_id, request.service_date)
+        rules = index.active(request.plan_id, entry.version) if entry else None
         if (rules.version if rules else "") != answer.versions.rule_set:
-            yield answer.request
+            yield request

@@ -24,11 +24,6 @@ class RowChange(msgspec.Struct, frozen=True):
     service: Service
     moves: list[Move]
 
-    @property
-    def changes_indication(self) -> bool:
-        """Whether an indication changes."""
-        return any(move.old.indication != move.new.indication for move in self.moves)
-
 
 class ProvisionChanges(msgspec.Struct, frozen=True, kw_only=True):
     """Provisions that came, went or were reworded (old, new)."""
@@ -39,7 +34,7 @@ class ProvisionChanges(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def changed_rows(old: Grid, old_work: Reviewed, new: Grid, new_work: Reviewed) -> list[RowChange]:
-    """The rows that differ in anything that the grid shows, those with a new indication first."""
+    """The rows that differ in anything that the grid shows, the gravest changes first."""
     changes = []
     for before, after in zip(old.rows(old_work), new.rows(new_work), strict=True):
         was, now = ({each.code: each for each in row.samples} for row in (before, after))
@@ -49,7 +44,7 @@ def changed_rows(old: Grid, old_work: Reviewed, new: Grid, new_work: Reviewed) -
         ]
         if moves := moves_among((b if b.code in now else a, a.finding, b.finding) for a, b in pairs):
             changes.append(RowChange(after.service, moves))
-    return sorted(changes, key=lambda change: not change.changes_indication)
+    return sorted(changes, key=lambda change: change.moves[0].rank)
 
 
 def parts_of(finding: Finding) -> dict[str, str]:

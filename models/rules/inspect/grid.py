@@ -116,6 +116,12 @@ class Move(msgspec.Struct, frozen=True):
     old: Finding
     new: Finding
 
+    @property
+    def rank(self) -> int:
+        """0 for a swap of covered and excluded, 1 for another change of indication, and 2 for the rest."""
+        ends = {self.old.indication, self.new.indication}
+        return 0 if ends == {"covered", "excluded"} else 1 if len(ends) > 1 else 2
+
 
 class Grid:
     """The rows of one plan version under its own rules. Corrections are applied after, so a new one is cheap.
@@ -206,22 +212,14 @@ def shown(finding: Finding) -> Hashable:
 
 
 def moves_among(changes: Iterable[tuple[Sample, Finding, Finding]]) -> list[Move]:
-    """From samples with their old and new answers, those that differ, put together where they move alike.
-
-    Swaps of covered and excluded come first, then other changes of indication.
-    """
+    """The samples whose old and new answers differ, grouped where they move alike, in order of rank."""
     alike: dict[Hashable, list[tuple[Sample, Finding, Finding]]] = defaultdict(list)
     for sample, old, new in changes:
         if shown(old) != shown(new):
             alike[shown(old), shown(new)].append((sample, old, new))
     return sorted(
-        (Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()), key=_severity_order
+        (Move(tuple(each[0] for each in group), *group[0][1:]) for group in alike.values()), key=lambda move: move.rank
     )
-
-
-def _severity_order(move: Move) -> tuple[bool, bool]:
-    ends = {move.old.indication, move.new.indication}
-    return ends != {"covered", "excluded"}, len(ends) == 1
 
 
 def to_check(rows: Iterable[Row], used: Mapping[str, int], vocabulary: Vocabulary) -> list[Row]:

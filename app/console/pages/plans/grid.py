@@ -10,8 +10,7 @@ from covertrace.console.pages.plans.checking import Checking
 from covertrace.console.pages.plans.heading import heading
 from covertrace.console.pages.plans.listing import NamedVersion
 from covertrace.console.plans.searching import is_found
-from covertrace.console.store.plan_cases import outdated_requests
-from covertrace.console.store.queue import PAGE
+from covertrace.console.store.plan_cases import has_outdated
 from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import parts_of
 from covertrace.models.rules.inspect.grid import Row
@@ -65,7 +64,7 @@ def _is_found(row: Row, find: str, visit: Visit) -> bool:
 
 def _has_outdated(visit: Visit, entry: PlanVersion) -> bool:
     with visit.services.database.read() as connection:
-        return bool(list(outdated_requests(connection, visit.services.client.catalog, entry.plan_id, among=PAGE)))
+        return has_outdated(connection, visit.services.client.catalog, entry.plan_id)
 
 
 def _donor_with_more_signed(checking: Checking) -> RuleSetVersion | None:
