@@ -105,11 +105,13 @@ def latency(rig, requests):
 
 
 def new_plan(rig):
-    """A document that this home has never seen, from when it has been read until every kind is answered."""
+    """A document that this home has never seen, from its PDF until every kind is answered."""
     name = next((each for each in traffic.LONG_DOCUMENTS if not rig.client.catalog.plans(each)), None)
     if name is None:
         return report("A new plan", "not measured: this home has seen every long document")
-    plan, kinds = traffic.document(name), Retriever(load_vocabulary()).kinds()
+    kinds, started = Retriever(load_vocabulary()).kinds(), time.perf_counter()
+    plan = traffic.document(name)
+    report("Reading its PDF, s", f"{time.perf_counter() - started:.1f}")
     asked = [Request(request_id=code, plan_id=name, code=code, description=text) for code, text in kinds]
     before, started = rig.cpu_seconds(), time.perf_counter()
     rig.client.add_plan(plan)
