@@ -174,3 +174,11 @@ def test_the_sample_documents_bear_on_the_sample_plan(sample):
     assert bypass.indication == "conditional"
     assert [each.citation.text[:20] for each in bypass.checklist if each.met is None][-1] == "2. The member has fi"
     assert sample.versions.documents
+
+
+def test_a_statement_for_adults_is_not_met_while_the_age_is_unknown(applied):
+    policy, diagnoses = (SAMPLE / "bariatric-policy.md").read_text(), ("Z68.41",)
+    (care,) = applied(policy, "policy", "43644", age=45, diagnoses=diagnoses).question_facts
+    assert applied(policy, "policy", "43644", age=45, diagnoses=diagnoses, facts={care: True}).indication == "covered"
+    (question,) = applied(policy, "policy", "43644", diagnoses=diagnoses, facts={care: True}).questions
+    assert "age 18 or older" in question

@@ -152,14 +152,15 @@ def _stated(
     named = {found[1].lower() for found in _AGE_GROUP.finditer(heading[-1] if heading else "")} & set(groups)
     if youngest is None and oldest is None and len(named) == 1:
         youngest, oldest = groups[named.pop()]
+    asks_age, asks_more = youngest is not None or oldest is not None, not rest or bool(_OWN_CONDITION.search(value))
     root = replace(
         root,
-        requirement=not rest or bool(_OWN_CONDITION.search(value)),
+        requirement=asks_age or asks_more,
         min_age=youngest,
         max_age=oldest,
         diagnoses=(),
-        sufficient=False,
-        necessary=youngest is not None or oldest is not None,
+        sufficient=asks_age and not asks_more,
+        necessary=asks_age,
     )
     opening = _OPENING.match(value)
     return FoundStatement(
