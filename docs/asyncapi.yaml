@@ -4,7 +4,7 @@ info:
   version: 0.1.0
   description: |
     Send a procedure code and a plan's id, and read the plan language that governs it, or an escalation.
-    covertrace never decides a claim. events.md gives the framing, the limits and the delivery guarantees.
+    covertrace never decides a claim. events.md gives the framing and the limits, and intake.md the delivery guarantees.
 
     Operations are covertrace's own: it receives what you send. Channels with no operation are internal.
     A record's key is the fields in `x-key`, joined by slashes, in UTF-8.

@@ -1,4 +1,4 @@
-# The whole system on one machine. Every published port is on loopback. See docs/deployment.md.
+# The whole system on one machine. Every published port is on loopback. See docs/sre.md.
 name: covertrace
 
 x-settings: &settings

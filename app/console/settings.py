@@ -14,7 +14,7 @@ Commas = BeforeValidator(lambda value: value.replace(",", " ").split() if isinst
 
 
 class ConsoleSettings(Variables):
-    """docs/console-setup.md explains each one."""
+    """docs/settings.md explains each one."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True)
 

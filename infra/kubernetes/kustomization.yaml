@@ -1,4 +1,4 @@
-# Edit the images and settings here, create the secrets that docs/deployment.md lists, then: kubectl apply -k .
+# Edit the images and settings here, create the secrets that docs/sre.md lists, then: kubectl apply -k .
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: covertrace

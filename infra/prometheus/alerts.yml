@@ -1,4 +1,4 @@
-# Targets need the labels job="covertrace" and agent. docs/runbook.md says what to do about each alert.
+# Targets need the labels job="covertrace" and agent. docs/sre.md says what to do about each alert.
 groups:
   - name: covertrace
     rules:

@@ -25,5 +25,5 @@ def test_every_alert_is_seen_to_fire():
 
 
 def test_the_runbook_has_a_line_for_each_alert():
-    rows = re.findall(r"^\| `(Covertrace\w+)` \| (\w+) \|", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| `(Covertrace\w+)` \| (\w+) \|", (ROOT / "docs/sre.md").read_text(), re.MULTILINE)
     assert sorted(rows) == sorted((rule["alert"], rule["labels"]["severity"]) for rule in alert_rules())
