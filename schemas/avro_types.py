@@ -12,6 +12,7 @@ from covertrace.schemas.base import Record
 
 Schema = Any
 
+_PACKAGE = "covertrace.schemas."
 _SIMPLE: dict[object, Schema] = {
     NoneType: "null",
     bool: "boolean",
@@ -70,8 +71,9 @@ def _type(hint: Any, place: str, named: set[str]) -> Schema:
 
 def _enum(hint: Any, place: str, named: set[str]) -> Schema:
     """An enum takes the name of its alias, such as Indication, or else of the field that spells it out."""
-    modules = [module for name, module in list(sys.modules.items()) if name.startswith("covertrace.schemas.")]
-    name = next((name for module in modules for name, value in vars(module).items() if value is hint), place)
+    # Another thread may be importing, and only a dict's own copy() is safe from that.
+    spaces = [vars(module).copy() for name, module in sys.modules.copy().items() if name.startswith(_PACKAGE)]
+    name = next((name for space in spaces for name, value in space.items() if value is hint), place)
     if name in named:
         return name
     named.add(name)
