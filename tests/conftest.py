@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from covertrace.models.attributes.vocabulary import load_vocabulary
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
@@ -27,6 +29,17 @@ def pytest_collection_modifyitems(config, items):
 def private_home(tmp_path_factory):
     """Keep every test, and every process that it starts, out of the user's own state."""
     os.environ["COVERTRACE_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def default_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("COVERTRACE_RETRIEVER_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def vocabulary(private_home):
+    return load_vocabulary()
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,5 @@
 import pytest
 
-from covertrace.models.attributes.vocabulary import load_vocabulary
-
-
-@pytest.fixture(scope="session")
-def vocabulary():
-    return load_vocabulary()
-
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):

@@ -2,13 +2,7 @@ import textwrap
 
 import pytest
 
-from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.clauses.reader import read_plan
-
-
-@pytest.fixture(scope="session")
-def vocabulary(private_home):
-    return load_vocabulary()
 
 
 @pytest.fixture

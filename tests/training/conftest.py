@@ -1,26 +1,13 @@
-import os
 import shutil
 
 import pytest
 import torch
 import transformers
 
-from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.encoders.encoder import TOKENIZER
 from covertrace.models.retrieval.model import Model
 from covertrace.models.training.labels.files import read_labels
 from tests.training.samples import write_plan
-
-
-@pytest.fixture(autouse=True)
-def default_settings(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("COVERTRACE_RETRIEVER_")]:
-        monkeypatch.delenv(name)
-
-
-@pytest.fixture(scope="session")
-def vocabulary(private_home):
-    return load_vocabulary()
 
 
 @pytest.fixture(scope="session")
