@@ -15,7 +15,6 @@ from covertrace.intake.transcript import Transcript
 from covertrace.models.attributes.codes import parse_code
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
-from covertrace.models.claims.limits import check_limits
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.models.clauses.reader import read_plan
 from covertrace.models.payer.apply.lookup import NO_DOCUMENTS, PayerDocuments
@@ -69,7 +68,7 @@ class OpenPlan:
         rankings = dict(zip(queries, self._retriever.rank(self.plan, queries), strict=True))
         for request in requests:
             ranking = rankings[request.code, request.description]
-            finding = check_limits(self._assessor.assess(request, ranking, self._payer_documents), request)
+            finding = self._assessor.assess(request, ranking, self._payer_documents)
             yield answer(request, self.versions, finding, datetime.now(UTC))
 
 

@@ -66,12 +66,8 @@ def grid(
     if output:
         write_workbook(output, sheets.grid_workbook(rows, made.survey.vocabulary, payer_documents))
     else:
-        print_records(
-            (sheets.grid_record(row, made.survey.vocabulary, payer_documents) for row in rows),
-            form,
-            _TABLE,
-            sheets.GRID,
-        )
+        records = (sheets.grid_record(row, made.survey.vocabulary, payer_documents) for row in rows)
+        print_records(sheets.with_narrower(records) if form is Format.csv else records, form, _TABLE, sheets.GRID)
     counts = Counter(row.finding.indication for row in rows)
     say(f"{len(rows)} services: {', '.join(f'{count} {name}' for name, count in counts.most_common())}.")
     states = Counter(row.state for row in rows)

@@ -12,6 +12,8 @@ from covertrace.models.payer.describe import listed_by_service
 from covertrace.models.rules.inspect.diff import ProvisionChanges, RowChange, differences
 from covertrace.models.rules.inspect.grid import Row, Sample, Variant
 from covertrace.models.rules.inspect.kinds import ranges_of
+from covertrace.results.columns import page_of
+from covertrace.schemas.answers import Citation
 from covertrace.schemas.plans import Provision
 
 Record = Mapping[str, Any]
@@ -38,7 +40,7 @@ def grid_record(row: Row, vocabulary: Vocabulary, payer_documents: PayerDocument
     return {**about, **own, "documents": documents, "narrower": [about | each for each in others]}
 
 
-def _with_narrower(records: Iterable[Record]) -> Iterator[Record]:
+def with_narrower(records: Iterable[Record]) -> Iterator[Record]:
     """Each row, followed by its narrower kinds."""
     for record in records:
         yield record
@@ -56,7 +58,7 @@ def _variant_record(variant: Variant, vocabulary: Vocabulary) -> dict[str, Any]:
 
 
 def _quoted(citations: Sequence[Record]) -> str:
-    return "\n".join(f"{each['text']} (p. {each['page']})" for each in citations)
+    return "\n".join(f"{each['text']} ({page_of(msgspec.convert(each, Citation))})" for each in citations)
 
 
 def _deciding(record: Record, field: str) -> Any:
@@ -78,6 +80,8 @@ GRID: Columns = {
     "Confidence": lambda row: "" if row["confidence"] is None else round(row["confidence"], 2),
     "Quotation": lambda row: _deciding(row, "text"),
     "Page": lambda row: _deciding(row, "page"),
+    "Printed page": lambda row: _deciding(row, "printed_page"),
+    "Rider": lambda row: _deciding(row, "document") or "",
     "Lists and policies": lambda row: "\n".join(row.get("documents", ())),
     "State": lambda row: STATES[row["state"]],
     "Signed off by": lambda row: (row["signed_off"] or {}).get("by", ""),
@@ -130,7 +134,7 @@ def _provision_record(change: str, provision: Provision, old: str, new: str) -> 
 
 
 def grid_workbook(rows: Iterable[Row], vocabulary: Vocabulary, payer_documents: PayerDocuments = NO_DOCUMENTS) -> bytes:
-    return _workbook({"Grid": (GRID, _with_narrower(grid_record(row, vocabulary, payer_documents) for row in rows))})
+    return _workbook({"Grid": (GRID, with_narrower(grid_record(row, vocabulary, payer_documents) for row in rows))})
 
 
 def changes_workbook(rows: Iterable[RowChange], provisions: ProvisionChanges, vocabulary: Vocabulary) -> bytes:

@@ -17,10 +17,17 @@ def authorization(finding: Finding) -> str:
     return "maybe" if finding.prior_auth_tentative else _AUTHORIZATION[finding.prior_auth]
 
 
+def source_of(citation: Citation) -> str:
+    """The rider, list or policy that a quotation is from. It is empty for the plan's own file."""
+    if citation.source:
+        return citation.source.document_id
+    return f"rider {citation.document}" if citation.document else ""
+
+
 def page_of(citation: Citation) -> str:
-    """The file's page and, where it differs, the number printed on it."""
+    """The file, unless it is the plan's own; its page; and, where it differs, the number printed on that."""
     printed = citation.printed_page
-    source = f"{citation.source.document_id}, " if citation.source else ""
+    source = f"{name}, " if (name := source_of(citation)) else ""
     return f"{source}p. {citation.page}" + (f" (printed {printed})" if printed not in ("", str(citation.page)) else "")
 
 
@@ -43,11 +50,6 @@ def _quotations(citations: Iterable[Citation | None]) -> str:
 
 def _deciding(field: str) -> Callable[[Finding], str]:
     return lambda finding: str(getattr(finding.citations[0], field)) if finding.citations else ""
-
-
-def _quoted_from(finding: Finding) -> str:
-    """The list or policy that the deciding quotation is from, if it is not the plan's."""
-    return next((first.source.document_id for first in finding.citations[:1] if first.source), "")
 
 
 OF_THE_REQUEST: Columns = {
@@ -78,7 +80,7 @@ OF_THE_FINDING: Mapping[str, Callable[[Finding], str]] = {
     "out_of_network": lambda finding: finding.out_of_network or "",
     "policy": lambda finding: finding.policy or "",
     "signed_off": lambda finding: f"{one.by}, {one.at:%Y-%m-%d}" if (one := finding.signed_off) else "",
-    "quoted_from": _quoted_from,
+    "quoted_from": lambda finding: source_of(finding.citations[0]) if finding.citations else "",
 }
 
 

@@ -10,7 +10,6 @@ import msgspec
 from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.claims.limits import check_limits
 from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.schemas import codec
@@ -131,7 +130,7 @@ def _moment(milliseconds: int) -> bytes:
 def _assess(assessor: PayerAssessor, request: Request, ranking: Ranking, documents: PayerDocuments) -> Finding:
     """Assessing is pure, so a failure would repeat at every restart and block the partition for good."""
     try:
-        return check_limits(assessor.assess(request, ranking, documents), request)
+        return assessor.assess(request, ranking, documents)
     except Exception as error:
         log.exception("cannot assess", extra={"request_id": request.request_id})
         raise codec.BadRecord("failed", f"the rules could not be evaluated ({type(error).__name__})") from error

@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 
 import openpyxl
 import pytest
+from msgspec.structs import replace
 
+from covertrace.results.columns import OF_THE_FINDING, cells_of
 from covertrace.results.files import results_file
 from covertrace.schemas.answers import Citation, Finding, Versions, answer
 from tests.intake.samples import PROFESSIONAL, read, workbook, x12
@@ -51,6 +53,13 @@ def test_every_row_and_column_comes_back_with_its_answer_or_its_reason():
     assert first["covertrace_note"].startswith("age must be in years")
     assert ("leading zeros" in bad["covertrace_note"], bad["covertrace_indication"]) == (True, "")
     assert (late["covertrace_note"], total["covertrace_note"]) == ("no answer yet", "a row of totals was passed over")
+
+
+def test_a_riders_page_is_not_taken_for_the_plans():
+    cited = replace(QUOTED, document=2, printed_page="")
+    finding = Finding(indication="covered", summary="", citations=(cited,), limits=(cited,))
+    cells = dict(zip(OF_THE_FINDING, cells_of(finding), strict=True))
+    assert (cells["quoted_from"], cells["limits"]) == ("rider 2", "“=20 visits” rider 2, p. 7")
 
 
 def test_answers_stay_beside_their_rows_across_batches():

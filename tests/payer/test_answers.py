@@ -132,6 +132,11 @@ def test_unmet_criteria_are_shown_to_a_person_and_are_no_exclusion(applied, fiel
     assert words in finding.citations[0].text
 
 
+def test_a_no_to_all_of_a_policys_criteria_is_no_exclusion_either(sample):
+    finding = ask(sample, "43644", age=40, facts={"criteria_met": False})
+    assert (finding.indication, finding.reason) == ("escalated", "criteria_unmet")
+
+
 def test_a_contraindication_must_be_absent(applied):
     policy = POLICY.replace("At least two of the following", "None of the following")
     barred = applied(policy, "policy", "42145", age=40, diagnoses=("G47.33", "I10"))

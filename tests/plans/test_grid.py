@@ -1,8 +1,9 @@
 """The sample plan's grid: its rows, what changes between versions, and what carries over."""
 
+import csv
 import json
 from datetime import UTC, datetime
-from io import BytesIO
+from io import BytesIO, StringIO
 
 import openpyxl
 import pytest
@@ -82,7 +83,11 @@ def test_the_command_gives_each_service_the_answer_that_assess_gives(grid, folde
         finding = answer.finding
         assert (row["indication"], row["confidence"]) == (finding.indication, finding.confidence)
         assert [cited["text"] for cited in row["citations"]] == [cited.text for cited in finding.citations]
+        assert [each["words"] for each in row["limit_amounts"]] == [each.words for each in finding.limit_amounts]
         assert row["reason"] != "unknown_code"
+    assert any(row["limit_amounts"] for row in shown)
+    as_csv = CliRunner().invoke(app, ["plan", "grid", str(folder / "plan.md"), "--format", "csv"]).stdout
+    assert [row["code"] for row in csv.DictReader(StringIO(as_csv))] == [each["code"] for each in shown]
 
 
 def test_a_workbook_holds_every_row_and_runs_no_ones_text(grid, work):

@@ -184,6 +184,8 @@ def test_the_demo_answers_as_assess_does():
 
     streamed = answers("demo")
     assert {row["indication"] for row in streamed} == {"covered", "excluded", "conditional", "escalated"}
+    cited = (each for row in streamed for each in (*row["citations"], row["prior_auth_citation"]) if each)
+    assert {each["source"]["role"] for each in cited if each["source"]} == {"auth_list", "exclusion_list", "policy"}
     files = {
         "--plan": "plan.pdf",
         "--codes": "codes.csv",

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.claims.limits import check_limits
 from covertrace.models.rules.inspect.kinds import kind_codes
 from covertrace.models.rules.inspect.survey import OnProgress, Survey, listed_codes
 from covertrace.models.rules.review.applying import Reviewer
@@ -193,7 +194,7 @@ class Grid:
     def _sample(self, code: str, reviewer: Reviewer, *, alone: bool) -> Sample:
         profile, bare = self._vocabulary.profile(code), self.survey.request(code)
         finding, outside = (
-            reviewer(request, self.survey.assess(request))
+            check_limits(reviewer(request, self.survey.assess(request)), request)
             for request in (bare, replace(bare, network="out_of_network"))
         )
         return Sample(
