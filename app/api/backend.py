@@ -38,13 +38,13 @@ class Backend(Protocol):
         """The answers to these submissions, by request id, as soon as all have come or else at the timeout."""
 
     async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
-        """Submit and wait as above, but ahead of any backlog."""
+        """Submit and wait as above, but ahead of any backlog, and with the facts that reviewers have given."""
 
     async def latest(self, request_id: str) -> Sequence[Answer]:
         """The latest answer, as reviewers have left it, for each plan and sender that has used a request id."""
 
-    async def reviewed(self, answer_id: str) -> bool:
-        """Whether the settled review of an answer agrees with it."""
+    async def settled(self, answers: Sequence[Answer]) -> Mapping[str, Answer]:
+        """Those of the answers that reviewers have settled, as they left them, by request id."""
 
 
 async def ask(backend: Backend, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:

@@ -67,14 +67,14 @@ async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -
         plan_ids = {plan.plan_id for plan in await backend.plans()}
     orders = await run_in_threadpool(read_orders, call, plan_ids, default_plan)
     answers: Mapping[str, Answer] = {}
+    settled: Mapping[str, Answer] = {}
     if requests := [request for order in orders for request, _ in order.requests]:
         with suppress(Unavailable):
             answers = await backend.ask_urgently(requests, WAIT)
+            settled = await backend.settled(list(answers.values()))
     actions = []
     for order in orders:
-        assertions = [
-            replace(await _assertion(backend, asked, answers), coding=coding) for asked, coding in order.requests
-        ]
+        assertions = [replace(_assertion(asked, answers, settled), coding=coding) for asked, coding in order.requests]
         if call.hook == "order-select":  # CRD forbids asking for documentation before an order is complete.
             assertions = [replace(assertion, needs=()) for assertion in assertions]
         if action := update_action(order.resource, order.coverage, assertions + order.unassessed):
@@ -82,10 +82,8 @@ async def _actions(backend: Backend, call: HookCall, default_plan: str | None) -
     return actions
 
 
-async def _assertion(backend: Backend, request: Request, answers: Mapping[str, Answer]) -> Assertion:
-    answer, reviewed = answers.get(request.request_id), False
-    if answer is None:
-        return unanswered(request.request_id, "technical", "No answer came in time. Ask again shortly.")
-    with suppress(Unavailable):
-        reviewed = answer.finding.indication == "excluded" and await backend.reviewed(answer.answer_id)
-    return assertion_of(answer, reviewed=reviewed)
+def _assertion(request: Request, answers: Mapping[str, Answer], settled: Mapping[str, Answer]) -> Assertion:
+    request_id = request.request_id
+    if answer := settled.get(request_id) or answers.get(request_id):
+        return assertion_of(answer, reviewed=request_id in settled)
+    return unanswered(request_id, "technical", "No answer came in time. Ask again shortly.")

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covertrace.intake.fhir.resources import Resource, each, text
-from covertrace.results.columns import questions
+from covertrace.results.columns import questions, source_of
 from covertrace.schemas.answers import Answer, Citation, Finding
 
 URL = "http://hl7.org/fhir/us/davinci-crd/StructureDefinition/ext-coverage-information"
@@ -53,7 +53,7 @@ def unanswered(assertion_id: str, cause: Cause, reason: str) -> Assertion:
 
 
 def assertion_of(answer: Answer, *, reviewed: bool) -> Assertion:
-    """Only an exclusion that a reviewer has agreed with goes out as not covered."""
+    """Only an exclusion that reviewers have settled on goes out as not covered."""
     finding = answer.finding
     reasons = [finding.summary, *finding.questions]
     if finding.indication != "escalated":
@@ -86,7 +86,9 @@ def _details(finding: Finding) -> tuple[Detail, ...]:
 
 def _quoted(citation: Citation) -> str:
     words = " … ".join(filter(None, (citation.lead_in, citation.text)))
-    return f'on page {citation.page}: "{words}"'
+    source = f"in {name}, " if (name := source_of(citation)) else ""
+    printed = f" (printed {citation.printed_page})" if citation.printed_page not in ("", str(citation.page)) else ""
+    return f'{source}on page {citation.page}{printed}: "{words}"'
 
 
 def _extension(assertion: Assertion, coverage: Resource) -> Resource:

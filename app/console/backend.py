@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from covertrace.api.backend import PlanInfo, Unavailable
 from covertrace.console.services import Services
 from covertrace.console.store.database import OUTAGES
 from covertrace.console.store.history import cases_by_id, cases_named, latest_answers
-from covertrace.console.store.reviews import is_agreed
+from covertrace.console.store.reviews import settled_answers, with_replies
 from covertrace.console.store.tables import request_key
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
@@ -45,7 +46,14 @@ class ConsoleBackend:
 
     async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """From the topics, since the database may itself be working through a backlog of answers."""
-        return await _blocking(lambda: self.services.client.ask_urgently(requests, timeout))
+
+        def ask() -> Mapping[str, Answer]:
+            asked = requests
+            with suppress(*OUTAGES), self.services.database.read() as connection:
+                asked = with_replies(connection, requests)
+            return self.services.client.ask_urgently(asked, timeout)
+
+        return await _blocking(ask)
 
     async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """A batch at a time, so that each look at the database is short however many are awaited."""
@@ -78,10 +86,11 @@ class ConsoleBackend:
 
         return await _blocking(look)
 
-    async def reviewed(self, answer_id: str) -> bool:
-        def look() -> bool:
+    async def settled(self, answers: Sequence[Answer]) -> Mapping[str, Answer]:
+        def look() -> dict[str, Answer]:
             with self.services.database.read() as connection:
-                return is_agreed(connection, answer_id)
+                found = settled_answers(connection, answers, self.services.settings.quorum)
+            return {answer.request.request_id: answer for answer in found}
 
         return await _blocking(look)
 

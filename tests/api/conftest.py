@@ -19,7 +19,7 @@ FINDINGS = {
         summary="A benefit takes it in.",
         citations=(cite("We cover joint surgery.", "benefit"),),
         prior_auth=True,
-        prior_auth_citation=cite("Ask us before joint surgery.", "prior_auth"),
+        prior_auth_citation=cite("Ask us before joint surgery.", "prior_auth", document=1, printed_page="iv"),
     ),
     "99213": Finding(indication="covered", summary="A benefit takes it in.", prior_auth=False),
     "J3490": Finding(indication="covered", summary="A benefit takes it in."),
@@ -70,8 +70,8 @@ class FakeBackend:
     async def latest(self, request_id):
         return [each for (*_, name), each in self.cases.items() if name == request_id]
 
-    async def reviewed(self, answer_id):
-        return answer_id in self.agreed
+    async def settled(self, answers):
+        return {each.request.request_id: each for each in answers if each.answer_id in self.agreed}
 
 
 @pytest.fixture

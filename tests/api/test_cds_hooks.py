@@ -79,7 +79,7 @@ def test_each_discovered_service_answers(http):
     ("code", "covered", "auth", "reason"),
     [
         ("27447", "covered", "auth-needed", 'page 7: "We cover joint surgery."'),
-        ("27447", "covered", "auth-needed", 'Of prior authorization, the plan says, on page 7: "Ask us'),
+        ("27447", "covered", "auth-needed", 'the plan says, in rider 1, on page 7 (printed iv): "Ask us'),
         ("V5261", "conditional", "conditional", '"We do not cover: … Hearing aids."'),
         ("99213", "covered", "no-auth", "A benefit"),
         ("J3490", "covered", "conditional", "does not say whether prior authorization"),

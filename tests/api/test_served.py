@@ -6,7 +6,7 @@ from covertrace.api import cds_hooks
 from covertrace.streams.topics import Topic
 from tests.api.test_cds_hooks import hook, post, said
 from tests.console.browser import CHROMIUM, accessible, browser_page
-from tests.console.samples import review
+from tests.console.samples import SURGERY, review
 from tests.console.serving import serving
 from tests.intake.samples import order
 from tests.streams.fakes import make_plan
@@ -21,7 +21,7 @@ def console(client, agents, tmp_path):  # noqa: F811
         yield served
 
 
-def test_an_excluded_order_is_not_covered_once_a_reviewer_agrees(console, monkeypatch):
+def test_an_excluded_order_is_not_covered_once_a_reviewer_agrees_and_covered_once_corrected(console, monkeypatch):
     monkeypatch.setattr(cds_hooks, "WAIT", 60)
     hearing_aid = order("V5261")
     hearing_aid["code"]["text"] = "Hearing aid"
@@ -30,6 +30,8 @@ def test_an_excluded_order_is_not_covered_once_a_reviewer_agrees(console, monkey
         (answer,) = tail.drain()
     review(console.database, "ana", request_id=answer.request.request_id, plan_id=answer.request.plan_id)
     assert said(post(console.http, hook(hearing_aid, instance="two")))[0]["covered"] == ["not-covered"]
+    review(console.database, "ana", SURGERY, answer.request.request_id, plan_id=answer.request.plan_id, widened=False)
+    assert said(post(console.http, hook(hearing_aid, instance="three")))[0]["covered"] == ["covered"]
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 from covertrace.console.store import corrections, tables
 from covertrace.console.store.database import Database
 from covertrace.console.store.labels import label, teaching_reviews
-from covertrace.console.store.reviews import Conflict, is_agreed, record, store_reviews
+from covertrace.console.store.reviews import Conflict, record, settled_answers, store_reviews, with_replies
 from tests.console.samples import COSMETIC, NEEDLES, a_review, an_answer, kept, review, store
 
 HOUR = timedelta(hours=1)
@@ -77,15 +77,24 @@ def test_the_corrected_answer_needs_no_second_review(database):
     assert kept(database).case.row.status == "settled"
 
 
-def test_only_a_settled_agreement_counts_as_reviewed(database):
+def test_a_repeated_answer_is_given_as_reviewers_settled_it(database):
     shown = an_answer()
     store(database, shown)
     seen = []
     for name, view in (("ana", "pass_on"), ("bo", "agree"), ("cy", COSMETIC), ("di", COSMETIC)):
         review(database, name, view)
         with database.read() as connection:
-            seen.append(is_agreed(connection, shown.answer_id))
-    assert seen == [False, True, False, False]
+            seen.append([each.finding.indication for each in settled_answers(connection, [shown], quorum=2)])
+    assert seen == [[], ["covered"], [], ["excluded"]]
+
+
+def test_a_repeated_request_gains_the_facts_that_reviewers_gave_for_its_line(database):
+    asked = an_answer(found={"questions": ("Is it cosmetic?",), "question_facts": ("cosmetic",)})
+    store(database, asked)
+    review(database, "ana", {"cosmetic": False})
+    with database.read() as connection:
+        again = with_replies(connection, [asked.request, an_answer(age=HOUR, code="15823").request])
+    assert [each.facts for each in again] == [{"cosmetic": False}, {}]
 
 
 def test_reviews_may_come_again_backwards_and_before_their_answer(database):

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, update
 
 from covertrace.console import clock
-from covertrace.console.arbitration import Hearing, hearings, held, in_force, line_of, person, shown, stated
+from covertrace.console.arbitration import Hearing, hearing_of, hearings, held, in_force, line_of, person, shown, stated
 from covertrace.console.clock import micros
-from covertrace.console.reviewing import facts_wanted
+from covertrace.console.reviewing import as_settled, facts_wanted
 from covertrace.console.store import corrections, tables
 from covertrace.console.store.database import Database, inserting, upsert
-from covertrace.console.store.history import Case, case_by_id, reviews_of
+from covertrace.console.store.history import Case, case_by_id, reviews_by_case, reviews_of
 from covertrace.console.store.tables import cases, decisions, key, resends, reviews
+from covertrace.schemas.answers import Answer
+from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Review
 
 NEWER_ANSWER = "A newer answer arrived while you were reading. Look at it, then review again."
@@ -104,10 +106,21 @@ def settle(connection: Connection, case_id: str, quorum: int) -> None:
         upsert(connection, resends, [{"case_id": case_id, "request": again}])
 
 
-def is_agreed(connection: Connection, answer_id: str) -> bool:
-    """Whether the reviewers of this answer have settled on agreeing with it, and it is still what the case says."""
-    case_id = connection.scalar(select(decisions.c.case_id).where(decisions.c.answer_id == key(answer_id)))
-    case = case_by_id(connection, case_id) if case_id else None
-    if case is None or (decision := case.decision) is None:
-        return False
-    return decision.answer_id == answer_id and shown(decision) == held(decision) == stated(case.answer)
+def with_replies(connection: Connection, requests: Sequence[Request]) -> list[Request]:
+    """The requests, each with the facts that reviewers gave when it was sent before."""
+    heard = reviews_by_case(connection, list(map(tables.case_id, requests)))
+    return [
+        msgspec.structs.replace(request, facts=facts_wanted(request, heard.get(tables.case_id(request), ())))
+        for request in requests
+    ]
+
+
+def settled_answers(connection: Connection, answers: Sequence[Answer], quorum: int) -> list[Answer]:
+    """Those of some answers that reviewers have settled, as they left them. The answers need not be stored yet."""
+    heard = reviews_by_case(connection, [tables.case_id(answer.request) for answer in answers])
+    found = []
+    for answer in answers:
+        own = heard.get(tables.case_id(answer.request))
+        if own and (decision := hearing_of(own, line_of(answer.request), stated(answer), quorum).decision):
+            found.append(as_settled(answer, decision))
+    return found
