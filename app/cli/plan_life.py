@@ -123,7 +123,7 @@ def timeline(
 
 @app.command("answer-again")
 def answer_again(plan_id: IdOption, servers: ServersOption = None, prefix: PrefixOption = None) -> None:
-    """Send again the console's unsettled cases that another version, or other rules, would answer now."""
+    """Send again the console's unsettled cases that another version, rule set, list or policy would answer now."""
     from covertrace.console.store.plan_cases import outdated_requests
 
     with connect(servers, prefix) as client, open_database() as database, database.read() as connection:

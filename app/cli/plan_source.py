@@ -8,9 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from covertrace.cli.broker_options import PrefixOption, ServersOption, connect
-from covertrace.cli.output import Format, FormatOption
+from covertrace.cli.output import Format, FormatOption, say
 from covertrace.cli.payer_options import load_documents, with_payer_files
-from covertrace.cli.plan_options import OptionOption, OverridesOption, PagesOption, RiderOption, load_plan
+from covertrace.cli.plan_options import (
+    OptionOption,
+    OverridesOption,
+    PagesOption,
+    RiderOption,
+    load_plan,
+    say_diagnostics,
+)
 from covertrace.cli.rule_options import Builder, BuilderOption
 from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.plans.payer_files import PayerFiles, documents_from
@@ -110,6 +117,9 @@ def version_named(catalog: "Catalog", plan_id: str, start: str | None) -> "PlanV
 
 def published(plan_id: str, version: str | None, servers: str | None, prefix: str | None) -> tuple["Plan", "RuleSet"]:
     """A rule set, by the start of its version or of its plan's. With neither, the one that answers today."""
+    from covertrace.models.attributes.vocabulary import load_vocabulary
+    from covertrace.models.rules.write.rule_sets import is_stale
+
     with connect(servers, prefix) as client:
         catalog = client.catalog
         entries = versions_of(catalog, plan_id)
@@ -122,4 +132,10 @@ def published(plan_id: str, version: str | None, servers: str | None, prefix: st
         if len(found) != 1:
             which = f"whose version starts {version!r}" if version else "yet"
             raise InputError(f"{plan_id} has {len(found) or 'no'} rule sets {which}; see `covertrace rules list`")
-        return catalog.plan(plan_id, found[0].plan_version), catalog.rule_set(plan_id, found[0].version)
+        plan, rule_set = catalog.plan(plan_id, found[0].plan_version), catalog.rule_set(plan_id, found[0].version)
+    say_diagnostics(plan)
+    if is_stale(rule_set, load_vocabulary()):
+        say(
+            f"Rule set {rule_set.version} is from an earlier model or vocabulary, and may be wrong: see `plan rebuild`."
+        )
+    return plan, rule_set

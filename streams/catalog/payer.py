@@ -5,8 +5,15 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from covertrace.models.documents.versions import check_dates
-from covertrace.models.payer.apply.lookup import NO_DOCUMENTS, DatedVersion, IndexedDocument, PayerDocuments
+from covertrace.models.payer.apply.lookup import (
+    NO_DOCUMENTS,
+    DatedVersion,
+    IndexedDocument,
+    PayerDocuments,
+    documents_version,
+)
 from covertrace.schemas import codec
+from covertrace.schemas.answers import PayerSource
 from covertrace.schemas.base import InputError
 from covertrace.schemas.payer import PayerDocument, PayerVersion
 from covertrace.streams.catalog import blobs
@@ -44,6 +51,19 @@ class PayerCatalog:
 
     def entry(self, document_id: str, version: str) -> PayerVersion | None:
         return self._entries.get((document_id, version))
+
+    def version_serving(self, plan_id: str) -> str:
+        """The `documents` version that a plan's answers would have now. Nothing is fetched."""
+        return documents_version(
+            [
+                (
+                    PayerSource(document_id=each.document_id, version=each.version, role=each.role),
+                    each.effective_from,
+                    each.effective_to,
+                )
+                for each in self._serving.get(plan_id, ())
+            ]
+        )
 
     def serving_in_memory(self, plan_id: str) -> PayerDocuments | None:
         """What serves a plan, if nothing must be fetched for it."""

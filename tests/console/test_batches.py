@@ -2,7 +2,7 @@
 
 import csv
 import io
-from datetime import timedelta
+from datetime import date, timedelta
 
 import openpyxl
 import pytest
@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 from covertrace.console import clock
 from covertrace.console.store import tables
 from covertrace.console.store.retention import expire
+from covertrace.models.payer.read.reader import read_payer_document
 from covertrace.schemas.answers import Signature, answer
 from tests.console.samples import COSMETIC, NOW, PLAN, SURGERY, an_answer, case_id, kept, queued, review, store
 from tests.console.serving import serving, text_of
@@ -82,6 +83,20 @@ def test_a_batch_says_when_its_plan_has_changed_since(client, console):
     console.http.post(console.page(path).select_one("#progress form")["action"])
     eventually(lambda: results(console, path, "review") == [("To review",)] * 2)
     assert not console.page(path).select("#progress form")
+
+
+def test_a_new_list_leaves_open_lines_to_be_answered_again(client, console, tmp_path):
+    path = upload(console, SECOND, 2)
+    (file := tmp_path / "list.csv").write_text("Code,Name\n27447,Knee\n")
+    client.add_document("list", read_payer_document(file, "auth_list"), file, ["gold"], date(2020, 1, 1))
+
+    def answered_again():
+        if form := console.page(path).select_one("#progress form"):
+            console.http.post(form["action"])
+        return not form
+
+    eventually(answered_again)
+    assert results(console, path, "prior_auth") == [("",), ("yes",)]
 
 
 def test_an_id_that_is_taken_is_left_out_unless_the_sender_differs_or_it_is_to_replace(console):

@@ -321,6 +321,27 @@ def test_a_plan_says_at_its_head_that_it_has_options_and_warnings_and_has_ended(
     assert re.search("Ended.*the options Basic and Standard.*1 warning from reading the document: A scan", head)
 
 
+def test_a_case_shows_its_plans_warnings_and_cites_its_dates_as_they_are_now(console):
+    client, doubt = console.services.client, Diagnostic(code="STRUCK_TEXT", message="Some words were struck.", page=2)
+    warnings = doubt, replace(doubt, message="rider.md: So were these.")
+    documents = *PLAN.documents, replace(PLAN.documents[0], name="rider.md")
+    entry = client.add_plan(
+        replace(PLAN, plan_id="marked", documents=documents, diagnostics=warnings, effective_from=date(2020, 1, 1))
+    )
+    client.set_dates(entry, date(2021, 7, 1), None)
+    _, path = a_case(console, "excluded", NEEDLES, plan_id="marked", rule_set="")
+    page = console.page(path)
+    assert [text_of(each) for each in page.select("#warnings, .doubt")] == ["2 warnings", doubt.message]
+    assert not console.page(path, page=1).select(".doubt")
+    assert "effective 1 Jul 2021" in page.select_one("[data-copies]")["data-copies"]
+
+
+def test_stale_rules_say_so(console, monkeypatch):
+    assert "earlier model" not in text_of(console.page(PLAN_PAGE, tab="try"))
+    monkeypatch.setattr("covertrace.console.pages.plans.heading.is_stale", lambda *_: True)
+    assert "earlier model" in text_of(console.page(PLAN_PAGE, tab="try"))
+
+
 def test_a_row_lists_all_its_answers_before_it_gives_each(console):
     console.http.post(
         f"{PLAN_PAGE}/rows/joint_replacement/correct",

@@ -10,6 +10,7 @@ from covertrace.cli.main import app
 from covertrace.models.rules.review.corrections import reviewed_in
 from covertrace.schemas.answers import Signature
 from covertrace.schemas.base import InputError
+from covertrace.schemas.plans import Diagnostic
 from covertrace.schemas.reviews import Reviewed, SignedRow, SignOff
 from tests.plans.samples import OLDER_CHILDREN, RIDER, write
 from tests.streams.fakes import make_plan
@@ -45,6 +46,14 @@ def timeline(run):
 def add(client, **fields):
     entry = client.add_plan(make_plan(**fields))
     return entry, eventually(lambda: client.catalog.active(entry.plan_id, entry.version))
+
+
+def test_a_published_plan_gives_its_warnings_and_says_when_its_rules_are_stale(run, client, monkeypatch):
+    add(client, diagnostics=(Diagnostic(code="UNREAD_TEXT", message="Slanted words.", page=3),))
+    said = run("rules show --id gold")
+    assert ("UNREAD_TEXT (page 3): Slanted words." in said, "earlier model" in said) == (True, False)
+    monkeypatch.setattr("covertrace.models.rules.write.rule_sets.is_stale", lambda *_: True)
+    assert "earlier model" in run("rules show --id gold")
 
 
 def test_going_back_takes_the_days_of_a_version_that_started_later_but_not_of_one_to_come(run, client):

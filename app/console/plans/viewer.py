@@ -4,11 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from covertrace.models.documents.text import clip
 from covertrace.models.payer.apply.lookup import IndexedDocument
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.payer import PayerVersion
-from covertrace.schemas.plans import Box, Document, Plan, Provision
+from covertrace.schemas.plans import Box, Diagnostic, Document, Plan, Provision
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 
@@ -39,6 +41,17 @@ class View:
     cited: Citation | None
     boxes: list[Box]
     paragraphs: list[Paragraph] | None
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """What was doubtful in reading this page of the plan. A rider's warnings open with its file's name."""
+        if self.plan is None or (self.cited and self.cited.source):
+            return []
+        riders = tuple(f"{each.name}: " for each in self.plan.documents[1:])
+        on_page = (each for each in self.plan.diagnostics if each.page == self.page)
+        if self.number:
+            return [each for each in on_page if each.message.startswith(riders[self.number - 1])]
+        return [each for each in on_page if not each.message.startswith(riders)]
 
 
 def quoted(finding: Finding) -> list[Citation]:
@@ -79,11 +92,13 @@ def pdf_of(client: Client, plan_id: str, version: str, number: int) -> Path | No
 
 def view(client: Client, plan_id: str, version: str, cited: Citation | None, page: int | None = None) -> View | None:
     """The citation's page, or another page of its document. None if the topics do not hold the plan."""
-    if client.catalog.entry(plan_id, version) is None:
+    if (manifest := client.catalog.entry(plan_id, version)) is None:
         return None
     number = cited.document if cited else 0
     try:
         plan = client.catalog.plan(plan_id, version)
+        # Only the manifest has the dates, if they were changed after the plan was added.
+        plan = replace(plan, effective_from=manifest.effective_from, effective_to=manifest.effective_to)
         if cited and cited.source:
             entry = client.catalog.payer.entry(cited.source.document_id, cited.source.version)
             return view_of_payers(plan, entry, client.catalog.payer.indexed(entry), cited, page) if entry else None

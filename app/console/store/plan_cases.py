@@ -10,6 +10,7 @@ from covertrace.console.store.history import answer_in, with_answers
 from covertrace.console.store.tables import batch_lines, cases, key
 from covertrace.schemas.answers import Answer
 from covertrace.schemas.requests import Request
+from covertrace.streams.catalog.catalog import Catalog
 from covertrace.streams.catalog.index import Index
 
 RECENT = 50_000
@@ -32,12 +33,12 @@ def is_from_a_former_version(index: Index, answer: Answer) -> bool:
     return bool(index.entry(request.plan_id, answer.versions.plan)) and (now and now.version) != answer.versions.plan
 
 
-def outdated_requests(connection: Connection, index: Index, plan_id: str) -> Iterator[Request]:
-    """The requests of a plan's unsettled cases that another version, or other rules, would answer now."""
-    return _outdated(connection, index, _UNSETTLED.where(cases.c.plan_id == key(plan_id)))
+def outdated_requests(connection: Connection, catalog: Catalog, plan_id: str) -> Iterator[Request]:
+    """The requests of a plan's unsettled cases that another version, rule set, list or policy would answer now."""
+    return _outdated(connection, catalog, plan_id, _UNSETTLED.where(cases.c.plan_id == key(plan_id)))
 
 
-def has_outdated(connection: Connection, index: Index, plan_id: str, batch_id: str = "") -> bool:
+def has_outdated(connection: Connection, catalog: Catalog, plan_id: str, batch_id: str = "") -> bool:
     """Whether there are such cases at the head of a plan's queue, or among a batch's first lines."""
     query = _UNSETTLED.where(cases.c.plan_id == key(plan_id))
     if batch_id:
@@ -46,13 +47,14 @@ def has_outdated(connection: Connection, index: Index, plan_id: str, batch_id: s
         )
         query = query.where(cases.c.case_id.in_(in_batch.limit(LOOKED_AT)))
     head = query.order_by(cases.c.status, cases.c.position).limit(LOOKED_AT)
-    return bool(list(_outdated(connection, index, head)))
+    return bool(list(_outdated(connection, catalog, plan_id, head)))
 
 
-def _outdated(connection: Connection, index: Index, query: Select[Any]) -> Iterator[Request]:
+def _outdated(connection: Connection, catalog: Catalog, plan_id: str, query: Select[Any]) -> Iterator[Request]:
+    documents = catalog.payer.version_serving(plan_id)
     for answer in map(answer_in, connection.execute(query.execution_options(yield_per=500))):
         request = answer.request
-        entry = index.choose(request.plan_id, request.service_date)
-        rules = index.active(request.plan_id, entry.version) if entry else None
-        if (rules.version if rules else "") != answer.versions.rule_set:
+        entry = catalog.choose(plan_id, request.service_date)
+        rules = catalog.active(plan_id, entry.version) if entry else None
+        if ((rules.version, documents) if rules else ("", "")) != (answer.versions.rule_set, answer.versions.documents):
             yield request

@@ -79,12 +79,17 @@ class MatchedRow(NamedTuple):
         return self.indexed.cite(self.listing.excerpt, kind, focus=code, lead_in=self.section.lead_in)
 
 
+def documents_version(dated: list[tuple[PayerSource, date | None, date | None]]) -> str:
+    """A digest of some documents' versions, each with its first and last day. It is empty if there are none."""
+    return digest(dated) if dated else ""
+
+
 class PayerDocuments:
     """The lists and policies of one plan. Of a document's versions in force on a day, the last to start answers."""
 
     def __init__(self, dated: Sequence[DatedVersion] = ()) -> None:
         self.dated = tuple(dated)
-        self.version = digest([(each.indexed.source, *each[1:]) for each in dated]) if dated else ""
+        self.version = documents_version([(each.indexed.source, *each[1:]) for each in dated])
         self._versions = [list(group) for _, group in groupby(sorted(dated, key=_id), _id)]
         self._listing = lru_cache(_REMEMBERED)(self._documents_listing)
 
