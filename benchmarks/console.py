@@ -29,7 +29,7 @@ from covertrace.console.pages.common import plan_path
 from covertrace.console.settings import ConsoleSettings
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
-from covertrace.local.pipeline import lasting
+from covertrace.local.pipeline import persistent
 from covertrace.local.ports import free_port
 from covertrace.schemas.answers import Answer
 from covertrace.streams.catalog.catalog import Catalog
@@ -217,7 +217,7 @@ def running(postgres: bool) -> Iterator[Bench]:
         os.environ["COVERTRACE_CONSOLE_PORT"] = port = str(free_port())
         os.environ["COVERTRACE_CONSOLE_DATABASE_URL"] = stack.enter_context(postgres_server()) if postgres else ""
         settings = Settings(metrics_port=0, drain_seconds=1, log_level="error")
-        pipeline = stack.enter_context(lasting(settings, ["scorer", "inference", "builder", "console"], free_port()))
+        pipeline = stack.enter_context(persistent(settings, ["scorer", "inference", "builder", "console"], free_port()))
         options = {"headers": {"Sec-Fetch-Site": "same-origin"}, "follow_redirects": True, "trust_env": False}
         http = stack.enter_context(httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, **options))
 

@@ -78,7 +78,7 @@ def up(
 ) -> None:
     """Run all the services until Ctrl-C, and a local Kafka node if no broker is configured."""
     from covertrace.console.settings import ConsoleSettings
-    from covertrace.local.pipeline import USUAL_PORT, lasting, passing
+    from covertrace.local.pipeline import USUAL_PORT, persistent, temporary
     from covertrace.streams.settings import Settings
 
     if servers and (in_memory or broker_port is not None):
@@ -90,9 +90,9 @@ def up(
     _check_free(console.host, console.port)
     services = [each.value for each in Service]
     if in_memory:
-        running = passing(settings, services, USUAL_PORT if broker_port is None else broker_port)
+        running = temporary(settings, services, USUAL_PORT if broker_port is None else broker_port)
     else:
-        running = lasting(settings, services, broker_port, say)
+        running = persistent(settings, services, broker_port, say)
     with suppress(KeyboardInterrupt), running as pipeline:
         address = pipeline.client.settings.bootstrap_servers
         say(f"Starting the services on the broker at {address}. Ctrl-C stops them.")

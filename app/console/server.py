@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 PLAN_PAGES = listing, uploading, version, grid, rows, correcting, trying, life, compare
 
 
-class LastingFiles(StaticFiles):
+class CacheableFiles(StaticFiles):
     """Pages ask for these by a digest of their content, so a browser may keep them."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
@@ -61,7 +61,7 @@ def create_app(services: Services) -> FastAPI:
         app.include_router(pages.router, include_in_schema=False)
     for router in routers(ConsoleBackend(services), default_plan=services.settings.cds_plan):
         app.include_router(router)
-    app.mount("/static", LastingFiles(directory=STATIC))
+    app.mount("/static", CacheableFiles(directory=STATIC))
     app.add_api_route("/healthz", _alive, include_in_schema=False)
     app.add_api_route("/readyz", _ready, include_in_schema=False)
     for kind in (HTTPException, RequestValidationError, InputError, *OUTAGES):

@@ -20,7 +20,7 @@ _JAVA_OPTIONS = (
     "-XX:TieredStopAtLevel=1",  # The optimising compiler would take a core from the agents for minutes.
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
-    "-XX:+IgnoreUnrecognizedVMOptions",  # Java 17 does not know the next, which only stills a warning.
+    "-XX:+IgnoreUnrecognizedVMOptions",  # Java 17 lacks the next option, which only silences a warning.
     "--sun-misc-unsafe-memory-access=allow",
     "--enable-native-access=ALL-UNNAMED",
     "-Djava.net.preferIPv4Stack=true",

@@ -48,7 +48,7 @@ def throwaway(settings: Settings) -> Iterator[Pipeline]:
 
 
 @contextmanager
-def passing(settings: Settings, services: Sequence[str], broker_port: int) -> Iterator[Pipeline]:
+def temporary(settings: Settings, services: Sequence[str], broker_port: int) -> Iterator[Pipeline]:
     """The services on a broker, and with a console's database, that leave nothing behind."""
     with processes.interruptible(), _in_memory(broker_port) as (broker, folder):
         database = {"COVERTRACE_CONSOLE_DATABASE_URL": f"sqlite:///{folder / 'console.db'}"}
@@ -57,7 +57,7 @@ def passing(settings: Settings, services: Sequence[str], broker_port: int) -> It
 
 
 @contextmanager
-def lasting(
+def persistent(
     settings: Settings, services: Sequence[str], broker_port: int | None, say: Callable[[str], None] = print
 ) -> Iterator[Pipeline]:
     """The services on a Kafka node whose data is kept under COVERTRACE_HOME, unless only another broker is named."""

@@ -17,7 +17,7 @@ def take(consumer: Consumer, timeout: float) -> list[Message]:
     return [] if first is None else [first, *consumer.consume(BATCH - 1, 0)]
 
 
-def raise_if_lasting(error: KafkaError) -> None:
+def raise_if_permanent(error: KafkaError) -> None:
     """Stop at an error that polling again will not cure. librdkafka recovers from the others by itself."""
     if error.fatal() or error.code() in (*DENIED, KafkaError._FATAL):
         raise KafkaException(error)

@@ -13,7 +13,7 @@ from covertrace.streams import metrics
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.cluster import Cluster
 from covertrace.streams.kafka.config import PRODUCER
-from covertrace.streams.kafka.polling import raise_if_lasting, take
+from covertrace.streams.kafka.polling import raise_if_permanent, take
 from covertrace.streams.kafka.sender import Sender
 from covertrace.streams.kafka.stages import Consumed, Stage
 from covertrace.streams.topics import Topic
@@ -85,7 +85,7 @@ class Lane:
         records = []
         for message in messages:
             if error := message.error():
-                raise_if_lasting(error)
+                raise_if_permanent(error)
             else:
                 records.append(message)
         return cast(list[Consumed], records)
@@ -167,7 +167,7 @@ class Lane:
                 refusals = [error.args[0]]
             if refusals:
                 metrics.commit_failures.inc()
-                raise_if_lasting(refusals[0])
+                raise_if_permanent(refusals[0])
             else:
                 self._committed.update(due)
         self._committed_at = time.monotonic()

@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, Message, TopicPartition
 from covertrace.schemas.codec import BadRecord
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.cluster import Cluster, Partition
-from covertrace.streams.kafka.polling import raise_if_lasting, take
+from covertrace.streams.kafka.polling import raise_if_permanent, take
 from covertrace.streams.topics import LAYOUTS, Topic
 from covertrace.streams.wire.framing import Wire
 
@@ -122,7 +122,7 @@ class Tail:
         for message in self._unread:
             if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
                 self._unread = [each for each in self._unread if each is not message]
-                raise_if_lasting(error)
+                raise_if_permanent(error)
 
     def _advance(self, message: Message) -> None:
         partition, offset = _partition_of(message), message.offset() or 0

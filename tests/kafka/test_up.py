@@ -10,7 +10,7 @@ import pytest
 
 from covertrace.local.broker import LocalBroker
 from covertrace.local.kafka import KafkaNode
-from covertrace.local.pipeline import lasting
+from covertrace.local.pipeline import persistent
 from covertrace.models.home import home
 from covertrace.schemas.base import InputError
 from covertrace.streams.agents import assembly
@@ -54,13 +54,13 @@ def test_a_home_of_the_first_release_opens_whole(old_home):
         before = contents(client, topics)
     (home("kafka-incomplete") / "left by a crash").touch()
 
-    with lasting(Settings(), [], 0) as pipeline:
+    with persistent(Settings(), [], 0) as pipeline:
         assert contents(pipeline.client, topics) == before
         assert misfits(pipeline.client.cluster) == []
-        with pytest.raises(InputError, match="already running"), lasting(Settings(), [], 0):
+        with pytest.raises(InputError, match="already running"), persistent(Settings(), [], 0):
             pass
 
-    with lasting(Settings(metrics_port=0), ["builder"], 0) as pipeline, ExitStack() as stack:
+    with persistent(Settings(metrics_port=0), ["builder"], 0) as pipeline, ExitStack() as stack:
         client = pipeline.client
         client.publish(*events(client, Topic.corrections))
         for parts in (scorer_with(OverlapRetriever()), assembly.inference):
@@ -77,7 +77,7 @@ def test_a_home_of_the_first_release_opens_whole(old_home):
 
 def test_old_data_that_is_damaged_stops_the_start_and_is_left_alone(old_home):
     (old_home / "broker/data/kafka.json").write_bytes(OLD_TOPICS[:1000])
-    with pytest.raises(InputError, match="failed to parse"), lasting(Settings(), [], 0):
+    with pytest.raises(InputError, match="failed to parse"), persistent(Settings(), [], 0):
         pass
     assert not (old_home / "kafka").exists()
 

@@ -11,7 +11,7 @@ from covertrace.models.rules.inspect.kinds import ranges_of
 from covertrace.models.rules.review.applying import QUESTION_FACT, Reviewer
 from covertrace.models.rules.review.corrections import check_rule, joined, listed_rules, reviewed_in, with_reviewed
 from covertrace.models.rules.review.services import kind_of, service_of, services
-from covertrace.models.rules.review.signatures import seal_of
+from covertrace.models.rules.review.signatures import answer_digest
 from covertrace.models.rules.write.rule_sets import seal
 from covertrace.schemas.answers import Finding, Signature
 from covertrace.schemas.base import InputError
@@ -117,7 +117,7 @@ def test_a_lapsed_correction_and_a_mismatched_description_change_nothing():
 def test_only_the_answer_that_was_seen_is_signed_off():
     rows = (
         SignedRow(
-            service="hearing_care", seen=(seal_of(kind("V5261"), None, EXCLUDED),), signature=ANN, plan_id="gold"
+            service="hearing_care", seen=(answer_digest(kind("V5261"), None, EXCLUDED),), signature=ANN, plan_id="gold"
         ),
     )
     moved = replace(EXCLUDED, citations=(cite(replace(NO_AIDS, text="7. Hearing aids.", page=9, last_page=9)),))

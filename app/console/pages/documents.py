@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from covertrace.console.pages.common import Visit, Visiting, document_path, go_to
 from covertrace.console.plans import viewer
-from covertrace.console.plans.document_reader import read_apart
+from covertrace.console.plans.document_reader import read_in_subprocess
 from covertrace.console.plans.uploads import save
 from covertrace.console.wording import holds_words
 from covertrace.models.documents.render import render_page
@@ -90,7 +90,7 @@ def add_document(visit: Visiting, form: Annotated[DocumentForm, Form(media_type=
         _check_plans(visit, form.plans)
         with TemporaryDirectory(prefix="covertrace-upload-") as folder:
             path = save(form.file, Path(folder))
-            document_id, document = form.document_id.strip() or path.stem, read_apart(path, form.role)
+            document_id, document = form.document_id.strip() or path.stem, read_in_subprocess(path, form.role)
             days = form.effective_from, form.effective_to
             entry = visit.services.client.add_document(document_id, document, path, form.plans, *days)
     except InputError as error:

@@ -15,7 +15,7 @@ READING_SECONDS = 300
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def read_apart(path: Path, role: Role) -> PayerDocument:
+def read_in_subprocess(path: Path, role: Role) -> PayerDocument:
     command = [sys.executable, "-P", "-m", __name__, str(path), role]
     try:
         with _ONE_AT_A_TIME:

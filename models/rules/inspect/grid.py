@@ -15,7 +15,7 @@ from covertrace.models.rules.inspect.survey import OnProgress, Survey, listed_co
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import joined, narrowing, service_reached
 from covertrace.models.rules.review.services import Service, kind_of, service_of, services
-from covertrace.models.rules.review.signatures import POLICY, seal_of, statement, words_of
+from covertrace.models.rules.review.signatures import POLICY, answer_digest, statement, words_of
 from covertrace.schemas.answers import Finding, Signature
 from covertrace.schemas.requests import Request
 from covertrace.schemas.reviews import Reach, Reviewed, ReviewedRule, SignedRow
@@ -181,13 +181,13 @@ class Grid:
         alike: dict[Hashable, list[Sample]] = defaultdict(list)
         for each in samples:
             alike[shown(each.finding), each.outside.indication].append(each)
-        seen = {seal_of(each.kind, None, each.finding) for each in samples}
-        seen |= {seal_of(each.kind, "out_of_network", each.outside) for each in samples}
+        seen = {answer_digest(each.kind, None, each.finding) for each in samples}
+        seen |= {answer_digest(each.kind, "out_of_network", each.outside) for each in samples}
         for reach in (rule.reach for rule in work.rules if narrowing(rule.reach) and not rule.lapsed):
             for each in samples:
                 request = self._within(reach, each.code)
                 if (finding := reviewer(request, self.survey.assess(request))).policy == POLICY:
-                    seen.add(seal_of(each.kind, request.network, finding))
+                    seen.add(answer_digest(each.kind, request.network, finding))
         variants = tuple(Variant(tuple(group)) for group in alike.values())
         return Row(service=services()[service], variants=variants, seen=tuple(sorted(seen)), work=work)
 

@@ -13,7 +13,7 @@ from covertrace.models.rules.decide.subject import AGE_IN_RANGE, CONDITIONS_MET
 from covertrace.models.rules.review.corrections import OPEN_QUESTION, ages, rule_id, rule_name
 from covertrace.models.rules.review.quotes import located
 from covertrace.models.rules.review.services import kind_of, service_of, services
-from covertrace.models.rules.review.signatures import POLICY, seal_of
+from covertrace.models.rules.review.signatures import POLICY, answer_digest
 from covertrace.schemas.answers import Citation, Finding, Indication
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Network, Request
@@ -107,7 +107,7 @@ class Reviewer:
             there = self._corrected(outside, case, "out_of_network").indication
             finding = replace(finding, out_of_network=None if there == finding.indication else there)
         seen, signature = self._signed.get(case.place.service, ((), None))
-        is_signed = signature and seal_of(case.place.kind, case.network, finding) in seen
+        is_signed = signature and answer_digest(case.place.kind, case.network, finding) in seen
         return replace(finding, signed_off=signature) if is_signed else finding
 
     def _corrected(self, finding: Finding, case: _Case, network: Network) -> Finding:

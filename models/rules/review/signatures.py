@@ -34,6 +34,6 @@ def statement(finding: Finding) -> Hashable:
     )
 
 
-def seal_of(kind: str, network: Network | None, finding: Finding) -> str:
+def answer_digest(kind: str, network: Network | None, finding: Finding) -> str:
     """A digest of one answer for one kind of service. A request that names no network is taken to be in it."""
     return digest(kind, network == "out_of_network", statement(finding))[:12]
