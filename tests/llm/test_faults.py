@@ -149,5 +149,5 @@ def test_concurrency_is_bounded(vocabulary, server, monkeypatch):
 
 def test_a_bad_setting_is_named(vocabulary, monkeypatch):
     monkeypatch.setenv("COVERTRACE_LLM_CONCURRENCY", "0")
-    with pytest.raises(InputError, match="concurrency"):
+    with pytest.raises(InputError, match="COVERTRACE_LLM_CONCURRENCY"):
         build_rules(PLAN, vocabulary)
