@@ -29,7 +29,9 @@ def chromium():
 
 def page_in(browser, url, **options):
     """A page with cookies and storage of its own."""
-    return browser.new_page(base_url=url, viewport={"width": 1440, "height": 900}, **options)
+    page = browser.new_page(base_url=url, viewport={"width": 1440, "height": 900}, **options)
+    page.set_default_timeout(120_000)  # For a busy machine.
+    return page
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Small helpers for looking at a layout."""
 
+import re
 import textwrap
+import unicodedata
 
 from covertrace.models.documents.layout import read_layout
 
@@ -35,3 +37,11 @@ def cells(row):
 
 def warnings(layout):
     return [(each.code, each.page) for each in layout.diagnostics]
+
+
+def letters(text):
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKC", text).lower())
+
+
+def letters_by_page(pdf):
+    return [letters(page.get_textpage().get_text_range()) for page in pdf]

@@ -9,7 +9,7 @@ import pypdfium2
 import pytest
 from pypdfium2 import raw
 
-from tests.documents.looking import element, of_file
+from tests.documents.looking import element, letters, letters_by_page, of_file
 
 SCHEDULE, BOOKLET = "harvardpilgrim-hmo-schedule-2026", "uhc-princeton-spd-2024"
 PLANS = (SCHEDULE, BOOKLET, "aetna-better-health-il-handbook-2025", "itpeu-union-plan-2024")
@@ -55,12 +55,9 @@ def test_the_words_of_the_keyed_provisions_are_kept(shared, layouts):
 
 
 def test_every_line_is_on_the_page_that_its_box_names(shared, layouts):
-    def letters(text):
-        return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKC", text).lower())
-
     for name, layout in layouts.items():
         document = pypdfium2.PdfDocument(shared / "plans" / f"{name}.pdf")
-        pages = [letters(page.get_textpage().get_text_range()) for page in document]
+        pages = letters_by_page(document)
         altered = {each.page for each in layout.diagnostics} | {
             number for number, page in enumerate(document, 1) if has_fields(page)
         }

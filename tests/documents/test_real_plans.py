@@ -1,34 +1,32 @@
 """The real plans beside this repository."""
 
 import json
-import re
 import subprocess
 import sys
-import unicodedata
 
 import pypdfium2
 import pytest
 
-from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.builders import build_rules
 from covertrace.models.clauses.reader import read_plan
 from covertrace.models.rules.explain.citations import Citer
+from tests.documents.looking import letters, letters_by_page
 
 
 @pytest.fixture(scope="module")
 def keyed(shared):
-    return [shared / "plans" / f"{key.stem}.pdf" for key in sorted((shared / "eval" / "keys").glob("*.json"))]
-
-
-def letters(text):
-    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKC", text).lower())
+    """Each plan that has a key, with the letters of its pages and the numbers of those that are scans."""
+    found = []
+    for key in sorted((shared / "eval" / "keys").glob("*.json")):
+        path = shared / "plans" / f"{key.stem}.pdf"
+        plan = read_plan(path)
+        scanned = {each.page for each in plan.diagnostics if each.code == "OCR_PAGE"}
+        found.append((plan, letters_by_page(pypdfium2.PdfDocument(path)), scanned))
+    return found
 
 
 def test_every_line_of_every_quotation_is_on_the_page_it_names(keyed):
-    for path in keyed:
-        plan = read_plan(path)
-        pages = [letters(page.get_textpage().get_text_range()) for page in pypdfium2.PdfDocument(path)]
-        scanned = {each.page for each in plan.diagnostics if each.code == "OCR_PAGE"}
+    for plan, pages, scanned in keyed:
         for provision in plan.provisions:
             assert (provision.page, provision.last_page) == (provision.boxes[0].page, provision.boxes[-1].page)
             assert len(provision.text.split()) <= 350
@@ -36,19 +34,16 @@ def test_every_line_of_every_quotation_is_on_the_page_it_names(keyed):
                 lines = [(box.page, quoted.text[box.start : box.end]) for box in quoted.boxes]
                 assert letters("".join(line for _, line in lines)) == letters(quoted.text)
                 words = [(page, word) for page, line in lines for word in line.split() if page not in scanned]
-                assert not [(path.name, page, word) for page, word in words if letters(word) not in pages[page - 1]]
+                assert not [(plan.plan_id, page, word) for page, word in words if letters(word) not in pages[page - 1]]
 
 
-def test_every_rule_quotes_words_that_are_on_its_pages(keyed):
-    for path in keyed:
-        plan = read_plan(path)
-        pages = [letters(page.get_textpage().get_text_range()) for page in pypdfium2.PdfDocument(path)]
-        scanned = {each.page for each in plan.diagnostics if each.code == "OCR_PAGE"}
-        for citation in map(Citer(plan, load_vocabulary()).rule, build_rules(plan, load_vocabulary()).rules):
+def test_every_rule_quotes_words_that_are_on_its_pages(keyed, vocabulary):
+    for plan, pages, scanned in keyed:
+        for citation in map(Citer(plan, vocabulary).rule, build_rules(plan, vocabulary).rules):
             assert 0 < len(citation.text.split()) <= 350
             if scanned.isdisjoint(range(citation.page, citation.last_page + 1)):
                 named = "".join(pages[citation.page - 1 : citation.last_page])
-                assert not [(path.name, word) for word in citation.text.split() if letters(word) not in named]
+                assert not [(plan.plan_id, word) for word in citation.text.split() if letters(word) not in named]
 
 
 def test_most_keyed_provisions_are_found(shared, monkeypatch):
@@ -60,8 +55,8 @@ def test_most_keyed_provisions_are_found(shared, monkeypatch):
 
 def test_no_plan_loses_its_general_exclusions(shared, keyed):
     """The pages of a key's exclusions must give some that hold for the whole plan."""
-    for path in keyed:
-        key = json.loads((shared / "eval" / "keys" / f"{path.stem}.json").read_text())
+    for plan, _, _ in keyed:
+        key = json.loads((shared / "eval" / "keys" / f"{plan.plan_id}.json").read_text())
         pages = {each["pages"][0] for each in key["provisions"].values() if each["kind"] == "exclusion"}
-        found = [each for each in read_plan(path).provisions if each.kind == "exclusion" and each.page in pages]
-        assert sum(each.scope == "plan" and not each.within for each in found) >= 5, path.name
+        found = [each for each in plan.provisions if each.kind == "exclusion" and each.page in pages]
+        assert sum(each.scope == "plan" and not each.within for each in found) >= 5, plan.plan_id
