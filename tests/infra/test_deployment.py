@@ -51,7 +51,7 @@ def ours(pod):
 def test_every_variable_is_a_setting():
     known = {f"COVERTRACE_{name}" for name in [*Settings.model_fields, "home"]}
     known |= {f"COVERTRACE_CONSOLE_{name}" for name in ConsoleSettings.model_fields}
-    known |= {retriever.PREFIX + name for name in retriever.Settings.__struct_fields__}
+    known |= {f"COVERTRACE_RETRIEVER_{name}" for name in retriever.Settings.model_fields}
     text = DOCKERFILE + "".join(path.read_text() for path in INFRA.rglob("*.yaml"))
     used = {name for name in re.findall(r"COVERTRACE_\w+", text) if not name.startswith((KAFKA, REGISTRY))}
     assert used - set(map(str.upper, known)) == set()
