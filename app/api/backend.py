@@ -32,13 +32,13 @@ class Backend(Protocol):
         """Every published plan version."""
 
     async def submit(self, requests: Sequence[Request]) -> None:
-        """Return once the broker has the requests."""
+        """Return once the broker has the requests, with any facts that reviewers gave when they were sent before."""
 
     async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """The answers to these submissions, by request id, as soon as all have come or else at the timeout."""
 
     async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
-        """Submit and wait as above, but ahead of any backlog, and with the facts that reviewers have given."""
+        """Submit and wait as above, but ahead of any backlog."""
 
     async def latest(self, request_id: str) -> Sequence[Answer]:
         """The latest answer, as reviewers have left it, for each plan and sender that has used a request id."""

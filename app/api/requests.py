@@ -1,6 +1,6 @@
 """Submitting service lines, fetching answers and listing plans."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from io import BufferedReader, BytesIO
 from typing import Annotated, Any
 from uuid import uuid4
@@ -94,15 +94,23 @@ async def _submit(backend: Backend, unread: Iterable[Row], wait: float, sender: 
     if sender:
         check_id("sender", sender)
         requests = [replace(request, sender=sender) for request in requests]
-    return await run_in_threadpool(_results, requests, await ask(backend, requests, wait), bad_rows, notices)
+    answers = await ask(backend, requests, wait)
+    settled = await backend.settled(list(answers.values())) if answers else {}
+    return await run_in_threadpool(_results, requests, {**answers, **settled}, settled, bad_rows, notices)
 
 
 def _results(
-    requests: list[Request], answers: Mapping[str, Answer], bad_rows: list[BadRow], notices: list[Notice]
+    requests: list[Request],
+    answers: Mapping[str, Answer],
+    settled: Container[str],
+    bad_rows: list[BadRow],
+    notices: list[Notice],
 ) -> Response:
+    """`settled` has the ids of the requests that were sent before, and that reviewers have settled."""
     ids = [request.request_id for request in requests]
     pending = [request_id for request_id in ids if request_id not in answers]
-    rows = list(map(answer_row, read_together(answers[request_id] for request_id in ids if request_id in answers)))
+    in_order = (answers[request_id] for request_id in ids if request_id in answers)
+    rows = list(map(answer_row, read_together(in_order, lambda answer: answer.request.request_id in settled)))
     results = {"answers": rows, "pending": pending, "bad_rows": bad_rows, "notices": notices}
     return json_response(results, 202 if pending else 200)
 

@@ -42,18 +42,11 @@ class ConsoleBackend:
         return await _blocking(self._plans)
 
     async def submit(self, requests: Sequence[Request]) -> None:
-        await _blocking(lambda: self.services.client.submit(requests))
+        await _blocking(lambda: self.services.client.submit(self._with_replies(requests)))
 
     async def ask_urgently(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """From the topics, since the database may itself be working through a backlog of answers."""
-
-        def ask() -> Mapping[str, Answer]:
-            asked = requests
-            with suppress(*OUTAGES), self.services.database.read() as connection:
-                asked = with_replies(connection, requests)
-            return self.services.client.ask_urgently(asked, timeout)
-
-        return await _blocking(ask)
+        return await _blocking(lambda: self.services.client.ask_urgently(self._with_replies(requests), timeout))
 
     async def wait(self, requests: Sequence[Request], timeout: float) -> Mapping[str, Answer]:
         """A batch at a time, so that each look at the database is short however many are awaited."""
@@ -93,6 +86,12 @@ class ConsoleBackend:
             return {answer.request.request_id: answer for answer in found}
 
         return await _blocking(look)
+
+    def _with_replies(self, requests: Sequence[Request]) -> Sequence[Request]:
+        """If the database is away, requests go as they are. Their cases are sent again once it is back."""
+        with suppress(*OUTAGES), self.services.database.read() as connection:
+            return with_replies(connection, requests)
+        return requests
 
     def _latest(self, requests: Sequence[Request]) -> list[Answer]:
         with self.services.database.read() as connection:

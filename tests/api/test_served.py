@@ -34,6 +34,17 @@ def test_an_excluded_order_is_not_covered_once_a_reviewer_agrees_and_covered_onc
     assert said(post(console.http, hook(hearing_aid, instance="three")))[0]["covered"] == ["covered"]
 
 
+def test_a_line_that_is_sent_again_comes_back_as_reviewers_left_it(console):
+    call = {"plan_id": "gold", "lines": [{"code": "V5261", "description": "Hearing aid", "request_id": "r1"}]}
+
+    def indication():
+        return console.http.post("/api/v1/requests", json=call).json()["answers"][0]["indication"]
+
+    assert indication() == "excluded"
+    review(console.database, "ana", SURGERY, widened=False)
+    assert indication() == "covered"
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 def test_the_openapi_page_works_with_only_this_server(console):
     with browser_page(console.url) as page:

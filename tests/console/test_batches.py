@@ -129,6 +129,10 @@ def test_every_bad_row_is_listed_and_a_draft_plan_is_named(client, agents, tmp_p
         assert "This plan is a draft" in text_of(console.page(path))
         assert sum(len(console.page(path, start=start).select("#remarks .late")) for start in (0, 50, 100)) == 120
 
+        client.add_plan(replace(PLAN, plan_id="silver"))
+        routed = console.page(upload(console, "code,plan\n27447,gold\n", 0, plan="silver"))
+        assert "it has no active version (its latest: draft)" in text_of(routed.select_one("#remarks"))
+
 
 def test_a_file_is_deleted_when_asked_or_after_the_retention_period(console, monkeypatch):
     def files():

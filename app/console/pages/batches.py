@@ -1,5 +1,6 @@
 """Files of claims: sending one, following it, and getting it back with its answers."""
 
+from collections.abc import Iterator
 from io import BufferedReader, BytesIO
 from pathlib import PurePath
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from covertrace.console.pages.common import Start, Visit, Visiting, go_to
 from covertrace.console.plans.uploads import name_of
 from covertrace.console.store import batches
 from covertrace.console.store.plan_cases import has_outdated
-from covertrace.intake.files import read_stream
+from covertrace.intake.files import Notice, read_stream
 from covertrace.results.files import Form as Layout
 from covertrace.schemas.base import InputError
 from covertrace.schemas.requests import Request
@@ -93,7 +94,19 @@ def _add(visit: Visit, form: ClaimsForm) -> str:
                 raise InputError(f"it has more than {MAX_ROWS:,} rows: split it, or use `covertrace submit`")
     except InputError as error:
         raise InputError(f"{upload.name}: {error}") from None
-    return batches.add(visit.services.database, upload, rows)
+    others = {row.plan_id for row in rows if isinstance(row, Request)} - {form.plan}
+    return batches.add(visit.services.database, upload, [*_not_answering(visit, others), *rows])
+
+
+def _not_answering(visit: Visit, plan_ids: set[str]) -> Iterator[Notice]:
+    """A note for each plan with no active version. The batch's page itself tells of the plan that was chosen."""
+    catalog = visit.services.client.catalog
+    for plan_id in sorted(plan_ids):
+        statuses = [catalog.status(entry) for entry in catalog.plans(plan_id)]
+        if "active" not in statuses:
+            yield Notice(
+                f"plan {plan_id}", f"some lines name it, and it has no active version (its latest: {statuses[-1]})"
+            )
 
 
 @router.get("/batches/{batch_id}")

@@ -108,19 +108,22 @@ def settle(connection: Connection, case_id: str, quorum: int) -> None:
 
 def with_replies(connection: Connection, requests: Sequence[Request]) -> list[Request]:
     """The requests, each with the facts that reviewers gave when it was sent before."""
-    heard = reviews_by_case(connection, list(map(tables.case_id, requests)))
     return [
-        msgspec.structs.replace(request, facts=facts_wanted(request, heard.get(tables.case_id(request), ())))
-        for request in requests
+        msgspec.structs.replace(request, facts=facts_wanted(request, own)) if own else request
+        for request, own in zip(requests, _reviews_of_each(connection, requests), strict=True)
     ]
 
 
 def settled_answers(connection: Connection, answers: Sequence[Answer], quorum: int) -> list[Answer]:
     """Those of some answers that reviewers have settled, as they left them. The answers need not be stored yet."""
-    heard = reviews_by_case(connection, [tables.case_id(answer.request) for answer in answers])
     found = []
-    for answer in answers:
-        own = heard.get(tables.case_id(answer.request))
+    for answer, own in zip(answers, _reviews_of_each(connection, [each.request for each in answers]), strict=True):
         if own and (decision := hearing_of(own, line_of(answer.request), stated(answer), quorum).decision):
             found.append(as_settled(answer, decision))
     return found
+
+
+def _reviews_of_each(connection: Connection, requests: Sequence[Request]) -> list[Sequence[Review]]:
+    case_ids = list(map(tables.case_id, requests))
+    found = reviews_by_case(connection, case_ids)
+    return [found.get(case_id, ()) for case_id in case_ids]
