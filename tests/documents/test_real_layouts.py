@@ -78,4 +78,10 @@ def test_a_schedule_keeps_its_rows_with_their_costs(layouts, service):
 def test_plain_headings_stand_under_the_parts_that_the_contents_page_gives(layouts):
     layout = layouts[BOOKLET]
     assert element(layout, "Aroma therapy").heading == ("What’s Not Covered", "Alternative Medicine")
+    paths = {each.heading for each in layout.elements}
+    assert {
+        ("What’s Not Covered", "Mental Health/Substance Use Disorder"),
+        ("BENEFITS SUMMARY", "Rehabilitation Services"),
+    } <= paths
+    assert layout.title.startswith("Princeton University")
     assert layout.printed_pages[46] == "43"
