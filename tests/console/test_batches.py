@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from covertrace.console import clock
-from covertrace.console.store import tables
+from covertrace.console.store import plan_cases, tables
 from covertrace.console.store.retention import expire
 from covertrace.models.payer.read.reader import read_payer_document
 from covertrace.schemas.answers import Signature, answer
@@ -74,15 +74,19 @@ def test_signed_answers_are_kept_out_of_review_unless_they_need_a_person(console
     assert [text_of(each) for each in console.page(link["href"]).select("[data-row]")] == ["15823", "E0601"]
 
 
-def test_a_batch_says_when_its_plan_has_changed_since(client, console):
-    path = upload(console, SECOND, 2)
+def test_a_batch_answers_its_own_lines_again_when_any_of_their_plans_has_changed(client, console, monkeypatch):
+    monkeypatch.setattr(plan_cases, "LOOKED_AT", 1)
+    path = upload(console, "Code,Plan\n97810,gold\n27447,silver\n97810,silver\n", 3)
+    other = upload(console, SECOND, 2, plan="silver")
     assert not console.page(path).select("#progress form")
-    client.add_plan(replace(PLAN, version="v2"))
-    eventually(lambda: client.catalog.active("gold", "v2"))
-    assert results(console, path, "review") == [("Former version",)] * 2
-    console.http.post(console.page(path).select_one("#progress form")["action"])
-    eventually(lambda: results(console, path, "review") == [("To review",)] * 2)
+    client.add_plan(replace(PLAN, plan_id="silver", version="v2"))
+    eventually(lambda: client.catalog.active("silver", "v2"))
+    assert results(console, path, "review") == [("To review",)] + [("Former version",)] * 2
+    sent = console.http.post(console.page(path).select_one("#progress form")["action"])
+    assert sent.headers["location"] == f"{path}?sent=2"
+    eventually(lambda: results(console, path, "review") == [("To review",)] * 3)
     assert not console.page(path).select("#progress form")
+    assert results(console, other, "review") == [("Former version",)] * 2
 
 
 def test_a_new_list_leaves_open_lines_to_be_answered_again(client, console, tmp_path):

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from sqlalchemy import Row
 
 from covertrace.console import exports
-from covertrace.console.pages.common import Start, Visit, Visiting, go_to
+from covertrace.console.pages.common import Start, Visit, Visiting, address, go_to
 from covertrace.console.plans.uploads import name_of
 from covertrace.console.store import batches
-from covertrace.console.store.plan_cases import has_outdated
+from covertrace.console.store.plan_cases import batch_has_outdated, outdated_in_batch
 from covertrace.intake.files import Notice, read_stream
 from covertrace.results.files import Form as Layout
 from covertrace.schemas.base import InputError
@@ -110,7 +110,7 @@ def _not_answering(visit: Visit, plan_ids: set[str]) -> Iterator[Notice]:
 
 
 @router.get("/batches/{batch_id}")
-def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
+def batch_page(visit: Visiting, batch: Batch, start: Start = 0, sent: int = 0) -> Response:
     catalog = visit.services.client.catalog
     versions = catalog.plans(batch.plan_id)
     with visit.services.database.read() as connection:
@@ -120,8 +120,8 @@ def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
             batch=batch,
             statuses=statuses,
             signed=signed,
-            has_outdated=batch.answered == batch.lines
-            and has_outdated(connection, catalog, batch.plan_id, batch.batch_id),
+            has_outdated=batch.answered == batch.lines and batch_has_outdated(connection, catalog, batch.batch_id),
+            sent=sent,
             remarks=batches.remarks(connection, batch.batch_id, start, ROWS),
             start=start,
             size=ROWS,
@@ -129,6 +129,15 @@ def batch_page(visit: Visiting, batch: Batch, start: Start = 0) -> Response:
             plan_state=catalog.status(versions[-1]) if versions else None,
             answering=any(catalog.status(entry) == "active" for entry in versions),
         )
+
+
+@router.post("/batches/{batch_id}/answer-again")
+def answer_again(visit: Visiting, batch: Batch) -> Response:
+    """Any reviewer may, since sending the file again would do the same."""
+    client = visit.services.client
+    with visit.services.database.read() as connection:
+        sent = client.submit(outdated_in_batch(connection, client.catalog, batch.batch_id))
+    return go_to(address(f"/batches/{batch.batch_id}", sent=sent))
 
 
 @router.get("/batches/{batch_id}/results.{layout}")

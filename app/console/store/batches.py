@@ -23,6 +23,10 @@ from covertrace.schemas.requests import Request
 T = TypeVar("T")
 CHUNK = 2_000
 CLASH = "a different line has this request id: name another sender, or choose to replace earlier lines"
+# A line whose request id another has since taken has no case.
+LINES_WITH_CASES = batch_lines.join(
+    cases, (cases.c.case_id == batch_lines.c.case_id) & (cases.c.line == batch_lines.c.line)
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,9 +168,8 @@ def remarks(connection: Connection, batch_id: str, start: int, size: int) -> Seq
 
 def progress(connection: Connection, batch_id: str) -> tuple[Counter[Status], int]:
     """How many of a batch's cases have each status, and how many of the open ones are signed off."""
-    same = (cases.c.case_id == batch_lines.c.case_id) & (cases.c.line == batch_lines.c.line)
     query = select(cases.c.status, func.count(), func.count().filter(cases.c.signed_off))
-    query = query.select_from(batch_lines.join(cases, same)).where(batch_lines.c.batch_id == batch_id)
+    query = query.select_from(LINES_WITH_CASES).where(batch_lines.c.batch_id == batch_id)
     counted = connection.execute(query.group_by(cases.c.status)).all()
     signed = sum(signed for status, _, signed in counted if status == Status.open)
     return Counter({Status(status): count for status, count, _ in counted}), signed

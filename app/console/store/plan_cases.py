@@ -1,11 +1,13 @@
 """What the cases say about plans: which codes are asked for most, and which answers are out of date."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 
 from covertrace.console.arbitration import Status
+from covertrace.console.store.batches import LINES_WITH_CASES
 from covertrace.console.store.history import answer_in, with_answers
 from covertrace.console.store.tables import batch_lines, cases, key
 from covertrace.schemas.answers import Answer
@@ -35,26 +37,40 @@ def is_from_a_former_version(index: Index, answer: Answer) -> bool:
 
 def outdated_requests(connection: Connection, catalog: Catalog, plan_id: str) -> Iterator[Request]:
     """The requests of a plan's unsettled cases that another version, rule set, list or policy would answer now."""
-    return _outdated(connection, catalog, plan_id, _UNSETTLED.where(cases.c.plan_id == key(plan_id)))
+    return _outdated(connection, catalog, _UNSETTLED.where(cases.c.plan_id == key(plan_id)))
 
 
-def has_outdated(connection: Connection, catalog: Catalog, plan_id: str, batch_id: str = "") -> bool:
-    """Whether there are such cases at the head of a plan's queue, or among a batch's first lines."""
-    query = _UNSETTLED.where(cases.c.plan_id == key(plan_id))
-    if batch_id:
-        in_batch = (
-            select(batch_lines.c.case_id).where(batch_lines.c.batch_id == batch_id).order_by(batch_lines.c.number)
-        )
-        query = query.where(cases.c.case_id.in_(in_batch.limit(LOOKED_AT)))
-    head = query.order_by(cases.c.status, cases.c.position).limit(LOOKED_AT)
-    return bool(list(_outdated(connection, catalog, plan_id, head)))
+def has_outdated(connection: Connection, catalog: Catalog, plan_id: str) -> bool:
+    """Whether there are such cases at the head of a plan's queue."""
+    head = _UNSETTLED.where(cases.c.plan_id == key(plan_id)).order_by(cases.c.status, cases.c.position)
+    return bool(list(_outdated(connection, catalog, head.limit(LOOKED_AT))))
 
 
-def _outdated(connection: Connection, catalog: Catalog, plan_id: str, query: Select[Any]) -> Iterator[Request]:
-    documents = catalog.payer.version_serving(plan_id)
+def outdated_in_batch(connection: Connection, catalog: Catalog, batch_id: str) -> Iterator[Request]:
+    """Such requests among a batch's lines, whichever plans they name."""
+    return _outdated(connection, catalog, _UNSETTLED.where(cases.c.case_id.in_(_unsettled_ids(batch_id))))
+
+
+def batch_has_outdated(connection: Connection, catalog: Catalog, batch_id: str) -> bool:
+    """Whether there are any among a batch's first unsettled lines, or in one line of each of its plans."""
+    unsettled = _unsettled_ids(batch_id)
+    first = unsettled.order_by(batch_lines.c.number).limit(LOOKED_AT)
+    one_of_each_plan = unsettled.with_only_columns(func.min(cases.c.case_id)).group_by(cases.c.plan_id)
+    ids = {*connection.scalars(first), *connection.scalars(one_of_each_plan)}
+    return bool(list(_outdated(connection, catalog, with_answers(cases).where(cases.c.case_id.in_(ids)))))
+
+
+def _unsettled_ids(batch_id: str) -> Select[Any]:
+    ours = select(cases.c.case_id).select_from(LINES_WITH_CASES).where(batch_lines.c.batch_id == batch_id)
+    return ours.where(cases.c.status != Status.settled.value).correlate(None)
+
+
+def _outdated(connection: Connection, catalog: Catalog, query: Select[Any]) -> Iterator[Request]:
+    documents_of = cache(catalog.payer.version_serving)
     for answer in map(answer_in, connection.execute(query.execution_options(yield_per=500))):
         request = answer.request
-        entry = catalog.choose(plan_id, request.service_date)
-        rules = catalog.active(plan_id, entry.version) if entry else None
-        if ((rules.version, documents) if rules else ("", "")) != (answer.versions.rule_set, answer.versions.documents):
+        entry = catalog.choose(request.plan_id, request.service_date)
+        rules = catalog.active(request.plan_id, entry.version) if entry else None
+        now = (rules.version, documents_of(request.plan_id)) if rules else ("", "")
+        if now != (answer.versions.rule_set, answer.versions.documents):
             yield request
