@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -106,9 +107,7 @@ def add(
     )
     plan = read_job(job)
     with connect(servers, prefix) as client:
-        client.catalog.check_spelling(plan_id)
-        publish_documents(client, documents, [plan_id])
-        entry = publish(client, job, plan, start)
+        entry = _publish_with(client, job, plan, start, documents)
         return await_build(client, entry, timeout) if wait else None
 
 
@@ -120,12 +119,12 @@ def _add_listed(
     from covertrace.streams.errors import Unavailable
 
     listed, failed = list(read_manifest(manifest)), 0
-    for line, job in listed:
+    documents_of = cache(load_documents)  # Many plans have the same lists.
+    for line, job, payer in listed:
         try:
             if isinstance(job, InputError):
                 raise job
-            entry = publish(client, job, read_job(job), start)
-            publish_documents(client, documents, [job.plan_id])
+            entry = _publish_with(client, job, read_job(job), start, [*documents, *documents_of(payer)])
             if timeout is not None:
                 await_build(client, entry, timeout)
         except Unavailable:
@@ -135,6 +134,15 @@ def _add_listed(
             say(f"{manifest.name}, line {line}: {error}")
     if failed:
         raise InputError(f"{failed} of the {len(listed)} plans in {manifest.name} failed; the others were added")
+
+
+def _publish_with(
+    client: "Client", job: "Job", plan: "Plan", start: "Start", documents: list[DocumentFile]
+) -> "PlanVersion":
+    """The lists and policies go first, so that the plan never answers without them."""
+    client.catalog.check_spelling(job.plan_id)
+    publish_documents(client, documents, [job.plan_id])
+    return publish(client, job, plan, start)
 
 
 def start_of(draft: bool, activate: bool) -> "Start":

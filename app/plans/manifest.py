@@ -10,21 +10,24 @@ from typing import NamedTuple
 from covertrace.intake.dates import service_date, shows_day_first
 from covertrace.models.text_files import decode_text
 from covertrace.plans.jobs import Job
+from covertrace.plans.payer_files import PayerFiles
 from covertrace.schemas.base import InputError
 
-COLUMNS = "id", "file", "option", "pages", "effective_from", "effective_to", "riders", "overrides"
+PAYER_COLUMNS = "auth_lists", "exclusion_lists", "policies"
+COLUMNS = "id", "file", "option", "pages", "effective_from", "effective_to", "riders", "overrides", *PAYER_COLUMNS
 LARGEST = 10 << 20
 
 
 class Listed(NamedTuple):
-    """One line of a manifest: its job, or what is wrong with it."""
+    """One line of a manifest: its job with the plan's lists and policies, or what is wrong with it."""
 
     line: int
     job: Job | InputError
+    payer: PayerFiles = PayerFiles()
 
 
 def read_manifest(path: Path) -> Iterator[Listed]:
-    """Paths are taken from the manifest's own folder, and `|` parts one rider from the next."""
+    """Paths are taken from the manifest's own folder, and `|` parts one file in a cell from the next."""
     try:
         if path.stat().st_size > LARGEST:
             raise InputError(f"{path} is larger than {LARGEST >> 20} MB")
@@ -43,7 +46,8 @@ def read_manifest(path: Path) -> Iterator[Listed]:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise InputError("it has more cells than there are columns")
             cells = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(str.strip, row), strict=False))
-            yield Listed(line, _job(cells, path.parent, day_first))
+            payer = PayerFiles(**{name: _files(cells[name], path.parent) for name in PAYER_COLUMNS})
+            yield Listed(line, _job(cells, path.parent, day_first), payer)
         except InputError as error:
             yield Listed(line, error)
 
@@ -51,16 +55,19 @@ def read_manifest(path: Path) -> Iterator[Listed]:
 def _job(cells: Mapping[str, str], folder: Path, day_first: bool) -> Job:
     if not (cells["id"] and cells["file"]):
         raise InputError("it needs an id and a file")
-    riders = filter(None, map(str.strip, cells["riders"].split("|")))
     return Job(
         plan_id=cells["id"],
-        files=tuple(str(folder / name) for name in (cells["file"], *riders)),
+        files=(str(folder / cells["file"]), *_files(cells["riders"], folder)),
         pages=cells["pages"] or None,
         option=cells["option"] or None,
         overrides=str(folder / cells["overrides"]) if cells["overrides"] else None,
         effective_from=_day(cells["effective_from"], day_first),
         effective_to=_day(cells["effective_to"], day_first),
     )
+
+
+def _files(cell: str, folder: Path) -> tuple[str, ...]:
+    return tuple(str(folder / name) for name in map(str.strip, cell.split("|")) if name)
 
 
 def _day(text: str, day_first: bool) -> date | None:

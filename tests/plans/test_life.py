@@ -136,3 +136,25 @@ def test_a_manifest_adds_every_plan_that_it_can_and_they_take_over_sign_offs(run
     run("plan add plan.md --id bronze --wait")
     client.catalog.catch_up()
     assert signed("bronze") == signed("gold")
+
+
+def test_a_manifest_gives_each_plan_its_own_lists_and_adds_none_without_them(run, client, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name in ("precert", "imaging", "unproven"):
+        (folder / f"{name}.csv").write_text(f"Code,Name\n27447,{name}\n")
+    lines = [
+        "id,file,Auth lists,exclusion_lists,policies",
+        "gold,../plan.md,precert.csv | imaging.csv,unproven.csv,",
+        "lost,../plan.md,precert.csv,,absent.pdf",
+        "silver,../plan.md,precert.csv",
+    ]
+    (folder / "plans.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="1 of the 3 plans"):
+        run("plan add --manifest in/plans.csv")
+    client.catalog.catch_up()
+    assert [entry.plan_id for entry in client.catalog.plans()] == ["gold", "silver"]
+    assert {each.document_id: (each.role, each.plan_ids) for each in client.catalog.payer.versions()} == {
+        "precert": ("auth_list", ("gold", "silver")),
+        "imaging": ("auth_list", ("gold",)),
+        "unproven": ("exclusion_list", ("gold",)),
+    }
