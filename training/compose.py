@@ -167,6 +167,7 @@ class Composer:
             return outcomes == {"s": "c"}
 
         self.heading("##", self.chance.choice(BENEFITS), "G")
+        self.network(0.2)
         classes, form = self.chance.sample(CLASSES, self.chance.randint(1, 6)), self.chance.random()
         if form < 0.3:
             self.schedule(classes)
@@ -186,6 +187,13 @@ class Composer:
                 self.listing(REFUSING, "X", self.some(kinds + self.chance.sample(SERVICES, 3), 3))
             elif form < 0.25 and (service := next(self.some(SERVICES, 1), None)):
                 self.titled(service)
+
+    def network(self, often):
+        """A sentence about the network that holds for every service, and so has no subject."""
+        if self.chance.random() < often:
+            ((text, label),), _ = self.chance.choice(self.templates["network"])
+            self.clause(text, label)
+            self.lines += [text, ""]
 
     def authorization(self):
         granted = [name for name, row in self.outcomes.items() if row["status"] == "covered"]
@@ -210,6 +218,7 @@ class Composer:
 
     def others(self):
         self.heading("##", self.chance.choice(OTHERS))
+        self.network(0.15)
         for _ in range(self.chance.randint(1, 4)):
             if service := self.fresh(self.chance.sample(SERVICES, 20)):
                 self.lines += ["", self.say("other", service, lambda sentences, _: "A s" not in str(sentences))]

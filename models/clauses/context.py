@@ -55,9 +55,9 @@ def tables_of(pieces: Sequence[Piece], readings: Sequence[Reading], names: Names
 def revised(readings: Sequence[Reading], tables: Tables, boosters: dict[str, Booster]) -> list[Reading]:
     """The readings with the trees' chances in place of the encoder's."""
     result = list(readings)
-    traits = zip(*(_chances(boosters[name], tables.traits) for name in REVISED), strict=True)
+    traits = zip(*(_chances(boosters, name, tables.traits) for name in REVISED), strict=True)
     about: defaultdict[int, list[Topic]] = defaultdict(list)
-    for (at, name), chance in zip(tables.pairs, _chances(boosters["about"], tables.topics), strict=True):
+    for (at, name), chance in zip(tables.pairs, _chances(boosters, "about", tables.topics), strict=True):
         about[at] += [Topic(attribute=name, relation="about", chance=chance)] if chance >= NEGLIGIBLE else []
     for at, values in zip(tables.read, traits, strict=True):
         chances = readings[at].chances | dict(zip(REVISED, values, strict=True))
@@ -67,8 +67,16 @@ def revised(readings: Sequence[Reading], tables: Tables, boosters: dict[str, Boo
     return result
 
 
-def _chances(booster: Booster, rows: Floats) -> list[float]:
-    return [round(each, 2) for each in np.asarray(booster.predict(rows, num_threads=1)).tolist()] if len(rows) else []
+def first_logits(name: str, rows: Floats) -> Floats:
+    """The encoder's own logit in each of a booster's rows. The trees only add to it."""
+    column = RELATIONS.index("about") if name == "about" else TRAITS.index(name)
+    chances = np.clip(rows[:, column], NEGLIGIBLE / 4, 0.997)
+    return np.asarray(np.log(chances / (1 - chances)), np.float32)
+
+
+def _chances(boosters: dict[str, Booster], name: str, rows: Floats) -> list[float]:
+    added = np.asarray(boosters[name].predict(rows, raw_score=True, num_threads=1)) if len(rows) else 0
+    return [round(each, 2) for each in (1 / (1 + np.exp(-first_logits(name, rows) - added))).tolist()]
 
 
 def _shapes(pieces: Sequence[Piece]) -> Floats:
@@ -81,7 +89,7 @@ def _shapes(pieces: Sequence[Piece]) -> Floats:
 
 def _around(pieces: Sequence[Piece], values: Floats) -> Iterator[Floats]:
     """The values of each piece's lead-in, opening, headings and neighbours, and the means of its list and section."""
-    padded = np.vstack([values, np.full((1, values.shape[1]), -1, np.float32)])  # Piece -1 is none.
+    padded = np.vstack([values, np.full((1, values.shape[1]), -1, np.float32)])  # Index -1 means "no such piece".
     leads = np.array(list(_leads(pieces)), np.intp).reshape(-1, 5)
     yield from (padded[column] for column in leads.T)
     yield np.minimum(np.arange(len(pieces)) - leads[:, 1], 60).astype(np.float32)[:, None]
@@ -121,7 +129,7 @@ def _others(values: Floats, keys: Sequence[Hashable]) -> Floats:
 def _topic_rows(
     pieces: Sequence[Piece], readings: Sequence[Reading], read: Sequence[int], names: Names
 ) -> Iterator[tuple[int, str, list[float]]]:
-    """A row for each attribute that a working clause names, stands under or may be about."""
+    """A row for each attribute that an operative clause names, stands under or may be about."""
     about = [
         {t.attribute: t.chance for t in each.topics if t.relation == "about"} for each in (*readings, Reading({}, ()))
     ]

@@ -1,4 +1,4 @@
-"""A plan's working clauses, which may bear on coverage. They are ranked, and rules are written from them."""
+"""A plan's operative clauses: those that may bear on coverage. They are ranked, and rules are written from them."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
         return own_words(self.provision, self.number)
 
 
-def working_entries(plan: Plan) -> list[Entry]:
+def operative_entries(plan: Plan) -> list[Entry]:
     return [
         Entry(provision, number)
         for provision in plan.provisions

@@ -48,7 +48,7 @@ class ClauseFolder:
 
 
 def open_folder(model: str | Path | None = None) -> ClauseFolder:
-    """The clause model in a folder that `covertrace train` wrote, by default the one in use. Failing one, ours."""
+    """The clause model in a folder that `covertrace train` wrote, by default the one in use; else the shipped one."""
     chosen = model or os.environ.get("COVERTRACE_RETRIEVER_MODEL")
     own = Path(chosen, SUBFOLDER) if chosen else DEFAULT
     return _open(own if (own / MANIFEST).exists() else DEFAULT)

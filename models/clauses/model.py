@@ -22,7 +22,7 @@ from covertrace.models.encoders.weights import Floats, load_weights
 from covertrace.schemas.plans import Topic
 
 _MOST_TOPICS = 24
-_SHORT_DOCUMENT = 150  # So few windows are all read.
+_SHORT_DOCUMENT = 150  # A document with no more windows than this is read in full.
 _WORTH_READING = -3.0
 _REMEMBERED = 20_000
 

@@ -22,7 +22,7 @@ from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
 
 FEWEST = {"benefit": 10, "exclusion": 5}
-_SURELY_A_PLAN, _SHARE_IN_A_PLAN = 10, 0.25
+_SURELY_A_PLAN, _SHARE_IN_A_PLAN = 10, 0.4
 WHOLE_PLAN = 50  # With fewer provisions, a document may be a rider or a summary.
 
 

@@ -17,7 +17,7 @@ def read_together(typed: Sequence[Typed], elements: Sequence[Element]) -> list[T
 
 
 def _element(typed: list[Typed], element: Element) -> Iterator[Typed]:
-    """A row grants nothing if each cell that would price it in network refuses it. Nor does an unticked box."""
+    """A row grants nothing if each cell that would price it in network refuses it."""
     cells = {at: _cell(each, element) for at, each in enumerate(typed) if each.piece.note is not None}
     pricing = [
         each
@@ -33,10 +33,20 @@ def _element(typed: list[Typed], element: Element) -> Iterator[Typed]:
             yield _poled(each, max(each.chances.get("excludes", 0), min(cell.chances["excludes"] for cell in pricing)))
         elif stances == {"grants"} and all(cell.chances["grants"] == 1 for cell in pricing):
             yield _poled(each, 0)
-        elif each.stance == "grants" and element.text.value.lstrip("• ").startswith("☐"):
-            yield _poled(each, 1)
         else:
-            yield each
+            yield _marked(each, typed[0].piece.mark)
+
+
+def _marked(each: Typed, mark: str) -> Typed:
+    """A cross or an empty box refuses a benefit, and takes an item off a list for authorization.
+
+    In a list of exclusions a cross is only a bullet, while an empty box is an exclusion that was not chosen.
+    """
+    if mark not in ("✗", "☐") or not each.chances:
+        return each
+    if each.stance == "needs_authorization" or (mark == "☐" and each.stance == "excludes"):
+        return each._replace(chances={})
+    return _poled(each, 1) if each.piece.opens or each.stance == "grants" else each
 
 
 def _cell_of(each: Typed, element: Element) -> RowCell | None:

@@ -14,6 +14,7 @@ LONGEST = 420
 """The most characters in a piece, so that none is longer than the model's window."""
 
 _BULLET = re.compile(r" (?=• )")
+_MARK = re.compile(r"(?:• )?([✓✗☒☐]) ?\w")
 
 
 class Piece(Struct, kw_only=True):
@@ -33,6 +34,12 @@ class Piece(Struct, kw_only=True):
     opens: bool = True
     lead_in: str = ""
     depth: int = 0
+
+    @property
+    def mark(self) -> str:
+        """The tick, cross or box that stands before its words, if any."""
+        found = _MARK.match(self.text.value)
+        return found[1] if found else ""
 
 
 def split(elements: Sequence[Element]) -> list[Piece]:

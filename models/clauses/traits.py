@@ -1,4 +1,4 @@
-"""What the clause model can say of a clause."""
+"""The traits of a clause: yes/no facts about it, for each of which the clause model gives a chance (a probability)."""
 
 from collections.abc import Mapping
 from typing import get_args
@@ -9,7 +9,7 @@ ACTS = (
     "grants",
     "excludes",
     "excepts",
-    "yields",
+    "as_provided",
     "sets_criteria",
     "limits",
     "needs_authorization",
@@ -19,7 +19,7 @@ ACTS = (
     "points_elsewhere",
     "defines",
 )
-"""What a clause does; it may do several. An exclusion that `yields` gives way to a benefit stated elsewhere."""
+"""What a clause does; it may do several. `as_provided` marks an exclusion that says "except as provided"."""
 
 NETWORKS = ("in_network_only", "out_of_network_only")
 PARTS: tuple[Scope, ...] = tuple(scope for scope in get_args(Scope) if scope != "plan")

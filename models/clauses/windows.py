@@ -132,7 +132,9 @@ class Tokens:
         lead = self._ids(f"{mark} {len(piece.heading)}" if piece.form == "heading" else mark)
         if piece.form == "cell" and piece.opens and piece.lead_in:
             lead = lead + self._ids(piece.lead_in)[:_MOST_IN_HEADER] + self._ids(":")
-        words = self._tokenizer.encode(piece.text.value, add_special_tokens=False)
+        # An item is read as its list would have it, and rows.py then applies its tick or cross.
+        unmarked = piece.text.value.replace(piece.mark, " ", 1) if piece.mark else piece.text.value
+        words = self._tokenizer.encode(unmarked, add_special_tokens=False)
         ids = lead + words.ids[:_MOST_IN_PIECE]
         found: dict[int, tuple[int, int, int]] = {}
         for mention in self._mentions(piece.text.value):

@@ -16,7 +16,7 @@ Role = Literal["governing", "authorization", "limits", "criteria"]
 DETAILS: dict[Role, tuple[str, ...]] = {
     "authorization": AUTHORIZATION,
     "limits": ("limits",),
-    "criteria": ("sets_criteria",),
+    "criteria": ("sets_criteria", "excepts"),
 }
 """The rest of an answer, with the traits of the clauses that give each part."""
 
@@ -67,11 +67,13 @@ def governing(comparison: Comparison) -> Candidates:
 
 
 def details(comparison: Comparison, role: Role, cited: Candidates, chances: Floats) -> Candidates:
-    """Those that are close to the service, or that stand beside the clauses which are `cited` with some chances."""
+    """Clauses close to the service, or near a governing candidate. `chances` are those of the `cited` candidates."""
     index = comparison.index
     does = np.maximum.reduce([index.column(trait) for trait in DETAILS[role]])
     own = np.zeros(index.size, np.float32)
     own[cited.places] = chances * np.where(cited.excluding, 0.5, 1)
+    if role == "criteria":  # A benefit that holds only for some cases is its own criterion.
+        does = np.maximum(does, own * (own >= own.max() / 2))
     provision, section = spread(own, index.provisions), spread(own, index.sections)
     offset = np.arange(index.size) - own.argmax()
     beside = 0.5 * provision + 0.3 * section + 0.3 * own.max() / (1 + np.abs(offset) / 4)
@@ -81,7 +83,7 @@ def details(comparison: Comparison, role: Role, cited: Candidates, chances: Floa
 
 
 def _best(scores: Floats, most: int) -> Places:
-    """Of equals, the earlier."""
+    """The places of the highest scores. A tie goes to the earlier clause."""
     enough = np.flatnonzero(scores > _FAINT)
     return enough[np.argsort(-scores[enough], kind="stable")[:most]]
 

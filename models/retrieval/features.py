@@ -19,6 +19,7 @@ _WORTH = {"about": 1.0, "partly": 0.5, "spares": 0.8, "only_for": 0.3, "named": 
 _PLANE_WORTH = np.array([_WORTH.get(plane, 0.1) for plane in PLANES], np.float32)[:, None]
 _MASSES = {"about": "about_mass", "partly": "partly_mass", "only_for": "narrow_conditions", "titled": "titled_count"}
 _MASSES |= {"under": "under_count", "section_about": "section_mass", "provision_spares": "provision_spares_mass"}
+_MASSES |= {"named": "named_count", "spares": "spares_mass"}
 _MARKERS = (
     *("is_cosmetic", "is_experimental", "is_emerging_technology", "is_surgery", "is_preventive_care", "is_dental_care"),
     *("is_vision_care", "is_drugs", "is_inpatient_hospital_care", "is_convenience", "is_child"),

@@ -1,4 +1,4 @@
-"""A plan's working clauses as arrays: what each does, and which attributes it speaks of."""
+"""A plan's operative clauses as arrays: what each does, and which attributes it speaks of."""
 
 import hashlib
 import math
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses.ages import ages
-from covertrace.models.clauses.entries import Entry, working_entries
+from covertrace.models.clauses.entries import Entry, operative_entries
 from covertrace.models.clauses.traits import RELATIONS, TRAITS
 from covertrace.models.encoders.weights import Floats
 from covertrace.schemas.plans import ClauseForm, Kind, Plan
@@ -29,7 +29,7 @@ SETTINGS = ("is_inpatient", "is_outpatient", "is_child", "is_adult", "is_emergen
 SHAPE = (
     *("form", "kind", "words", "quoted_words", "provision_words", "place_in_provision", "place_in_plan", "depth"),
     *("title_words", "led_in", "rider", "has_cells", "grants_near", "excludes_near", "grants_far", "excludes_far"),
-    *("provision_excepts", "provision_yields", "provision_criteria", "provision_limits", "provision_grants"),
+    *("provision_excepts", "provision_as_provided", "provision_criteria", "provision_limits", "provision_grants"),
     *("provision_governs", "section_governs", "chapter_governs", "governs_far", "density", "section_size"),
     *("youngest", "oldest", "provision_oldest", "provision_for_children", "provision_conditions", "opens_section"),
     *(f"{relation}_mass" for relation in RELATIONS),
@@ -45,7 +45,7 @@ class Index:
 
     def __init__(self, plan: Plan, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self.entries = working_entries(plan)
+        self.entries = operative_entries(plan)
         self.size = len(self.entries)
         self.provisions = _numbered(entry.provision.id for entry in self.entries)
         self.sections = _numbered(entry.provision.heading for entry in self.entries)
@@ -86,7 +86,7 @@ class Index:
         return self.table[:, COLUMNS.index(name)]
 
     def planes(self, attributes: Sequence[str]) -> Floats:
-        """The strength of each tie, by attribute, plane and clause."""
+        """How strongly each clause bears on each attribute in each of the PLANES, by attribute, plane and clause."""
         found = np.zeros((len(attributes), len(PLANES) * self.size), np.float32)
         for row, name in enumerate(attributes):
             if name in self._planes:
@@ -144,10 +144,10 @@ class Index:
 
     def _describe(self, ties: Sequence[Sequence[dict[str, float]]]) -> None:
         values = dict(zip(_OWN, np.array([_own_shape(entry) for entry in self.entries]).T, strict=True))
-        values["place_in_plan"] = np.arange(self.size) / self.size
+        values["place_in_plan"] = 5 * np.arange(self.size) // self.size  # In fifths, so that a new clause moves few.
         for pole in ("grants", "excludes"):
             values |= {f"{pole}_near": _around(self.column(pole), 3), f"{pole}_far": _around(self.column(pole), 20)}
-        for name in ("excepts", "yields", "sets_criteria", "limits", "grants", "governs"):
+        for name in ("excepts", "as_provided", "sets_criteria", "limits", "grants", "governs"):
             values[f"provision_{name.removeprefix('sets_')}"] = spread(self.column(name), self.provisions)
         governs, chapters = (
             self.column("governs"),
@@ -235,8 +235,12 @@ def _inverted(triples: Iterable[tuple[str, int, float]]) -> dict[str, tuple[NDAr
 
 
 def _bm25(texts: Sequence[Sequence[str]]) -> dict[str, tuple[NDArray[np.int32], Floats]]:
-    """A rare word scores about 1. A short plan is weighed as if it had a long one's clauses too."""
-    holders, total = Counter(word for words in texts for word in set(words)), len(texts) + 500
+    """A rare word scores about 1.
+
+    A short plan is weighed as if it had a long one's clauses too. The total is rounded, so that adding a clause changes
+    only the scores of its own words.
+    """
+    holders, total = Counter(word for words in texts for word in set(words)), round(len(texts) + 500, -2)
 
     def hits() -> Iterator[tuple[str, int, float]]:
         for at, words in enumerate(texts):

@@ -25,7 +25,7 @@ class Priors:
         self.counts = counts
 
     def of_service(self, service: Service, events: Sequence[str]) -> list[float]:
-        """How often each event, such as an indication, befalls the service; then how many labels say so."""
+        """How often each event, such as an indication, holds for the service; then how many labels say so."""
         lineage = list(_lineage(service))
         rates = [self._rate([(f"{event} {name}", f"rows {name}") for name in lineage], 0.25) for event in events]
         return [*rates, self.counts[f"rows {lineage[-1]}"]]

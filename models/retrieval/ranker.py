@@ -1,4 +1,4 @@
-"""From kinds of service to rankings: candidates, the trees, the encoder's second look, and the outcomes."""
+"""From kinds of service to rankings: candidates, the trees, the cross-encoder's reranking, and the outcomes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,8 +22,9 @@ from covertrace.models.retrieval.candidates import (
     presence_row,
     shared_out,
 )
+from covertrace.models.retrieval.choices import Choice, Sides, choice_order
 from covertrace.models.retrieval.encoder.pairs import Scorer
-from covertrace.models.retrieval.encoder.second_look import Outputs, blended, logit, shortlist
+from covertrace.models.retrieval.encoder.reranking import Outputs, blended, logit, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.retrieval.features import Comparison, make_query
 from covertrace.models.retrieval.index import Index
@@ -32,7 +33,6 @@ from covertrace.models.retrieval.reuse import Reuse
 from covertrace.models.retrieval.service import Service
 from covertrace.models.retrieval.settings import Settings
 from covertrace.models.retrieval.trees import Trees
-from covertrace.models.retrieval.weighing import Option, Sides, choice_order
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Outcome, Passage, Ranking
 
@@ -78,7 +78,7 @@ class Ranker:
         outlooks = [
             rows[0] for rows in trees.chances("indication", [side.features(trees.priors)[None] for side in sides])
         ]
-        main = self._looked_at_again(index, services, main)
+        main = self._reranked(index, services, main)
         for side, scored in zip(sides, main, strict=True):
             side.order(scored.chances)
         options = [side.options() for side in sides]
@@ -107,7 +107,7 @@ class Ranker:
             chances = list(map(shared_out, chances, presence))
         return list(map(_Scored, found, chances))
 
-    def _looked_at_again(self, index: Index, services: Sequence[Service], main: Sequence[_Scored]) -> list[_Scored]:
+    def _reranked(self, index: Index, services: Sequence[Service], main: Sequence[_Scored]) -> list[_Scored]:
         if not self._weight:
             return list(main)
         provisions = [index.provisions[each.candidates.places] for each in main]
@@ -126,7 +126,7 @@ class Ranker:
         ]
 
     def _ranking(
-        self, index: Index, main: _Scored, options: list[Option], confidences: Floats, outlook: Floats, *rest: _Scored
+        self, index: Index, main: _Scored, options: list[Choice], confidences: Floats, outlook: Floats, *rest: _Scored
     ) -> Ranking:
         chosen = [(options[at], round(float(confidences[at]), 3)) for at in choice_order(options, confidences, outlook)]
         entries = [index.entries[at] for at in main.candidates.places.tolist()]

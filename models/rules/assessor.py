@@ -75,7 +75,7 @@ class Assessor:
         profile = evidence.subject.profile
         if profile.contradiction:
             return self._escalation(Verdict("escalated", "unclear_request", 0, reason="description_mismatch"), evidence)
-        if is_blank and not any(match.lists_code for match in evidence.firm("cover", "exclude")):
+        if is_blank and not any(match.lists_code for match in evidence.about_service("cover", "exclude")):
             return self._escalation(Verdict("escalated", "unclear_request", 0, reason="unknown_code"), evidence)
         verdict = decide(evidence)
         return self._escalation(verdict, evidence) if verdict.reason else self._rationale(verdict, evidence)

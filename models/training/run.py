@@ -17,7 +17,7 @@ from covertrace.models.retrieval.model import TREES, Calibration, Model
 from covertrace.models.retrieval.trees import Trees
 from covertrace.models.training.clauses.run import STAMP, OnProgress, fit_clause_models
 from covertrace.models.training.encoder.examples import validation_plans
-from covertrace.models.training.encoder.folders import claim, starting_model
+from covertrace.models.training.encoder.folders import check_writable, starting_model
 from covertrace.models.training.encoder.run import fit_encoder
 from covertrace.models.training.folds import folds_of
 from covertrace.models.training.labels.files import LabelledPlan
@@ -29,7 +29,7 @@ from covertrace.schemas.base import InputError
 FOLDS = "folds"
 
 
-class Outcome(NamedTuple):
+class Report(NamedTuple):
     """`lost` counts, by plan, the labels that cite nothing which was found in it."""
 
     rows: int
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 def train(
     plans: Sequence[LabelledPlan], vocabulary: Vocabulary, recipe: Recipe, out: Path, on_progress: OnProgress
-) -> Outcome | None:
+) -> Report | None:
     """Write a model to `out`, going on from what a stopped run left there. Only the first process gives an outcome.
 
     Trees must learn from clauses as an unseen plan's are read. So a run afresh also trains a clause model without each
@@ -48,10 +48,11 @@ def train(
     """
     if not any(plan.labels for plan in plans):
         raise InputError("the keys label only clauses, and training needs labelled codes too")
-    start, folds = starting_model(recipe), folds_of(plans, recipe.folds)
+    start = starting_model(recipe)
+    folds = folds_of([plan for plan in plans if plan.labels or not plan.is_composed], recipe.folds)
     start_trees = None if recipe.afresh else Trees.load(start.trees)
     aside = validation_plans(sorted({plan.name for plan in plans if plan.labels}), recipe)
-    claim(out)
+    check_writable(out)
     accelerator = Accelerator(
         mixed_precision="bf16" if recipe.bf16 else "no",
         cpu=not torch.cuda.is_available(),
@@ -60,8 +61,8 @@ def train(
     readers = {fold: out / FOLDS / str(fold) if recipe.afresh else start.folder for fold in folds.values()}
     with accelerator.main_process_first():
         if recipe.afresh:
-            taught = {out / FOLDS / str(n): [p for p in plans if folds[p.name] != n] for n in sorted(readers)}
-            fit_clause_models(taught | {out: plans}, vocabulary, recipe, on_progress)
+            held = {out / FOLDS / str(n): {name for name in folds if folds[name] == n} for n in sorted(readers)}
+            fit_clause_models(plans, held | {out: set()}, vocabulary, recipe, on_progress)
         elif start.folder and (own := start.folder / clause_folder.SUBFOLDER).is_dir():
             shutil.copytree(own, out / own.name, dirs_exist_ok=True)
     cases = list(_cases(plans, folds, readers, vocabulary, on_progress))
@@ -80,7 +81,7 @@ def train(
     for stamp in out.rglob(STAMP):
         stamp.unlink()
     lost = {plan.name: sum(case.is_lost for case in cases if case.label.plan == plan.name) for plan in plans}
-    return Outcome(len(cases), lost, sorted(aside), loss)
+    return Report(len(cases), lost, sorted(aside), loss)
 
 
 def _cases(
@@ -93,7 +94,7 @@ def _cases(
     labelled = sorted((plan for plan in plans if plan.labels), key=lambda plan: folds[plan.name])
     for number, plan in enumerate(labelled, 1):
         reader = clause_folder.open_folder(readers[folds[plan.name]] or clause_folder.DEFAULT)
-        yield from cases_of(current(plan.read(reader), vocabulary, reader), plan.labels, folds[plan.name], vocabulary)
+        yield from cases_of(current(plan.read(reader), vocabulary, reader), plan, folds[plan.name], vocabulary)
         on_progress("Reading plans", number, len(labelled), 0)
 
 

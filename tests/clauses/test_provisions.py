@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covertrace.models.clauses.entries import working_entries
+from covertrace.models.clauses.entries import operative_entries
 from covertrace.models.clauses.splitting import LONGEST
 from covertrace.schemas.base import InputError
 from tests.clauses.samples import find, notes, scripted, stances, texts
@@ -104,7 +104,7 @@ MARKUP = [
 def test_any_text_gives_clauses_and_provisions_of_a_size_to_quote(text, is_markdown):
     plan = read(text, suffix=".md" if is_markdown else ".txt")
     assert all(0 < len(each.own_text.split()) <= 350 for each in plan.provisions)
-    for entry in working_entries(plan):
+    for entry in operative_entries(plan):
         assert 0 < len(entry.text) == len(entry.text.strip()) == entry.clause.end - entry.clause.start <= LONGEST
         assert entry.text in entry.source[slice(*entry.quotation)]
 
@@ -200,3 +200,20 @@ def test_each_subsection_stands_alone_with_what_it_states():
     assert (texts(plan, "benefit"), find(plan, "Dialysis").page) == (["Surgery", "Dialysis"], 7)
     gums = find(plan, "gums")
     assert (gums.kind, gums.scope, gums.lead_in) == ("exclusion", "dental", "None of these:")
+
+
+@pytest.mark.parametrize(
+    ("item", "kinds"),
+    [
+        ("☒ Dialysis", ["benefit"]),
+        ("☐ Dialysis", ["exclusion"]),
+        ("✗ Dialysis", ["exclusion"]),
+        ("☒ Wigs", ["exclusion"]),
+        ("✗ Wigs", ["exclusion"]),
+        ("☐ Wigs", []),
+        ("☐ Scans need approval", []),
+    ],
+)
+def test_a_mark_decides_whether_an_item_is_on_its_list(item, kinds):
+    plan = read(f"# Options\n- {item}")
+    assert [each.kind for each in plan.provisions if each.kind != "other"] == kinds

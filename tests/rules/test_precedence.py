@@ -73,7 +73,7 @@ def test_two_likely_poles_escalate_with_both_passages(plan):
     ranking = plan.ranking("covered", "We cover acupuncture", "Acupuncture, except", confidence=0.5)
     rival = Outcome(indication="excluded", passage=1, confidence=0.45)
     finding = plan.ask("97810", replace(ranking, outcomes=(*ranking.outcomes, rival)))
-    assert (finding.reason, finding.policy) == ("rules_conflict", "poles_in_doubt")
+    assert (finding.reason, finding.policy) == ("rules_conflict", "both_answers_likely")
     assert [citation.kind for citation in finding.citations] == ["benefit", "exclusion"]
 
 

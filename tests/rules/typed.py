@@ -3,7 +3,7 @@
 import re
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
-from covertrace.models.clauses.entries import working_entries
+from covertrace.models.clauses.entries import operative_entries
 from covertrace.models.clauses.provisions import provisions_of
 from covertrace.models.clauses.splitting import split
 from covertrace.models.clauses.typed import Typed
@@ -45,7 +45,7 @@ class TypedPlan:
         return Assessor(self.plan, rule_set or self.rule_set, self.vocabulary)
 
     def passage(self, words, is_detail=False):
-        entry = next(entry for entry in working_entries(self.plan) if words in entry.text)
+        entry = next(entry for entry in operative_entries(self.plan) if words in entry.text)
         start, end = entry.own_words if is_detail else entry.quotation
         place = {"start": start, "end": end, "clause": entry.number, "note": entry.clause.note}
         return Passage(provision_id=entry.provision.id, logit=0, probability=0.8, **place)

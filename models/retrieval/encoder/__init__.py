@@ -1,1 +1,1 @@
-"""The cross-encoder, which takes a second look at the best few clauses, on a CPU or a GPU."""
+"""The cross-encoder, which reranks the best few clauses, on a CPU or a GPU."""

@@ -15,7 +15,7 @@ def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
     if verdict.indication == "excluded":
         return None
     subject = evidence.subject
-    fired = [match for match in evidence.firm("require_auth", "waive_auth") if _reaches(match)]
+    fired = [match for match in evidence.about_service("require_auth", "waive_auth") if _reaches(match)]
     if listing := next((match for match in fired if match.lists_code), None):
         return listing
     ranked = [match for match in evidence.authorization if _reaches(match)]
@@ -23,9 +23,8 @@ def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
     waiving = next((match for match in ranked if match.rule.effect == "waive_auth" and match.chance >= _WAIVED), None)
     if sum(match.chance for match in requiring) >= _ENOUGH and not (waiving and waiving.chance > requiring[0].chance):
         return requiring[0]
-    is_stay = ADMISSION in subject.added and not subject.value(
-        "is_maternity_care"
-    )  # By federal law, childbirth is not.
+    # By federal law, a stay for childbirth needs no authorization.
+    is_stay = ADMISSION in subject.added and not subject.value("is_maternity_care")
     stays = (match for match in fired if is_stay and match.rule.effect == "require_auth" and match.names(ADMISSION))
     return waiving or next(stays, None)
 

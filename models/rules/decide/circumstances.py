@@ -12,7 +12,7 @@ _FALLBACK = 0.05
 
 
 def applied(verdict: Verdict, evidence: Evidence) -> Verdict:
-    for step in (_option, _facts, _stated_purpose, _place, _network, _reviewers_word):
+    for step in (_option, _facts, _stated_purpose, _place, _network, _stated_conditions):
         verdict = step(verdict, evidence) or verdict
     return verdict
 
@@ -32,7 +32,7 @@ def _side(verdict: Verdict, covers: bool) -> Match | None:
     return _first(match for match in (*verdict.matches, *verdict.overrode) if match.rule.effect == effect)
 
 
-def _newly(match: Match | None, value: Truth) -> bool:
+def _settled_by_request(match: Match | None, value: Truth) -> bool:
     """Whether it is the request, and not the code alone, that makes a rule apply or fail."""
     if match is None or _applies(match) is not value:
         return False
@@ -40,8 +40,8 @@ def _newly(match: Match | None, value: Truth) -> bool:
 
 
 def _applies(match: Match) -> Truth:
-    """A purpose that the request states outright leaves no room for an exception that it does not mention."""
-    is_stated = match.sure and match.attribute in match.subject.added and not match.covers
+    """An exclusion of a purpose that the request states applies, unless the request also meets its exception."""
+    is_stated = match.condition_holds and match.attribute in match.subject.added and not match.covers
     return True if is_stated and not match.excepted else match.applies
 
 
@@ -52,7 +52,9 @@ def _option(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     near = {
         match.rule.provision_id for match in (*verdict.matches, *evidence.ranked("cover"), *evidence.ranked("exclude"))
     }
-    refusing = [match for match in evidence.firm("exclude") if match.rule.options and match.rule.provision_id in near]
+    refusing = [
+        match for match in evidence.about_service("exclude") if match.rule.options and match.rule.provision_id in near
+    ]
     for match in refusing:
         refused = {name for other in refusing for name in other.rule.options}
         priced = {note.option for note in evidence.provisions[match.rule.provision_id].notes if note.option}
@@ -67,18 +69,18 @@ def _facts(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     if verdict.indication == "escalated" or verdict.policy == "option_decides":
         return None
     benefit, exclusion, benefits = _side(verdict, True), _side(verdict, False), evidence.ranked("cover")
-    if verdict.indication != "excluded" and _newly(exclusion, True):
+    if verdict.indication != "excluded" and _settled_by_request(exclusion, True):
         return _changed(verdict, "excluded", "fact_meets_exclusion", (exclusion,))
     if verdict.indication != "covered":
-        if met := _first(match for match in (*filter(None, [benefit]), *benefits) if _newly(match, True)):
+        if met := _first(match for match in (*filter(None, [benefit]), *benefits) if _settled_by_request(match, True)):
             return _changed(verdict, "covered", "fact_meets_benefit", (met,))
-        if exclusion and _newly(exclusion, False):
+        if exclusion and _settled_by_request(exclusion, False):
             return _lifted(verdict, exclusion, evidence)
     is_other_age = evidence.subject.age is not None and benefit and benefit.required is False
-    if verdict.indication != "excluded" and benefit and (is_other_age or _newly(benefit, False)):
+    if verdict.indication != "excluded" and benefit and (is_other_age or _settled_by_request(benefit, False)):
         # One for adults may stand beside one for children.
-        twins = (match for match in evidence.firm("cover") if match.attribute == benefit.attribute)
-        if twin := _first(match for match in twins if match.rule.scope == "plan" and _newly(match, True)):
+        twins = (match for match in evidence.about_service("cover") if match.attribute == benefit.attribute)
+        if twin := _first(match for match in twins if match.rule.scope == "plan" and _settled_by_request(match, True)):
             return _changed(verdict, "covered", "fact_meets_benefit", (twin,))
         return _unmet(verdict, benefit, exclusion, benefits)
     return None
@@ -94,7 +96,7 @@ def _lifted(verdict: Verdict, exclusion: Match, evidence: Evidence) -> Verdict:
 
 
 def _unmet(verdict: Verdict, benefit: Match, exclusion: Match | None, benefits: Sequence[Match]) -> Verdict:
-    """Another benefit may take the request in. Everyday care is seldom shut out by one benefit's condition."""
+    """The request fails one benefit. Another may cover it; failing that, everyday care is only conditional."""
     others = (match for match in benefits if match.rule.provision_id != benefit.rule.provision_id and match.applies)
     if verdict.indication == "covered" and (other := _first(match for match in others if match.steps <= benefit.steps)):
         return _changed(verdict, "covered", "fact_meets_benefit", (other,))
@@ -110,7 +112,9 @@ def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     purposes = {name for name in subject.added if subject.kind(name) == "purpose"}
     if verdict.indication == "excluded" or not purposes:
         return None
-    for match in sorted(evidence.fired, key=lambda each: (each.rule.scope != "plan", not each.is_firm, each.steps)):
+    for match in sorted(
+        evidence.fired, key=lambda each: (each.rule.scope != "plan", not each.is_about_service, each.steps)
+    ):
         required = {name for each in match.rule.only_if for name in each.facts}
         stated = [name for name in purposes if match.names(name) or name in required]
         if stated and match.rule.effect == "exclude" and not (match.excepted or match.rule.network):
@@ -125,7 +129,7 @@ def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     """Quote the benefit for the request's setting, where the plan has one for each."""
     if verdict.indication != "covered" or verdict.matches[0].fits_setting is not False:
         return None
-    stay = [match for match in evidence.firm("cover") if match.names(ADMISSION)]
+    stay = [match for match in evidence.about_service("cover") if match.names(ADMISSION)]
     fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if match.fits_setting is not False)
     other = _first(match for match in fitting if match.required is not False)
     return _changed(verdict, "covered", "place_decides", (other,)) if other else None
@@ -148,7 +152,9 @@ def out_of_network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         if any(note.network == "out_of_network" for note in evidence.provisions[benefit.rule.provision_id].notes):
             return None
     nearest = min((match.steps for match in benefits), default=0)
-    if named := _first(match for match in refusals if match.is_firm and match.sure and match.steps <= nearest):
+    if named := _first(
+        match for match in refusals if match.is_about_service and match.condition_holds and match.steps <= nearest
+    ):
         return _refused(verdict, named, _first(benefits))
     subject = evidence.subject
     if subject.value(EMERGENCY) or subject.value("is_emergency_care") or subject.value("is_ambulance"):
@@ -163,7 +169,7 @@ def _refused(verdict: Verdict, refusal: Match, benefit: Match | None) -> Verdict
     return _changed(verdict, "excluded", "network_decides", (refusal,))
 
 
-def _reviewers_word(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+def _stated_conditions(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     """The request says whether the conditions or criteria that the answer quotes are met."""
     facts = evidence.subject.facts
     met = facts.get(CONDITIONS_MET) if verdict.indication == "conditional" else None

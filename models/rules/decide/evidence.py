@@ -56,9 +56,9 @@ class Evidence(NamedTuple):
         found = (match for match in self.nearest if match and match.chance >= least and match.rule.effect == effect)
         return [match for match in found if match.rule.network is None]
 
-    def firm(self, *effects: Effect) -> list[Match]:
+    def about_service(self, *effects: Effect) -> list[Match]:
         """The fired rules that are about the service's ordinary cases and hold in network, nearest first."""
-        found = (match for match in self.fired if match.is_firm and match.rule.effect in effects)
+        found = (match for match in self.fired if match.is_about_service and match.rule.effect in effects)
         return sorted((match for match in found if match.rule.network is None), key=lambda match: match.steps)
 
 
@@ -120,7 +120,7 @@ def _can_decide(match: Match) -> bool:
     rule, added = match.rule, match.subject.added
     if rule.effect == "limit" or rule.origin == "review" or rule.scope == "other_plan":
         return False
-    is_special = match.lists_code or any(match.recency) or rule.network or rule.options or _is_ruling(rule)
+    is_special = match.lists_code or any(match.rider_rank) or rule.network or rule.options or _is_ruling(rule)
     is_stated = any(match.names(name) or any(name in each.facts for each in rule.only_if) for name in added)
     is_by_age = match.covers and match.by_name and any(proviso.has_ages for proviso in rule.only_if)
     return bool(

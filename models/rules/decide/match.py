@@ -12,7 +12,7 @@ class Match:
     """`chance` is the retriever's for the rule's clause.
 
     `condition` is the nearest that holds, if any does. `attribute` is its most specific, `steps` from the code's own; a
-    listed code has none, and is nearer than any. `sure` is the truth of the condition, `required` that of the rule's
+    listed code has none, and is nearer than any. `condition_holds` is its truth, `required` that of the rule's
     requirements, and `excepted` that of its exceptions.
     """
 
@@ -24,7 +24,7 @@ class Match:
         self.attribute = min(names, key=subject.steps.__getitem__, default="")
         self.lists_code = bool(self.condition and self.condition.codes)
         self.steps = -1 if self.lists_code else subject.steps.get(self.attribute, FAR)
-        self.sure = all_of(map(subject.value, names))
+        self.condition_holds = all_of(map(subject.value, names))
         self.required = any_of(map(subject.meets, rule.only_if)) if rule.only_if else True
         self.excepted = any_of(map(subject.meets, rule.unless))
 
@@ -46,8 +46,8 @@ class Match:
         return self.rule.effect == "cover"
 
     @property
-    def is_firm(self) -> bool:
-        """Whether the rule sets out to speak of the service's ordinary cases."""
+    def is_about_service(self) -> bool:
+        """Whether the rule is about the service's ordinary cases, and not only about special ones."""
         return self.condition is not None and self.condition.prominence != "passing"
 
     @property
@@ -57,7 +57,7 @@ class Match:
     @property
     def applies(self) -> Truth:
         """Whether the rule takes this request in."""
-        return all_of((self.sure, self.required, None if self.excepted is None else not self.excepted))
+        return all_of((self.condition_holds, self.required, None if self.excepted is None else not self.excepted))
 
     @property
     def fits_setting(self) -> Truth:
@@ -65,7 +65,7 @@ class Match:
         return True if self.rule.setting is None else self.subject.value(f"is_{self.rule.setting}")
 
     @property
-    def recency(self) -> tuple[int, bool]:
+    def rider_rank(self) -> tuple[int, bool]:
         """Greater for a rider than for what it amends."""
         return self.rule.document, self.rule.amends
 

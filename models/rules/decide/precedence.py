@@ -34,15 +34,17 @@ def _listed_code(evidence: Evidence) -> Verdict | None:
 
     A list for one part of the plan, such as a dental schedule, may not hold for every member, so it is only ranked.
     """
-    listing = [match for match in evidence.firm("cover", "exclude") if match.lists_code and match.rule.scope == "plan"]
-    if {match.covers for match in listing} == {True, False} and not any(any(match.recency) for match in listing):
+    listing = [
+        match for match in evidence.about_service("cover", "exclude") if match.lists_code and match.rule.scope == "plan"
+    ]
+    if {match.covers for match in listing} == {True, False} and not any(any(match.rider_rank) for match in listing):
         return None
     if not listing:
         return None
-    match = max(listing, key=lambda each: (each.recency, not each.covers))
-    if any(other.recency > match.recency for other in _amending(evidence)):
+    match = max(listing, key=lambda each: (each.rider_rank, not each.covers))
+    if any(other.rider_rank > match.rider_rank for other in _amending(evidence)):
         return None
-    return Verdict(_by_itself(match), "listed_code", _LISTED, (match,))
+    return Verdict(_indication_of(match), "listed_code", _LISTED, (match,))
 
 
 def _llm_ruling(evidence: Evidence) -> Verdict | None:
@@ -51,7 +53,7 @@ def _llm_ruling(evidence: Evidence) -> Verdict | None:
     own = {name for name, steps in {**profile.unknown, **profile.true}.items() if steps == 0}
     for match in reversed(evidence.fired):
         if any(each.prominence == "deciding" and set(each.attributes) == own for each in match.rule.when):
-            indication: Indication = "escalated" if match.rule.effect == "escalate" else _by_itself(match)
+            indication: Indication = "escalated" if match.rule.effect == "escalate" else _indication_of(match)
             agrees = bool(evidence.ranking.outcomes) and evidence.ranking.outcomes[0].indication == indication
             confidence = _RULED_ALIKE if agrees else _RULED_OTHERWISE
             if indication == "escalated":
@@ -63,21 +65,25 @@ def _llm_ruling(evidence: Evidence) -> Verdict | None:
 def _rider_beats_plan(evidence: Evidence) -> Verdict | None:
     if not (amending := _amending(evidence)):
         return None
-    match = max(amending, key=lambda each: (each.recency, -each.steps, not each.covers))
-    weighed = _weighed(evidence)
+    match = max(amending, key=lambda each: (each.rider_rank, -each.steps, not each.covers))
+    weighed = _best_ranked(evidence)
     if weighed and weighed.matches and weighed.matches[0].steps < match.steps and not match.by_name:
         return None  # A rider about a whole class leaves standing what the plan says of one service.
     beaten = [
-        other for other in evidence.ranked("exclude" if match.covers else "cover") if other.recency < match.recency
+        other
+        for other in evidence.ranked("exclude" if match.covers else "cover")
+        if other.rider_rank < match.rider_rank
     ]
-    return Verdict(_by_itself(match), "rider_beats_plan", _AMENDED, (match,), tuple(beaten[:1]))
+    return Verdict(_indication_of(match), "rider_beats_plan", _AMENDED, (match,), tuple(beaten[:1]))
 
 
 def _amending(evidence: Evidence) -> list[Match]:
-    return [match for match in evidence.firm("cover", "exclude") if any(match.recency) and match.sure]
+    return [
+        match for match in evidence.about_service("cover", "exclude") if any(match.rider_rank) and match.condition_holds
+    ]
 
 
-def _by_itself(match: Match) -> Indication:
+def _indication_of(match: Match) -> Indication:
     """What one rule says of a request, with no other beside it."""
     if match.applies is None:
         return "conditional"
@@ -97,7 +103,7 @@ def _favoured(evidence: Evidence) -> Indication:
     return evidence.ranking.outcomes[0].indication if evidence.ranking.outcomes else "escalated"
 
 
-def _poles_in_doubt(evidence: Evidence) -> Verdict | None:
+def _both_answers_likely(evidence: Evidence) -> Verdict | None:
     """Covered and excluded are both likely, and nothing shows which fact would decide."""
     outcomes = evidence.ranking.outcomes
     poles = [each for each in outcomes if each.indication in ("covered", "excluded")]
@@ -109,11 +115,11 @@ def _poles_in_doubt(evidence: Evidence) -> Verdict | None:
     else:
         is_in_doubt = lesser >= _BOTH_LIKELY and greater - lesser < _CLEAR_LEAD
     sides = (evidence.nearest[each.passage] for each in poles if each.passage is not None)
-    doubt = Verdict("escalated", "poles_in_doubt", 0, tuple(filter(None, sides)), reason="rules_conflict")
+    doubt = Verdict("escalated", "both_answers_likely", 0, tuple(filter(None, sides)), reason="rules_conflict")
     return doubt if is_in_doubt else None
 
 
-def _weighed(evidence: Evidence) -> Verdict | None:
+def _best_ranked(evidence: Evidence) -> Verdict | None:
     """The ranker's best answer, under the name of what sets its clause above the other side's."""
     for outcome in evidence.ranking.outcomes:
         if outcome.passage is None:
@@ -136,7 +142,9 @@ def _weighed(evidence: Evidence) -> Verdict | None:
 
 def _turns_on_purpose(match: Match) -> bool:
     """An exclusion of a purpose that the code leaves open is what decides, so it is quoted first."""
-    return not match.covers and match.is_firm and match.sure is None and match.chance >= _WORTH_QUOTING
+    return (
+        not match.covers and match.is_about_service and match.condition_holds is None and match.chance >= _WORTH_QUOTING
+    )
 
 
 def _is_for_the_young(match: Match, evidence: Evidence) -> bool:
@@ -171,7 +179,7 @@ POLICIES: tuple[Policy, ...] = (
     _llm_ruling,
     _rider_beats_plan,
     _unclear_clause,
-    _poles_in_doubt,
-    _weighed,
+    _both_answers_likely,
+    _best_ranked,
     _plan_silent,
 )

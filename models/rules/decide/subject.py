@@ -10,7 +10,8 @@ Truth = bool | None
 """True, false, or unknown."""
 
 ADMISSION, ADULT, CHILD, EMERGENCY = "is_inpatient_hospital_care", "is_adult", "is_child", "is_emergency"
-SETTINGS = ("is_inpatient", "is_outpatient", "is_at_home")
+HOSPITAL_SETTINGS = ("is_inpatient", "is_outpatient")
+SETTINGS = (*HOSPITAL_SETTINGS, "is_at_home")
 LAST_YEAR_OF_CHILDHOOD = 18
 
 CONDITIONS_MET, CRITERIA_MET, AGE_IN_RANGE = "is_conditions_met", "is_criteria_met", "is_age_in_range"

@@ -28,11 +28,11 @@ def questions(verdict: Verdict, quoted: Sequence[Citation], criteria: Sequence[C
 
 def _open(match: Match) -> Iterator[tuple[str, str]]:
     subject, known = match.subject, match.subject.vocabulary.attributes
-    if match.sure is None and not match.covers:
+    if match.condition_holds is None and not match.covers:
         yield match.attribute, known[match.attribute].question
     if match.required is None:
         yield from _ask(match.rule.only_if, subject)
-    if match.excepted is None and match.sure is not None:
+    if match.excepted is None and match.condition_holds is not None:
         yield from _ask(match.rule.unless, subject)
 
 

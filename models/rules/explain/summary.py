@@ -56,11 +56,12 @@ def _reach(match: Match, policy: str) -> str:
         return f"The plan lists {subject.code} in {place}"
     if not match.condition:
         return f"This is the plan's nearest {place.split()[1]} to {service}"
+    some = "" if match.is_about_service else "some cases of "
     if match.attribute == subject.own:
-        return f"The plan has {place} for {'' if match.is_firm else 'some cases of '}{label}"
+        return f"The plan has {place} for {some}{label}"
     if match.attribute in subject.profile.true:
-        return f"The plan has {place} for {'' if match.is_firm else 'some cases of '}{label}, which takes in {service}"
-    return f"The plan has {place} for {label}" + ("" if match.sure else f", and {service} may count as that")
+        return f"The plan has {place} for {some}{label}, which takes in {service}"
+    return f"The plan has {place} for {label}" + ("" if match.condition_holds else f", and {service} may count as that")
 
 
 def rule_name(match: Match) -> str:

@@ -45,7 +45,8 @@ def _conflicts(findings: Mapping[str, Finding], vocabulary: Vocabulary) -> Itera
     disputed: dict[tuple[int, int, str], list[str]] = defaultdict(list)
     for code, finding in findings.items():
         if finding.reason == "rules_conflict":
-            one, other = sorted(finding.citations[:2], key=lambda each: each.kind != "exclusion")
+            sides = sorted(finding.citations[:2], key=lambda each: each.kind != "exclusion")
+            one, other = sides[0], sides[-1]
             disputed[one.page, other.page, one.provision_id].append(code)
     for (page, other_page, _), codes in disputed.items():
         what = f"{vocabulary.profile(codes[0]).label} ({', '.join(codes[:5])})"

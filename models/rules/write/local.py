@@ -7,10 +7,10 @@ from typing import Any
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses.ages import ages
-from covertrace.models.clauses.entries import Entry, working_entries
+from covertrace.models.clauses.entries import Entry, operative_entries
 from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.clauses.traits import LIKELY, scope_of
-from covertrace.models.rules.decide.subject import ADULT, CHILD, LAST_YEAR_OF_CHILDHOOD, SETTINGS
+from covertrace.models.rules.decide.subject import ADULT, CHILD, HOSPITAL_SETTINGS, LAST_YEAR_OF_CHILDHOOD, SETTINGS
 from covertrace.models.rules.write.naming import new_rule
 from covertrace.schemas.plans import Clause, Plan, Relation
 from covertrace.schemas.rules import Condition, Effect, Prominence, Proviso, Rule
@@ -24,7 +24,7 @@ _QUALIFYING = ("sets_criteria", "limits", "gives_cost", "needs_authorization")
 
 def write_rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
     """The rules of a plan whose clauses are typed, in the plan's order."""
-    for entry in working_entries(plan):
+    for entry in operative_entries(plan):
         yield from _Writer(entry, vocabulary).rules()
     for note in plan.unread:
         named = {mention.attribute for mention in vocabulary.mentions(note.text)}
@@ -89,7 +89,7 @@ class _Writer:
             if self._provision.own_end and self._note.text in self._provision.text:
                 fields |= {"span": (0, len(self._provision.text)), "note": None}
             return self._rule("exclude", [*row._subjects(), *self._subjects()], **fields)
-        fields["as_provided"] = _does(self._clause, "yields")
+        fields["as_provided"] = _does(self._clause, "as_provided")
         return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), **fields)
 
     def _is_partial_refusal(self) -> bool:
@@ -154,7 +154,9 @@ class _Writer:
         self, effect: Effect, when: list[Condition] | None = None, span: tuple[int, int] | None = None, **fields: Any
     ) -> Rule:
         clause = self._clause
-        settings = [name.removeprefix("is_") for name in _topics(clause, "only_for", LIKELY) if name in SETTINGS[:2]]
+        settings = [
+            name.removeprefix("is_") for name in _topics(clause, "only_for", LIKELY) if name in HOSPITAL_SETTINGS
+        ]
         own = {
             "clause": self._entry.number,
             "note": clause.note,

@@ -1,12 +1,12 @@
 """Fitting the trees of the second reading, on documents as read by encoders that were not trained on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import lightgbm
 import numpy as np
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.clauses.context import IS_NAMED, REVISED, Tables
+from covertrace.models.clauses.context import IS_NAMED, REVISED, Tables, first_logits
 from covertrace.models.training.clauses.examples import LabelledDocument
 from covertrace.models.training.labels.notation import ClauseLabel
 
@@ -20,22 +20,27 @@ def fit_context(
     """Pages that the labeller skipped teach nothing."""
     boosters = {}
     for name in (*REVISED, "about"):
-        rows, targets, weights = [], [], []
-        for document, tables in read:
-            pairs = tables.pairs if name == "about" else [(at, "") for at in tables.read]
-            rows.append(tables.topics if name == "about" else tables.traits)
-            for (at, attribute), row in zip(pairs, rows[-1], strict=True):
-                label = document.labels[at]
-                targets.append(
-                    _is_about(label, attribute, row[IS_NAMED], vocabulary) if attribute else name in label.traits
-                )
-                is_known = (
-                    label.traits if attribute else document.pieces[at].text.boxes[0].page not in document.key.skipped
-                )
-                weights.append(document.key.weight * bool(is_known))
-        settings = _SETTINGS | _SIZES | {"num_threads": threads}
-        boosters[name] = lightgbm.train(settings, lightgbm.Dataset(np.vstack(rows), np.array(targets), weight=weights))
+        rows = np.vstack([tables.topics if name == "about" else tables.traits for _, tables in read])
+        targets, weights = np.array([pair for each in read for pair in _targets(name, *each, vocabulary)]).T
+        data = lightgbm.Dataset(rows, targets, weight=weights, init_score=first_logits(name, rows))
+        boosters[name] = lightgbm.train(_SETTINGS | _SIZES | {"num_threads": threads}, data)
     return boosters
+
+
+def _targets(
+    name: str, document: LabelledDocument, tables: Tables, vocabulary: Vocabulary
+) -> Iterator[tuple[bool, float]]:
+    """Each row's target and weight."""
+    key = document.key
+    weight = 1 if key.composed else key.weight  # A composed plan's own is low only to save the encoder's time.
+    if name == "about":
+        for (at, attribute), row in zip(tables.pairs, tables.topics, strict=True):
+            label = document.labels[at]
+            yield _is_about(label, attribute, row[IS_NAMED], vocabulary), weight * bool(label.traits)
+    else:
+        for at in tables.read:
+            is_skipped = document.pieces[at].text.boxes[0].page in key.skipped
+            yield name in document.labels[at].traits, 0 if is_skipped else weight
 
 
 def _is_about(label: ClauseLabel, attribute: str, is_named: float, vocabulary: Vocabulary) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 
-from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.clauses.traits import GOVERNS, RELATIONS, TRAITS
 from covertrace.models.clauses.windows import USUAL_TOKENS, Tokens, Window, Windows
-from covertrace.models.encoders.encoder import Encoder
 from covertrace.models.training.clauses.examples import LabelledDocument
 from covertrace.models.training.clauses.network import ClauseNetwork
 from covertrace.models.training.encoder.loop import OnStep
@@ -35,19 +32,19 @@ class _Example(NamedTuple):
 
 
 def fit_clauses(
+    network: ClauseNetwork,
     documents: Sequence[LabelledDocument],
-    base: Encoder,
-    vocabulary: Vocabulary,
-    out: Path,
+    tokens: Tokens,
+    epochs: float,
     recipe: Recipe,
     on_step: OnStep,
 ) -> None:
-    """Train a clause model from its base encoder, and write it to `out`."""
+    """Train a network further, in place."""
     torch.manual_seed(recipe.seed)
-    epochs, chance, tokens = recipe.clause_epochs, np.random.default_rng(recipe.seed), Tokens(base, vocabulary)
+    chance = np.random.default_rng(recipe.seed)
     cut = [(document, Windows(document.pieces, tokens)) for document in documents]
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = ClauseNetwork(base, vocabulary).to(device)
+    network.to(device)
     optimiser = _optimiser(network)
     rates = [group["lr"] for group in optimiser.param_groups]
     batches = [batch for _ in range(math.ceil(epochs)) for batch in _epoch(cut, chance)]
@@ -63,7 +60,6 @@ def fit_clauses(
         optimiser.step()
         optimiser.zero_grad()
         on_step(step + 1, steps, loss.item())
-    network.save(out, _fit_screen(cut, 2 * tokens.size))
 
 
 def _optimiser(network: ClauseNetwork) -> torch.optim.Optimizer:
@@ -117,14 +113,15 @@ def _loss(traits: Tensor, topics: Tensor, labels: Sequence[ClauseLabel], tokens:
     return (of_traits + 0.6 * of_topics) / (6 * _BATCH)
 
 
-def _fit_screen(cut: Sequence[tuple[LabelledDocument, Windows]], size: int) -> dict[str, Tensor]:
+def fit_screen(documents: Sequence[LabelledDocument], tokens: Tokens) -> dict[str, Tensor]:
     """Logistic regression on a window's words, for whether it holds a working label. A miss costs far the more."""
+    cut = [(document, Windows(document.pieces, tokens)) for document in documents if not document.key.composed]
     runs = [(document, windows, run) for document, windows in cut for run in windows.runs()]
     bags = [windows.bag(run) for _, windows, run in runs]
     truth = torch.tensor([float(_is_working(document.labels[run.start : run.stop])) for document, _, run in runs])
     words = torch.tensor([token for bag in bags for token in bag])
     starts = torch.tensor(np.cumsum([0, *map(len, bags[:-1])]))
-    weights, bias = torch.zeros(size, 1, requires_grad=True), torch.zeros(1, requires_grad=True)
+    weights, bias = torch.zeros(2 * tokens.size, 1, requires_grad=True), torch.zeros(1, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights, bias], max_iter=60, line_search_fn="strong_wolfe")
 
     def evaluate() -> Tensor:

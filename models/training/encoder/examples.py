@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from covertrace.models.encoders.weights import Floats
 from covertrace.models.retrieval.encoder.pairs import Pair
-from covertrace.models.retrieval.encoder.second_look import logit, shortlist
+from covertrace.models.retrieval.encoder.reranking import logit, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.training.recipe import Recipe
 from covertrace.models.training.trees.cases import Case

@@ -23,7 +23,7 @@ def starting_model(recipe: Recipe) -> Model:
     return Model(None, manifest)
 
 
-def claim(out: Path) -> None:
+def check_writable(out: Path) -> None:
     """Find out before training, not after it, that the result has nowhere to go."""
     try:
         out.mkdir(parents=True, exist_ok=True)

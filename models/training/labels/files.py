@@ -31,6 +31,10 @@ class LabelledPlan:
     def issuer(self) -> str:
         return self.key.issuer if self.key and self.key.issuer else self.name
 
+    @property
+    def is_composed(self) -> bool:
+        return bool(self.key and self.key.composed)
+
     def read(self, reader: ClauseFolder | None = None) -> Plan:
         """PLAN.json is a plan that was read already."""
         if self.file.suffix != ".json":
@@ -58,11 +62,13 @@ def read_labels(
     if not labels:
         raise InputError(f"there are no labels in {', '.join(map(str, paths))}")
     taken, beside = {file.resolve() for file in files}, (file for each in folders for file in sorted(each.glob("*")))
-    documents = [file for file in beside if file.is_file() and file.resolve() not in taken]
+    documents = defaultdict(list)
+    for file in (file for file in beside if file.is_file() and file.resolve() not in taken):
+        documents[file.stem].append(file)
     return [
         LabelledPlan(
             name,
-            _document(name, documents, folders),
+            _document(name, documents[name], folders),
             pages or None,
             option or None,
             list(found.values()),
@@ -72,8 +78,7 @@ def read_labels(
     ]
 
 
-def _document(name: str, documents: Sequence[Path], folders: Sequence[Path]) -> Path:
-    named = [file for file in documents if file.stem == name]
+def _document(name: str, named: Sequence[Path], folders: Sequence[Path]) -> Path:
     if not named:
         raise InputError(f"no file in {', '.join(map(str, folders))} is named after the plan {name!r}")
     return min(named, key=lambda file: file.suffix != ".json")

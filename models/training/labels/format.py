@@ -59,7 +59,8 @@ class Key(Record, frozen=True, kw_only=True, omit_defaults=True):
 
     `clauses` gives some provisions a clause label, in the plan's order. Every other clause then has none, though the
     labeller did not read the `skipped` pages. Plans of one `issuer` are held out together, and `weight` is how many
-    times an epoch sees this plan.
+    times an epoch sees this plan. A `composed` plan was put together by a program: it teaches wording, but not what
+    plans usually cover.
     """
 
     plan: str
@@ -70,5 +71,6 @@ class Key(Record, frozen=True, kw_only=True, omit_defaults=True):
     labelled_by: str = ""
     issuer: str = ""
     weight: float = 1.0
+    composed: bool = False
     clauses: dict[str, str] = {}  # noqa: RUF012  (msgspec copies an empty default)
     skipped: tuple[int, ...] = ()

@@ -1,7 +1,7 @@
 """Labelled codes, each with its plan's candidate clauses and their grades."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.encoders.weights import Floats
 from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, details, governing
+from covertrace.models.retrieval.choices import Sides
 from covertrace.models.retrieval.features import Comparison, Query, make_query
 from covertrace.models.retrieval.index import Index
 from covertrace.models.retrieval.priors import link_events, tally
 from covertrace.models.retrieval.service import service_of
-from covertrace.models.retrieval.weighing import Sides
-from covertrace.models.training.labels.format import Label
+from covertrace.models.training.labels.files import LabelledPlan
+from covertrace.models.training.labels.format import Governing, Label
 from covertrace.models.training.labels.grading import Finder
 from covertrace.schemas.plans import Plan
 
@@ -23,7 +24,7 @@ from covertrace.schemas.plans import Plan
 class Case:
     """`grades` holds, for each role that the label speaks of, a grade for each of that role's `candidates`.
 
-    `is_lost` says that the label cites something which is not among the plan's working clauses.
+    `is_lost` says that the label cites something which is not among the plan's operative clauses.
     """
 
     label: Label
@@ -32,6 +33,7 @@ class Case:
     query: Query
     finder: Finder
     is_lost: bool = False
+    is_composed: bool = False
     candidates: dict[Role, Candidates] = field(default_factory=dict)
     grades: dict[Role, Floats] = field(default_factory=dict)
 
@@ -39,26 +41,35 @@ class Case:
         """Find and grade the other roles' candidates, given the governing ones' chances."""
         comparison = Comparison(self.index, self.query)
         for role in DETAILS:
-            wanted = getattr(self.label, role)
-            if role == "authorization" and wanted is None and self.label.prior_auth is False:
-                wanted = ()
+            wanted = self._wanted(role)
             found = details(comparison, role, self.candidates["governing"], chances)
             self.candidates[role] = found
-            if wanted is not None and self.label.indication in ("covered", "conditional"):
+            if wanted is not None:
                 self.grades[role] = self.finder.grades(wanted, exact=True)[found.places]
         return Sides(comparison, self.candidates["governing"], chances)
 
+    def _wanted(self, role: Role) -> tuple[Governing, ...] | None:
+        """What the label cites for a detail; None if it does not say. A conditional answer always has a criterion."""
+        label = self.label
+        wanted: tuple[Governing, ...] | None = getattr(label, role)
+        if label.indication not in ("covered", "conditional"):
+            return None
+        if role == "criteria" and label.indication == "conditional":
+            return wanted or None
+        return () if role == "authorization" and wanted is None and label.prior_auth is False else wanted
+
     def has(self, role: Role) -> Floats | None:
-        """Whether the label says that the plan states a detail for the service, as a target; None if it is silent."""
-        label, wanted = self.label, getattr(self.label, role)
-        stated = (
-            (bool(wanted) or label.prior_auth) if role == "authorization" else None if wanted is None else bool(wanted)
-        )
-        is_known = stated is not None and label.indication in ("covered", "conditional")
-        return np.array([stated], np.float32) if is_known else None
+        """Whether the plan states a detail for the service, as a target; None if the label does not say."""
+        label, wanted = self.label, self._wanted(role)
+        stated = None if wanted is None else bool(wanted)
+        if role == "authorization" and label.indication in ("covered", "conditional"):
+            stated = stated or label.prior_auth
+        return None if stated is None else np.array([stated], np.float32)
 
     def counts(self) -> Counter[str]:
-        """What the case adds to the priors."""
+        """What the case adds to the priors. What a composed plan covers was drawn by lot, so it adds nothing."""
+        if self.is_composed:
+            return Counter()
         events: list[str] = [self.label.indication]
         for role, grades in self.grades.items():
             links = self.candidates[role].links
@@ -68,13 +79,15 @@ class Case:
         return tally(self.query.service, events)
 
 
-def cases_of(plan: Plan, labels: Sequence[Label], fold: int, vocabulary: Vocabulary) -> Iterator[Case]:
+def cases_of(plan: Plan, labelled: LabelledPlan, fold: int, vocabulary: Vocabulary) -> Iterator[Case]:
     index = Index(plan, vocabulary)
     finder = Finder(index)
-    for label in labels if index.size else ():
+    for label in labelled.labels if index.size else ():
         query = make_query(service_of(vocabulary, label.code, label.description), vocabulary)
         found, grades = governing(Comparison(index, query)), finder.grades(label.provisions)
-        case = Case(label, fold, index, query, finder, candidates={"governing": found})
+        case = Case(
+            label, fold, index, query, finder, is_composed=labelled.is_composed, candidates={"governing": found}
+        )
         case.is_lost = label.indication != "escalated" and not grades.any()
         case.grades["governing"] = grades[found.places] * (label.indication != "escalated")
         yield case

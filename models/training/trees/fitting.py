@@ -10,9 +10,9 @@ import numpy as np
 
 from covertrace.models.encoders.weights import Floats
 from covertrace.models.retrieval.candidates import DETAILS, Role, presence_row, shared_out
+from covertrace.models.retrieval.choices import Choice, Sides
 from covertrace.models.retrieval.priors import INDICATIONS, Priors
 from covertrace.models.retrieval.trees import Trees, predict
-from covertrace.models.retrieval.weighing import Option, Sides
 from covertrace.models.training.trees.cases import Case
 from covertrace.schemas.base import InputError
 
@@ -44,7 +44,7 @@ class HeldOut(NamedTuple):
 
     chances: dict[Role, Floats]
     outlook: Floats
-    options: list[Option]
+    options: list[Choice]
     confidences: Floats
 
 
@@ -129,11 +129,11 @@ def _indication(case: Case, sides: Sides, priors: Priors) -> Table:
     return Table(np.tile(sides.features(priors), (len(said), 1)), np.array(said, "f4"), np.array(weights, "f4"))
 
 
-def _options(case: Case, sides: Sides, options: list[Option], outlook: Floats) -> Table:
+def _options(case: Case, sides: Sides, options: list[Choice], outlook: Floats) -> Table:
     return Table(sides.option_table(options, outlook), np.array([is_right(case, each) for each in options], "f4"))
 
 
-def is_right(case: Case, option: Option) -> bool:
+def is_right(case: Case, option: Choice) -> bool:
     """The right indication, with a right clause where there is one to cite."""
     label = case.label
     is_cited = option.candidate is None or label.indication == "escalated" or case.grades["governing"][option.candidate]

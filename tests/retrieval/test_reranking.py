@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from covertrace.models.clauses.entries import Entry
 from covertrace.models.encoders.encoder import TOKENIZER
-from covertrace.models.retrieval.encoder.second_look import Outputs, blended, shortlist
+from covertrace.models.retrieval.encoder.reranking import Outputs, blended, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens
 from covertrace.models.retrieval.model import Manifest, Model
 from covertrace.models.retrieval.service import Service, in_words, service_of
