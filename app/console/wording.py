@@ -37,7 +37,7 @@ REASONS = {
     "unknown_plan": "Unknown plan",
     "no_plan_version": "No plan for that date",
     "rules_not_ready": "Rules were not ready",
-    "criteria_unmet": "A policy's criteria are not met",
+    "criteria_unmet": "Criteria are not met",
     "reviewer_escalated": "Set by a review",
 }
 KINDS = {"prior_auth": "Prior authorization"}

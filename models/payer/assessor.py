@@ -42,7 +42,7 @@ class PayerAssessor:
     def _unmet_policy(self, request: Request, ranking: Ranking, documents: PayerDocuments) -> Finding | None:
         """The escalation for a request which says that criteria are not met, if a policy sets some for it.
 
-        Given that fact, the plan's rules would exclude the service. A policy's unmet criteria go to a clinician.
+        Given that fact, the plan's rules might exclude the service. A policy's unmet criteria go to a clinician.
         """
         if request.facts.get(ALL_MET) is not False or not documents.lists(request.code):
             return None

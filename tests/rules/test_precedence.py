@@ -144,7 +144,13 @@ def test_authorization_limits_and_criteria_come_with_their_own_words(plan):
         "You get 20 visits a year.",
         "You must have a proven subluxation.",
     ]
-    assert plan.ask("98941", ranking, facts={"criteria_met": False}).policy == "conditions_unmet"
+    assert plan.ask("98941", ranking, facts={"criteria_met": False}).indication == "excluded"
+
+
+def test_unmet_criteria_that_the_plan_does_not_state_go_to_a_person(plan):
+    finding = plan.ask("27130", plan.ranking("covered", "We cover surgery"), facts={"criteria_met": False})
+    assert (finding.indication, finding.reason) == ("escalated", "criteria_unmet")
+    assert finding.citations[0].text.endswith("We cover surgery.")
 
 
 @pytest.mark.parametrize(("letter", "words"), [("A", "required"), ("M", "may be required"), ("W", "not required")])

@@ -174,6 +174,8 @@ def _stated_conditions(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     facts = evidence.subject.facts
     met = facts.get(CONDITIONS_MET) if verdict.indication == "conditional" else None
     if verdict.indication in ("covered", "conditional") and facts.get(CRITERIA_MET) is False:
+        if not evidence.has_criteria:  # Nothing that could be quoted says what follows from unmet criteria.
+            return Verdict("escalated", "conditions_unmet", 0, verdict.matches, reason="criteria_unmet")
         met = False
     if met is None:
         return None

@@ -16,6 +16,7 @@ from covertrace.schemas.rules import Effect, Rule
 PLAUSIBLE = 0.25
 """The chance from which a ranked clause counts as bearing on the service."""
 
+_LIKELY_CRITERIA = 0.15
 _GOVERNING: tuple[Effect, ...] = ("cover", "exclude", "escalate")
 _AUTHORIZATION: tuple[Effect, ...] = ("require_auth", "waive_auth")
 
@@ -50,6 +51,11 @@ class Evidence(NamedTuple):
             authorization=[match.to(subject) for match in self.authorization],
             fired=[match.to(subject) for match in self.fired],
         )
+
+    @property
+    def has_criteria(self) -> bool:
+        """Whether the clauses ranked as the service's criteria are, together, likely enough to quote."""
+        return sum(passage.probability for passage in self.ranking.criteria) >= _LIKELY_CRITERIA
 
     def ranked(self, effect: Effect, least: float = PLAUSIBLE) -> list[Match]:
         """The ranked rules of one effect that hold in network, best first."""

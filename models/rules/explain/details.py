@@ -10,20 +10,21 @@ from covertrace.schemas.plans import Network, Note, Plan, Provision
 from covertrace.schemas.requests import Passage
 
 _MOST = 3
-_LIKELY_LIMIT, _LIKELY_CRITERION = 0.25, 0.15
+_LIKELY_LIMIT = 0.25
 
 
 def limits(verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
-    return _stated(evidence.ranking.limits, _LIKELY_LIMIT, verdict, evidence)
+    is_likely = sum(passage.probability for passage in evidence.ranking.limits) >= _LIKELY_LIMIT
+    return _quoted(evidence.ranking.limits, verdict, evidence) if is_likely else ()
 
 
 def criteria(verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
-    return _stated(evidence.ranking.criteria, _LIKELY_CRITERION, verdict, evidence)
+    return _quoted(evidence.ranking.criteria, verdict, evidence) if evidence.has_criteria else ()
 
 
-def _stated(passages: Sequence[Passage], enough: float, verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
-    """Some ranked clauses, if together they are likely enough. An excluded service has none."""
-    if verdict.indication == "excluded" or sum(passage.probability for passage in passages) < enough:
+def _quoted(passages: Sequence[Passage], verdict: Verdict, evidence: Evidence) -> tuple[Citation, ...]:
+    """An excluded service has no limits or criteria."""
+    if verdict.indication == "excluded":
         return ()
     return distinct(cite_passage(evidence.provisions[each.provision_id], each) for each in passages)
 

@@ -11,6 +11,7 @@ _ESCALATIONS: dict[Reason, str] = {
     "rules_conflict": "The plan seems both to grant and to exclude {label}, and neither passage settles it.",
     "unclear_clause": "The passage nearest to {label} could not be read as either granting or excluding it.",
     "unread_text": "Part of the document that names {label} could not be read; see the plan's warnings.",
+    "criteria_unmet": "The request says that criteria are not met, but none were found in the plan for {label}.",
     "unknown_code": "The code {code} does not say what service it is; give a description, or add it to the vocabulary.",
 }
 _ENDINGS = {
