@@ -68,6 +68,21 @@ def test_a_plan_that_pays_nothing_out_of_network_puts_such_a_line_in_doubt():
     assert (finding.indication, finding.question_facts) == ("conditional", ("conditions_met",))
 
 
+def test_a_benefit_for_hospital_stays_gives_way_to_an_outpatients():
+    plan = TypedPlan("## Stays\nWe cover stays. {G inpatient_hospital_care surgery}\n## Day\nSo is this. {G surgery}")
+    finding = plan.ask("27447", plan.ranking("covered", "We cover stays", "So is this"), place_of_service="24")
+    assert (finding.policy, finding.citations[0].heading) == ("place_decides", ("Day",))
+
+
+def test_an_exam_for_sport_is_in_doubt_under_an_exclusion_of_such_exams():
+    plan = TypedPlan("## Care\nWe cover physicals. {G routine_physical}\n## Not\nNo sports exams. {X third_party_exam}")
+    ranking = plan.ranking("covered", "physicals")
+    assert plan.ask("99395", ranking, diagnoses=("Z02.5",)).question_facts == ("third_party_required",)
+    replies = [{"third_party_required": holds} for holds in (True, False)]
+    stated = [plan.ask("99395", ranking, diagnoses=("Z02.5",), facts=facts) for facts in replies]
+    assert [each.indication for each in stated] == ["excluded", "covered"]
+
+
 def test_the_place_chooses_the_row_and_the_authorization(plan):
     ranking = plan.ranking("covered", "Hospital stays", "Day surgery", authorization=["Every admission"])
     stay, day = (plan.ask("27447", ranking, place_of_service=place) for place in ("21", "24"))

@@ -109,7 +109,7 @@ def _unmet(verdict: Verdict, benefit: Match, exclusion: Match | None, benefits: 
 def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     """The request gives the service a purpose that the plan excludes. A diagnosis alone only raises the question."""
     subject = evidence.subject
-    purposes = {name for name in subject.added if subject.kind(name) == "purpose"}
+    purposes = {name for name in subject.added if subject.purpose_of(name)}
     if verdict.indication == "excluded" or not purposes:
         return None
     for match in sorted(
@@ -127,12 +127,17 @@ def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
 
 def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     """Quote the benefit for the request's setting, where the plan has one for each."""
-    if verdict.indication != "covered" or verdict.matches[0].fits_setting is not False:
+    if verdict.indication != "covered" or not _is_elsewhere(verdict.matches[0]):
         return None
     stay = [match for match in evidence.about_service("cover") if match.names(ADMISSION)]
-    fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if match.fits_setting is not False)
+    fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if not _is_elsewhere(match))
     other = _first(match for match in fitting if match.required is not False)
     return _changed(verdict, "covered", "place_decides", (other,)) if other else None
+
+
+def _is_elsewhere(match: Match) -> bool:
+    """Whether a benefit is for another setting than the request's. One for hospital stays is not for an outpatient."""
+    return match.fits_setting is False or bool(match.names(ADMISSION) and match.subject.value("is_outpatient"))
 
 
 def _network(verdict: Verdict, evidence: Evidence) -> Verdict | None:

@@ -58,13 +58,13 @@ class Subject:
             network,
         )
         self.own = next(iter(profile.true), "")
-        facts = {**(implied or {}), **(given or {})}
-        stated = [
-            name for name in facts if facts[name] and (name in _STATED_BY_REQUEST or self.kind(name) == "purpose")
-        ]
+        implied, given = implied or {}, given or {}
+        given = {name: given[why] for name in implied if (why := self.purpose_of(name) or "") in given} | dict(given)
+        facts = {**implied, **given}
+        stated = [name for name in facts if facts[name] and (name in _STATED_BY_REQUEST or self.purpose_of(name))]
         self.added = [name for name in stated if profile.true and name not in profile.true]
         # A diagnosis only hints at the purpose of any one line, unless the code leaves that very purpose open.
-        hints = {name for name in self.added if self.kind(name) == "purpose"} - {*profile.unknown, *(given or {})}
+        hints = {name for name in self.added if self.purpose_of(name)} - {*profile.unknown, *given}
         self.facts = {name: holds for name, holds in facts.items() if name not in hints}
         self.steps = {**dict.fromkeys(self.added, 1), **profile.unknown, **profile.true}
         self.is_ordinary = self.own in vocabulary.attributes and vocabulary.attributes[self.own].default
@@ -80,6 +80,11 @@ class Subject:
     def kind(self, name: str) -> str:
         attribute = self.vocabulary.attributes.get(name)
         return attribute.kind if attribute else "fact"
+
+    def purpose_of(self, name: str) -> str | None:
+        """A purpose itself, or the one that defines a service, as a third party's demand does a sports physical."""
+        parents = self.vocabulary.attributes[name].parents if name in self.vocabulary.attributes else ()
+        return next((each for each in (name, *parents[:1]) if self.kind(each) == "purpose"), None)
 
     def label(self, name: str) -> str:
         attribute = self.vocabulary.attributes.get(name)

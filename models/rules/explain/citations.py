@@ -59,9 +59,15 @@ def distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
     """Each wording once: a chart repeats a cell for each of the plan's options, and quotes its row's cells."""
     kept: list[Citation] = []
     for citation in citations:
-        if not any(citation.text in earlier.text and citation.page == earlier.page for earlier in kept):
+        if not any(_repeats(citation, earlier) for earlier in kept):
             kept.append(citation)
     return tuple(kept)
+
+
+def _repeats(citation: Citation, earlier: Citation) -> bool:
+    """Whether it adds no words to an earlier one on its page, except perhaps its heading."""
+    words = citation.text.removeprefix("".join(citation.heading[-1:])).strip() or citation.text
+    return words in earlier.text and citation.page == earlier.page
 
 
 def cite(

@@ -29,7 +29,8 @@ def questions(verdict: Verdict, quoted: Sequence[Citation], criteria: Sequence[C
 def _open(match: Match) -> Iterator[tuple[str, str]]:
     subject, known = match.subject, match.subject.vocabulary.attributes
     if match.condition_holds is None and not match.covers:
-        yield match.attribute, known[match.attribute].question
+        name = (match.attribute in subject.added and subject.purpose_of(match.attribute)) or match.attribute
+        yield name, known[name].question
     if match.required is None:
         yield from _ask(match.rule.only_if, subject)
     if match.excepted is None and match.condition_holds is not None:
