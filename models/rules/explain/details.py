@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
+from covertrace.models.rules.decide.subject import Subject
 from covertrace.models.rules.explain.citations import cite, cite_passage, distinct
 from covertrace.schemas.answers import Citation
-from covertrace.schemas.plans import Network, Note, Plan, Provision
+from covertrace.schemas.plans import Clause, Network, Note, Plan, Provision
 from covertrace.schemas.requests import Passage
 
 _MOST = 3
@@ -42,11 +43,12 @@ class Costs:
         """From the best benefit that has any for the request's network and setting."""
         if verdict.indication == "excluded":
             return ()
-        network = evidence.subject.network or "in_network"
-        benefits = (match for match in (*verdict.matches, *evidence.ranked("cover")) if match.covers)
+        # A schedule's row ranks low beside the benefit's full statement, yet it is where the price stands.
+        rows = (m for m in evidence.ranked("cover", 0) if m.is_about_service and m.steps <= verdict.matches[0].steps)
+        benefits = (match for match in (*verdict.matches, *evidence.ranked("cover"), *rows) if match.covers)
         provisions = [evidence.provisions[m.rule.provision_id] for m in benefits if m.fits_setting is not False]
         for provision in (*provisions, *(other for each in provisions for other in self.beside(each))):
-            if found := distinct(_cost_words(provision, network)):
+            if found := distinct(_cost_words(provision, evidence.subject)):
                 return found[:_MOST]
         return ()
 
@@ -56,14 +58,21 @@ class Costs:
         return section if len(section) <= _MOST else ()
 
 
-def _cost_words(provision: Provision, network: Network) -> Iterator[Citation]:
+def _cost_words(provision: Provision, subject: Subject) -> Iterator[Citation]:
+    network = subject.network or "in_network"
     pricing = [clause for clause in provision.clauses if clause.chances.get("gives_cost", 0) >= 0.5]
     priced = {clause.note for clause in pricing}
     cells = [note for at, note in enumerate(provision.notes) if note.role == "cost" or at in priced]
     yield from (cite(provision, note=note, most_words=80) for note in cells if _is_for(note, network, cells))
-    for clause in () if cells else pricing:
+    for clause in () if cells else (each for each in pricing if not _is_another_services(each, subject)):
         if (clause.chances.get("out_of_network_only", 0) >= 0.5) == (network == "out_of_network"):
             yield cite(provision, clause.start, clause.end)
+
+
+def _is_another_services(clause: Clause, subject: Subject) -> bool:
+    """Whether this is an item of a list that is about something else."""
+    about = {topic.attribute for topic in clause.topics if topic.relation == "about" and topic.chance >= 0.5}
+    return clause.form == "item" and bool(about) and about.isdisjoint(subject.steps)
 
 
 def _is_for(note: Note, network: Network, cells: Sequence[Note]) -> bool:
