@@ -57,7 +57,6 @@ def main():
             ("queue", "/", 780),
             ("case", f"/cases/{tables.case_id(sent['15823'])}", 900),
             ("grid", plan_path("larkspur", entry.version), 900),
-            ("row", plan_path("larkspur", entry.version) + "/rows/hearing_care", 760),
         ):
             page.set_viewport_size({"width": 1440, "height": height})
             page.goto(path)
