@@ -100,10 +100,13 @@ def csv_chunks(items: Iterable[T], columns: Mapping[str, Callable[[T], object]])
         yield text.getvalue()
 
 
-def _review_state(index: Index, case: Case) -> str:
+def _review_state(index: Index, case: Case, exported: Answer) -> str:
+    """A signature is for the line's own answer, not for one that it takes from its claim."""
     if not case.decision and is_from_a_former_version(index, case.answer):
         return "Former version"
-    return "Signed off" if case.row.signed_off and case.row.status == Status.open else STATUSES[case.row.status]
+    if case.row.signed_off and case.row.status == Status.open:
+        return "Signed off" if exported.finding.signed_off else "See its claim"
+    return STATUSES[case.row.status]
 
 
 def batch_results(connection: Connection, index: Index, batch: Row[Any], form: Form) -> bytes:
@@ -124,7 +127,10 @@ def batch_results(connection: Connection, index: Index, batch: Row[Any], form: F
     def of_case(column: Callable[[Case], object]) -> Callable[[Answer], str]:
         return lambda answer: str(((case := cases.get(tables.case_id(answer.request))) and column(case)) or "")
 
-    more = {"review": of_case(lambda case: _review_state(index, case))}
+    def review(answer: Answer) -> str:
+        return _review_state(index, case, answer) if (case := cases.get(tables.case_id(answer.request))) else ""
+
+    more: dict[str, Callable[[Answer], str]] = {"review": review}
     more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
     content = batches.file_of(connection, batch.batch_id)
     return results_file(

@@ -14,7 +14,7 @@ from covertrace.console.store import plan_cases, tables
 from covertrace.console.store.retention import expire
 from covertrace.models.payer.read.reader import read_payer_document
 from covertrace.schemas.answers import Signature, answer
-from tests.console.samples import COSMETIC, NOW, PLAN, SURGERY, an_answer, case_id, kept, queued, review, store
+from tests.console.samples import COSMETIC, NOW, PLAN, an_answer, case_id, kept, queued, review, store
 from tests.console.serving import serving, text_of
 from tests.streams.fixtures import eventually
 
@@ -158,5 +158,10 @@ def test_anesthesia_goes_with_its_operation_on_its_page_and_in_results_until_it_
     review(console.database, "ana", COSMETIC, "a", widened=False)
     assert "this line is excluded" in text_of(console.page(f"/cases/{case_id('b')}").select_one("#claim"))
     assert results(console, path, "indication") == [("excluded",), ("excluded",)]
-    review(console.database, "ana", SURGERY, "b", widened=False)
+    given = kept(console.database, "b").case.answer
+    signed = an_answer(found={"signed_off": Signature(by="Ann", at=NOW)}).finding
+    later = given.answered_at + timedelta(seconds=1)
+    store(console.database, answer(given.request, replace(given.versions, rule_set="signed"), signed, later))
+    assert results(console, path, "indication", "review")[1] == ("excluded", "See its claim")
+    review(console.database, "ana", "agree", "b")
     assert results(console, path, "indication") == [("excluded",), ("covered",)]

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Response
 
 from covertrace.console import reviewing
-from covertrace.console.arbitration import Status, stated
+from covertrace.console.arbitration import Status, deciding, stated
 from covertrace.console.pages.cases.showing import Asked, Found, ReviewForm, find_history, picked, show_case
 from covertrace.console.pages.common import Visit, Visiting, address, go_to
 from covertrace.console.pages.queue import Filtering
+from covertrace.console.store.claims import with_its_claim
 from covertrace.console.store.history import Case
 from covertrace.console.store.queue import Filters, Queue
 from covertrace.console.store.reviews import NEWER_ANSWER, Conflict, record
@@ -28,7 +29,7 @@ def send_review(visit: Visiting, found: Found, filters: Filtering, form: Annotat
     except Conflict as conflict:
         return show_case(visit, find_history(visit, found.case_id), filters, form, Asked(), 409, str(conflict))
     except InputError as error:
-        correcting = form.action == "correct" and not (form.adopt or form.withdraw)
+        correcting = form.action == "correct" and not (form.adopt or form.withdraw or form.with_claim)
         return show_case(visit, found, filters, form, Asked(correct=correcting), 422, str(error))
     if review.action in ("answer", "withdraw"):
         return go_to(address(f"/cases/{found.case_id}", **filters.query, done=found.case_id))
@@ -45,6 +46,12 @@ def _review(visit: Visit, case: Case, form: ReviewForm) -> Review:
         other = _named(case, form.adopt)
         widened = other.action == "correct" and other.widened
         return reviewing.correct(answer, reviewer, other.indication, other.citation, note, widened=widened)
+    if form.with_claim:
+        with visit.services.database.read() as connection:
+            finding = with_its_claim(connection, case)
+        if finding is None or finding.indication != form.with_claim:
+            raise Conflict("Another line of this claim has changed since you opened the case. Look at it again.")
+        return reviewing.correct(answer, reviewer, finding.indication, deciding(finding), note)
     if form.action == "correct":
         cited = picked(visit.services, answer, form.provision)
         return reviewing.correct(answer, reviewer, form.indication, cited, note, widened=form.reach == "code")

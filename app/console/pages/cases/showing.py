@@ -40,7 +40,8 @@ class Asked(BaseModel):
 
 class ReviewForm(BaseModel, extra="allow"):
     """`statement` and `seen` are what the reviewer had before them. `adopt` is a review whose view they share, and
-    `withdraw` one of their own. Each question's reply is a field named `fact.` and the fact's name.
+    `withdraw` one of their own. `with_claim` is the indication that the line takes from its claim, if they accept that.
+    Each question's reply is a field named `fact.` and the fact's name.
     """
 
     statement: str = ""
@@ -48,6 +49,7 @@ class ReviewForm(BaseModel, extra="allow"):
     action: Literal["agree", "correct", "pass_on", "answer"] = "correct"
     adopt: str = ""
     withdraw: str = ""
+    with_claim: Indication | None = None
     indication: Indication | None = None
     provision: str = ""
     reach: Literal["request", "code"] = "request"
