@@ -40,6 +40,7 @@ REASONS = {
     "criteria_unmet": "Criteria are not met",
     "reviewer_escalated": "Set by a review",
 }
+_ABBREVIATIONS = {"BRCA", "COVID", "CPAP", "CT", "EMG", "HIV", "HPV", "MRI", "PET", "PSA", "STI", "TENS", "TMJ"}
 KINDS = {"prior_auth": "Prior authorization"}
 EFFECTS = {
     "cover": "Covers",
@@ -53,7 +54,7 @@ EFFECTS = {
 
 def words(name: str) -> str:
     """A name such as `cosmetic_services`, to be read."""
-    text = name.replace("_", " ")
+    text = " ".join(part.upper() if part.upper() in _ABBREVIATIONS else part for part in name.split("_"))
     return REASONS.get(name) or KINDS.get(name) or text[:1].upper() + text[1:]
 
 
@@ -69,6 +70,8 @@ def service(request: Request, vocabulary: Vocabulary) -> str:
 
 def why(finding: Finding) -> str:
     """The reason for an escalation, or the rule that fired."""
+    if finding.indication == "excluded" and finding.rule and finding.rule.endswith("_benefit"):
+        return words(f"outside_the_{finding.rule}")  # The request fails a term of it, such as an age.
     return words(finding.reason or finding.rule or "")
 
 

@@ -17,7 +17,7 @@ from covertrace.console.pages.downloads import Download
 from covertrace.console.plans import viewer
 from covertrace.console.store import tables
 from covertrace.console.store.database import Database
-from covertrace.console.wording import without_heading
+from covertrace.console.wording import why, without_heading
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.rules.explain.citations import cite
 from covertrace.plans.jobs import Job
@@ -425,3 +425,24 @@ def test_a_wrong_address_gets_a_page_that_says_so(console, address):
     assert response.status_code in (404, 422)
     assert parsed(response).h1.text in ("Not found", "That did not work")
     assert "0-9" not in response.text
+
+
+def test_the_key_that_agrees_gives_anesthesia_the_answer_of_its_excluded_operation(console):
+    claim = {"claim": "K1", "claim_line": "K1/1"}
+    store(console.database, an_answer("lift", "excluded", COSMETIC, code="19325", **claim))
+    store(console.database, an_answer("gas", code="00402", **claim))
+    page = console.page(f"/cases/{case_id('gas')}")
+    key = page.select_one(".when-unanswered[data-key=a]")
+    assert send(console, page, "ana", with_claim="conditional").status_code == 409
+    for reviewer in ("ana", "ben"):
+        send(console, console.page(f"/cases/{case_id('gas')}"), reviewer, **{key["name"]: key["value"]})
+    decision = kept(console.database, "gas").case.decision
+    assert (decision.indication, decision.citation.provision_id, decision.widened) == ("excluded", COSMETIC.id, False)
+
+
+@pytest.mark.parametrize(
+    ("indication", "rule", "said"),
+    [("covered", "mri_benefit", "MRI benefit"), ("excluded", "hearing_aid_benefit", "Outside the hearing aid benefit")],
+)
+def test_the_queue_says_why_in_a_reviewers_words(indication, rule, said):
+    assert why(replace(an_answer(indication=indication).finding, rule=rule)) == said
