@@ -56,6 +56,8 @@ def _option(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         match for match in evidence.about_service("exclude") if match.rule.options and match.rule.provision_id in near
     ]
     for match in refusing:
+        if match.rule.note is not None and evidence.provisions[match.rule.provision_id].kind == "exclusion":
+            continue  # The row is excluded under every option, whatever its cells say.
         refused = {name for other in refusing for name in other.rule.options}
         priced = {note.option for note in evidence.provisions[match.rule.provision_id].notes if note.option}
         benefit = _first(each for each in evidence.ranked("cover") if set(each.rule.options) - refused)

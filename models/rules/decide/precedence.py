@@ -14,7 +14,8 @@ _POSSIBLE, _BOTH_LIKELY, _CLEAR_LEAD = 0.1, 0.4, 0.15
 _CLEAR_FIRST, _WORTH_QUOTING, _ANSWERED = 0.6, 0.4, 0.92
 
 # The labels hold too few of these answers to fit a confidence on, so each has a fixed one.
-_LISTED, _RULED_ALIKE, _RULED_OTHERWISE, _AMENDED = 0.95, 0.98, 0.8, 0.8
+# "Alike" is where the ranker gives the same indication.
+_LISTED_ALIKE, _LISTED_OTHERWISE, _RULED_ALIKE, _RULED_OTHERWISE, _AMENDED = 0.9, 0.6, 0.97, 0.7, 0.8
 
 
 def decide(evidence: Evidence) -> Verdict:
@@ -44,7 +45,9 @@ def _listed_code(evidence: Evidence) -> Verdict | None:
     match = max(listing, key=lambda each: (each.rider_rank, not each.covers))
     if any(other.rider_rank > match.rider_rank for other in _amending(evidence)):
         return None
-    return Verdict(_indication_of(match), "listed_code", _LISTED, (match,))
+    indication = _indication_of(match)
+    confidence = _LISTED_ALIKE if _favoured(evidence) == indication else _LISTED_OTHERWISE
+    return Verdict(indication, "listed_code", confidence, (match,))
 
 
 def _llm_ruling(evidence: Evidence) -> Verdict | None:
