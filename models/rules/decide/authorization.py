@@ -24,7 +24,7 @@ def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:
     if sum(match.chance for match in requiring) >= _ENOUGH and not (waiving and waiving.chance > requiring[0].chance):
         return requiring[0]
     # By federal law, a stay for childbirth needs no authorization.
-    is_stay = ADMISSION in subject.added and not subject.value("is_maternity_care")
+    is_stay = ADMISSION in (*subject.added, *subject.profile.true) and not subject.value("is_maternity_care")
     stays = (match for match in fired if is_stay and match.rule.effect == "require_auth" and match.names(ADMISSION))
     return waiving or next(stays, None)
 
