@@ -83,6 +83,18 @@ def test_an_exam_for_sport_is_in_doubt_under_an_exclusion_of_such_exams():
     assert [each.indication for each in stated] == ["excluded", "covered"]
 
 
+def test_a_benefit_that_asks_for_authorization_itself_is_believed_though_the_ranker_missed_it():
+    plan = TypedPlan("## Scans\nWe cover scans. {G mri} They need our approval. {A mri}")
+    finding = plan.ask("72148", plan.ranking("covered", "We cover scans"))
+    assert (finding.prior_auth, finding.prior_auth_citation.heading) == (True, ("Scans",))
+
+
+def test_emergency_care_needs_no_authorization():
+    plan = TypedPlan("## Rides\nWe cover ambulances. {G ambulance} Booked rides need approval. {A ambulance}")
+    ranking = plan.ranking("covered", "We cover ambulances", authorization=["Booked rides"])
+    assert [plan.ask(code, ranking).prior_auth for code in ("A0427", "A0428")] == [None, True]
+
+
 def test_the_place_chooses_the_row_and_the_authorization(plan):
     ranking = plan.ranking("covered", "Hospital stays", "Day surgery", authorization=["Every admission"])
     stay, day = (plan.ask("27447", ranking, place_of_service=place) for place in ("21", "24"))

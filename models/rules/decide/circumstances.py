@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match
-from covertrace.models.rules.decide.subject import ADMISSION, CONDITIONS_MET, CRITERIA_MET, EMERGENCY, Subject, Truth
+from covertrace.models.rules.decide.subject import ADMISSION, CONDITIONS_MET, CRITERIA_MET, Subject, Truth
 from covertrace.schemas.answers import Indication
 
 _MOST_CONFIDENT = 0.85  # The confidence was fitted on codes alone, so an answer that a circumstance changed has less.
@@ -133,7 +133,9 @@ def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         return None
     stay = [match for match in evidence.about_service("cover") if match.names(ADMISSION)]
     fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if not _is_elsewhere(match))
-    other = _first(match for match in fitting if match.required is not False)
+    is_stay = bool(evidence.subject.value("is_inpatient"))
+    named_first = sorted(fitting, key=lambda match: is_stay and not (match.rule.setting or match.names(ADMISSION)))
+    other = _first(match for match in named_first if match.required is not False)
     return _changed(verdict, "covered", "place_decides", (other,)) if other else None
 
 
@@ -163,8 +165,7 @@ def out_of_network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         match for match in refusals if match.is_about_service and match.condition_holds and match.steps <= nearest
     ):
         return _refused(verdict, named, _first(benefits))
-    subject = evidence.subject
-    if subject.value(EMERGENCY) or subject.value("is_emergency_care") or subject.value("is_ambulance"):
+    if evidence.subject.is_emergency or evidence.subject.value("is_ambulance"):
         return None
     general = _first(match for match in refusals if not match.rule.when)
     return _changed(verdict, "conditional", "network_decides", (general, *benefits[:1])) if general else None

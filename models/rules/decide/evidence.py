@@ -34,12 +34,16 @@ class Verdict:
 
 
 class Evidence(NamedTuple):
-    """`nearest` and `authorization` hold a match for each of the ranking's passages of that name, if it has a rule."""
+    """`nearest` and `authorization` hold a match for each of the ranking's passages of that name, if it has a rule.
+
+    `beside` holds the requirements for authorization that stand in the same provisions as the nearest passages.
+    """
 
     subject: Subject
     ranking: Ranking
     nearest: Sequence[Match | None]
     authorization: Sequence[Match]
+    beside: Sequence[Match]
     fired: Sequence[Match]
     provisions: dict[str, Provision]
 
@@ -49,6 +53,7 @@ class Evidence(NamedTuple):
             subject=subject,
             nearest=[match and match.to(subject) for match in self.nearest],
             authorization=[match.to(subject) for match in self.authorization],
+            beside=[match.to(subject) for match in self.beside],
             fired=[match.to(subject) for match in self.fired],
         )
 
@@ -94,7 +99,10 @@ class RuleIndex:
         nearest = [self._match(passage, _GOVERNING, subject) for passage in ranking.nearest]
         asking = filter(None, (self._match(passage, _AUTHORIZATION, subject) for passage in ranking.authorization))
         matches = (Match(rule, subject) for rule in _distinct((*fired, *self.general)))
-        return Evidence(subject, ranking, nearest, list(asking), list(filter(_can_decide, matches)), self._provisions)
+        own = (rule for passage in ranking.nearest for rule in self._of_provision.get(passage.provision_id, ()))
+        beside = [Match(rule, subject) for rule in own if rule.effect == "require_auth"]
+        deciding = list(filter(_can_decide, matches))
+        return Evidence(subject, ranking, nearest, list(asking), beside, deciding, self._provisions)
 
     def _match(self, passage: Passage, effects: Sequence[Effect], subject: Subject) -> Match | None:
         """The rule of a passage's clause. A rule that names no clause is matched by its quotation."""

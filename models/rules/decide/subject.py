@@ -77,6 +77,10 @@ class Subject:
             return self.facts.get(name)
         return False
 
+    @property
+    def is_emergency(self) -> bool:
+        return bool(self.value(EMERGENCY) or self.value("is_emergency_care"))
+
     def kind(self, name: str) -> str:
         attribute = self.vocabulary.attributes.get(name)
         return attribute.kind if attribute else "fact"

@@ -47,6 +47,7 @@ class Costs:
         rows = (m for m in evidence.ranked("cover", 0) if m.is_about_service and m.steps <= verdict.matches[0].steps)
         benefits = (match for match in (*verdict.matches, *evidence.ranked("cover"), *rows) if match.covers)
         provisions = [evidence.provisions[m.rule.provision_id] for m in benefits if m.fits_setting is not False]
+        provisions[1:] = [each for each in provisions[1:] if not _is_headed_otherwise(each, evidence.subject)]
         for provision in (*provisions, *(other for each in provisions for other in self.beside(each))):
             if found := distinct(_cost_words(provision, evidence.subject)):
                 return found[:_MOST]
@@ -73,6 +74,12 @@ def _is_another_services(clause: Clause, subject: Subject) -> bool:
     """Whether this is an item of a list that is about something else."""
     about = {topic.attribute for topic in clause.topics if topic.relation == "about" and topic.chance >= 0.5}
     return clause.form == "item" and bool(about) and about.isdisjoint(subject.steps)
+
+
+def _is_headed_otherwise(provision: Provision, subject: Subject) -> bool:
+    """Whether a row stands under another service, as the price of a scan in the emergency room does."""
+    named = {mention.attribute for mention in subject.vocabulary.mentions("".join(provision.heading[-1:]))}
+    return any(subject.kind(name) == "service" for name in named) and named.isdisjoint(subject.steps)
 
 
 def _is_for(note: Note, network: Network, cells: Sequence[Note]) -> bool:

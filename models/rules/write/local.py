@@ -16,7 +16,7 @@ from covertrace.schemas.plans import Clause, Plan, Relation
 from covertrace.schemas.rules import Condition, Effect, Prominence, Proviso, Rule
 
 _STATED, _NAMED = 0.3, 0.1  # The chance from which a topic goes into a rule; less if the clause names it outright.
-_PLAINLY = 0.85
+_PLAINLY, _SETTING = 0.85, 0.15
 _LONGEST_PROVISO, _FEW_SUBJECTS = 45, 4
 _ALTERNATIVE = re.compile(r"\bor,? (?:who|whose|has|have|is|are|with|when|if|where|for)\b", re.I)
 _QUALIFYING = ("sets_criteria", "limits", "gives_cost", "needs_authorization")
@@ -155,7 +155,7 @@ class _Writer:
     ) -> Rule:
         clause = self._clause
         settings = [
-            name.removeprefix("is_") for name in _topics(clause, "only_for", LIKELY) if name in HOSPITAL_SETTINGS
+            name.removeprefix("is_") for name in _topics(clause, "only_for", _SETTING) if name in HOSPITAL_SETTINGS
         ]
         own = {
             "clause": self._entry.number,
