@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Row
 
 from covertrace.console import clock
-from covertrace.console.arbitration import Status, deciding
+from covertrace.console.arbitration import Status, deciding, in_force, line_of, of_line
 from covertrace.console.store import batches, tables
 from covertrace.console.store.history import Case
 from covertrace.console.store.plan_cases import is_from_a_former_version
@@ -109,6 +109,11 @@ def _review_state(index: Index, case: Case, exported: Answer) -> str:
     return STATUSES[case.row.status]
 
 
+def _notes(case: Case) -> str:
+    reviews = in_force(of_line(case.reviews, line_of(case.answer.request)))
+    return "\n".join(f"{review.reviewer}: {review.note}" for review in reviews if review.note)
+
+
 def batch_results(connection: Connection, index: Index, batch: Row[Any], form: Form) -> bytes:
     """The user's own file, with each line's answer as reviewers have left it, and where its review stands."""
     lines, numbers = dict(batches.results(connection, batch.batch_id)), count()
@@ -132,6 +137,7 @@ def batch_results(connection: Connection, index: Index, batch: Row[Any], form: F
 
     more: dict[str, Callable[[Answer], str]] = {"review": review}
     more |= {name: of_case(CASE_COLUMNS[name]) for name in ("settled_by", "settled_indication", "facts")}
+    more["review_notes"] = of_case(_notes)
     content = batches.file_of(connection, batch.batch_id)
     return results_file(
         content,

@@ -49,6 +49,10 @@ def test_a_file_comes_back_in_its_own_layout_as_reviewers_left_it(console):
     assert "1 row left out" in text_of(console.page(path))
     assert (len(queued(console.database)), sorted(queued(console.database, batch=path[-32:]))) == (4, ["1", "2"])
 
+    review(console.database, "=ana", "pass_on", "2", note="Ask the clinic")
+    assert results(console, path, "review_notes") == [("",), ("",), ("'=ana: Ask the clinic",)]
+    review(console.database, "=ana", kept(console.database, "2").reviews[-1], "2")
+    assert results(console, path, "review_notes") == [("",)] * 3
     review(console.database, "ana", COSMETIC, "1", widened=False)
     assert results(console, path, "Our ref", "indication", "review", "settled_by") == [
         ("A-1", "excluded", "Settled", "ana"),
