@@ -109,7 +109,8 @@ class Source(Struct, kw_only=True):
     """A file as read.
 
     `margins` holds the headers and footers that were left out of the flow, and `unread` the words that have no place
-    in it. `unsettled` holds the names of the rows and choices whose mark cannot be read. Each of the `outlines` lists
+    in it. `unsettled` holds the names of the rows and choices whose mark cannot be read. `defaced` and `clipped` hold
+    the paragraphs and rows with words that are crossed or typed over, or cut off. Each of the `outlines` lists
     headings in order; the most trusted comes first. The `tagged` headings are trusted least.
     """
 
@@ -118,6 +119,8 @@ class Source(Struct, kw_only=True):
     margins: list[Block] = field(default_factory=list)
     unread: list[Text] = field(default_factory=list)
     unsettled: list[Text] = field(default_factory=list)
+    defaced: list[Text] = field(default_factory=list)
+    clipped: list[Text] = field(default_factory=list)
     outlines: list[list[Bookmark]] = field(default_factory=list)
     tagged: list[Bookmark] = field(default_factory=list)
     printed_pages: dict[int, str] = field(default_factory=dict)

@@ -17,12 +17,12 @@ from covertrace.models.documents.structure.outline import outline
 from covertrace.models.documents.structure.paragraphs import mended, with_stars_as_bullets
 from covertrace.models.documents.structure.title import title_of
 from covertrace.models.documents.tables.rows import read_tables
-from covertrace.models.documents.text import Text
+from covertrace.models.documents.text import DAMAGED, Text
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError
 from covertrace.schemas.plans import Diagnostic
 
-__all__ = ["Element", "Layout", "RowCell", "read_layout", "read_source"]
+__all__ = ["Element", "Layout", "RowCell", "misprints", "read_layout", "read_source"]
 
 
 def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPage | None = None) -> Layout:
@@ -41,11 +41,13 @@ def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPag
     layout = Layout(title=title, pages=source.pages, elements=elements, printed_pages=source.printed_pages)
     layout.options = mark_options(elements)
     unread = [*source.unread, *unaccounted(words, elements, repeats)]
-    layout.unread = [*unread, *source.unsettled]
+    layout.unread = [*unread, *source.unsettled, *source.defaced, *source.clipped]
     layout.diagnostics = (
         *source.diagnostics,
         *_doubts("UNREAD_TEXT", "Some words could not be placed, and were not read", unread),
         *_doubts("UNCLEAR_MARK", "A mark or a field is blank, or is a picture with no description", source.unsettled),
+        *_doubts("UNCLEAR_MARK", "Some words were read that the page does not show", source.clipped),
+        *misprints(source.defaced, words),
     )
     return layout
 
@@ -73,6 +75,14 @@ def read_source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | N
     if suffix in (".md", ".markdown"):
         return read_markdown(decode_text(data))
     raise InputError("a plan must be a .pdf, .docx, .html, .md, .txt or .json file")
+
+
+def misprints(defaced: list[Text], texts: list[Text]) -> Iterator[Diagnostic]:
+    """Warnings of the words that are crossed or typed over, and of the lines with a character that cannot be read."""
+    yield from _doubts("UNCLEAR_MARK", "Some words are crossed or typed over, and may no longer hold", defaced)
+    lines = (text.cut(box.start, box.end) for text in texts if DAMAGED in text.value for box in text.boxes)
+    damaged = [line for line in lines if DAMAGED in line.value]
+    yield from _doubts("DAMAGED_TEXT", f"Some characters could not be read, and show as {DAMAGED}", damaged)
 
 
 def _doubts(code: str, message: str, texts: list[Text]) -> Iterator[Diagnostic]:

@@ -3,6 +3,7 @@
 import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary
 
 from covertrace.models.documents.layout import read_layout
 from tests.documents.looking import cells, element, of_file, of_text, values, warnings
@@ -166,10 +167,55 @@ def test_a_pdfs_hidden_words_are_left_out_and_reported(pdf, page):
     assert (values(layout), warnings(layout)) == (["Wigs are covered."], [("STRUCK_TEXT", 1)])
 
 
+def annotation(**entries):
+    """A line for `draw` that adds an annotation over the "not"."""
+    return lambda canvas: canvas._addAnnotation(PDFDictionary({"Rect": PDFArray([113, 597, 129, 609]), **entries}))
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_doubted"),
+    [
+        (lambda canvas: canvas.line(113, 599, 129, 608), True),
+        (lambda canvas: canvas.lines([(72, 570, 180, 640), (72, 640, 180, 570)]), True),
+        (annotation(Subtype="/Line", L=PDFArray([113, 603, 129, 603])), True),
+        (annotation(Subtype="/Ink", InkList=PDFArray([PDFArray([113, 602, 120, 604, 129, 603])])), True),
+        (annotation(Subtype="/Redact"), True),
+        (annotation(Subtype="/Square", IC=PDFArray([1, 1, 1])), True),
+        (annotation(Subtype="/Square"), False),
+        (at(114, 600, "XX"), True),
+        (at(114, 600, "----"), True),
+        (at(114, 601, "now"), True),
+        (at(114.3, 600, "not"), False),
+        (at(114, 600, "___"), False),
+        (lambda canvas: canvas.line(72, 595, 170, 599), False),
+        (lambda canvas: canvas.line(200, 570, 300, 640), False),
+    ],
+)
+def test_a_paragraph_with_crossed_or_overtyped_words_is_doubted(pdf, mark, is_doubted):
+    layout = of_file(pdf(["We cover scans.", not_in(lambda canvas: None), mark]))
+    assert [text[:8] for text in unread(layout)] == ["Wigs are"] * is_doubted
+    assert warnings(layout) == [("UNCLEAR_MARK", 1)] * is_doubted
+
+
+def test_a_paragraph_with_a_clipped_word_is_doubted(pdf):
+    layout = of_file(pdf([not_in(lambda canvas: canvas.addLiteral("60 500 40 40 re W n"))]))
+    assert (unread(layout), warnings(layout)) == (["Wigs are not covered."], [("UNCLEAR_MARK", 1)])
+
+
+def test_a_glyph_with_no_character_is_reported_with_its_page(pdf):
+    path = pdf(["We cover scans."], ["Precerti#cation is required."])
+    cmap = b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <23> <0000> endbfchar endcmap"
+    stream = b"99 0 obj <</Length %d>> stream\n%s\nendstream endobj\nxref\n" % (len(cmap), cmap)
+    data = path.read_bytes().replace(b"/BaseFont /Helvetica /", b"/ToUnicode 99 0 R /BaseFont /Helvetica /")
+    layout = read_layout("plan.pdf", data.replace(b"xref\n", stream, 1))
+    assert (values(layout)[-1], warnings(layout)) == ("Precerti\ufffdcation is required.", [("DAMAGED_TEXT", 2)])
+
+
 @pytest.mark.parametrize(
     ("look", "read"),
     [
         ('<w:color w:val="FFFFFF"/>', "Wigs are covered."),
+        ('<w:color w:val="FEFEFE"/>', "Wigs are covered."),
         ('<w:sz w:val="2"/>', "Wigs are covered."),
         ('<w:color w:val="FFFFFF"/><w:shd w:val="clear" w:fill="000000"/>', "Wigs are not covered."),
     ],
@@ -184,6 +230,8 @@ def test_words_white_or_tiny_words_are_hidden(look, read):
     [
         ('<span style="opacity:0">not </span>', False),
         ('<span style="opacity:0.8">not </span>', True),
+        ('<span style="color:rgba(0, 0, 0, 0)">not </span>', False),
+        ('<style>i::after { content: attr(data-word) " " }</style><i data-word="not"></i>', True),
         ('<span style="font-size:0">not </span>', False),
         ('<font color="#FFFFFF">not </font>', False),
         ('<b style="color:white; background:red">not </b>', True),
@@ -206,6 +254,19 @@ def test_a_web_page_is_read_as_the_screen_shows_it(middle, is_seen):
 )
 def test_a_sentence_that_is_cut_after_its_verb_is_whole(text, suffix):
     assert [value.lower() for value in values(of_text(text, suffix))] == ["• wigs are usually not covered."]
+
+
+@pytest.mark.parametrize(
+    ("page", "read"),
+    [
+        ('<style>li::marker { content: "✗ " }</style><ul><li>Wigs</ul>', "✗ Wigs"),
+        ('<style>.no { list-style-type: "✗ " }</style><ul class=no><li>Wigs</ul>', "✗ Wigs"),
+        ("<select multiple><option selected>Wigs<option>Scans<option selected>Meals</select>", "Wigs, Meals"),
+        ('<div style="display:flex"><span>Wigs</span><span>Not covered</span></div>', "Wigs Not covered"),
+    ],
+)
+def test_a_web_pages_markers_choices_and_columns_are_read(page, read):
+    assert values(of_text(page, ".html")) == [read]
 
 
 def test_a_whole_sentence_in_white_is_hidden():

@@ -227,6 +227,25 @@ def test_a_rider_on_a_page_of_its_own_is_no_part_of_the_last_section(pdf):
     assert (element(layout, "needling").heading, element(layout, "needling").amends) == (("Acupuncture Rider",), True)
 
 
+def long_section(title, size, last_words):
+    """Fourteen pages under one heading."""
+    pages = [[heading(f"{name} Care", 12), f"{name} has terms of its own."] for name in "ABCDEFGHIJKL"]
+    return [[heading(title, size), FILLER], *pages, [heading(f"Last of the {title.split()[0]}s", 12), last_words]]
+
+
+@pytest.mark.parametrize("order", ["plan rider", "rider plan", "note plan", "short rider", "short note plan"])
+def test_a_long_rider_amends_on_every_page_and_the_plan_after_a_rider_does_not(pdf, order):
+    parts = {
+        "short": [[heading("Exclusions"), "We exclude wigs."]],
+        "note": [[heading("Amendment No. 1", 24), "We cover needling."]],
+        "rider": long_section("Drug Rider", 24, "We cover needling."),
+        "plan": [[heading("Certificate of Coverage"), FILLER], *long_section("Exclusions", 16, "We exclude meals.")],
+    }
+    layout = of_file(pdf(*(page for name in order.split() for page in parts[name])))
+    assert element(layout, "needling").amends
+    assert {each.amends for each in layout.elements if "We exclude" in each.text.value} == {False}
+
+
 def test_a_level_that_the_format_gives_parts_two_numbered_divisions():
     layout = of_text("## Part 1 Benefits\nScans.\n## Exclusions\nWigs.\n\nMeals.\n\nPhones.\n## Part 2 Claims\nBills.")
     assert element(layout, "Wigs").heading == ("Exclusions",)

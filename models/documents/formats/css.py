@@ -19,7 +19,7 @@ _HIDING = {
     "display": re.compile("none"),
     "visibility": re.compile("hidden|collapse"),
     "opacity": re.compile(r"0(?:\.0*)?%?"),
-    "color": re.compile("transparent"),
+    "color": re.compile(r"transparent|(?:rgb|hsl)a\((?:[^,]+,){3} ?0(?:\.0*)?\)"),
     "text-decoration": re.compile(".*line-through.*"),
     "text-decoration-line": re.compile(".*line-through.*"),
 }
@@ -32,7 +32,7 @@ _WANTED = frozenset((*_HIDING, *_OFF_SCREEN, *_BACKGROUNDS, "font-size", "font-w
 _SPECIFIC = (re.compile("#"), re.compile(r"[.\[:]"), re.compile(r"(?:^|[\s>+~])[a-zA-Z]"))
 _WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255, ?255, ?255\)")
 _TINY = re.compile(r"0[a-z%]*|[0-2](?:\.\d+)?p[xt]")
-_PSEUDO = re.compile(r"(.+?)::?(before|after)")
+_PSEUDO = re.compile(r"(.+?)::?(before|after|marker)")
 
 
 def style_of(tag: Tag) -> Style:
@@ -80,9 +80,12 @@ def apply_style_sheets(soup: BeautifulSoup) -> None:
     for selector, style in (styles[at] for at in kept):
         for tag in _select(selector, soup):
             tag["style"] = "".join(f"{name}:{value};" for name, value in style.items()) + str(tag.get("style", ""))
-    for selector, side, words in list(_generated(rules))[:MOST_SELECTORS]:
+    for selector, side, content in list(_generated(rules))[:MOST_SELECTORS]:
         for tag in _select(selector, soup):
-            tag.insert(0 if side == "before" else len(tag.contents), words)
+            words = "".join(_shown(token, tag) for token in content)
+            is_list = side == "marker" and tag.name in ("ul", "ol")
+            for each in tag("li", recursive=False) if is_list else [tag]:
+                each.insert(len(each.contents) if side == "after" else 0, words)
 
 
 def _screen_rules(rules: list[Any]) -> Iterator[Any]:
@@ -122,11 +125,22 @@ def _has(style: Style, values: dict[str, re.Pattern[str]]) -> bool:
     return any(name in values and values[name].fullmatch(value) for name, value in style.items())
 
 
-def _generated(rules: list[Any]) -> Iterator[tuple[str, str, str]]:
-    """Each selector that puts words before or after an element. An icon font's private characters are no words."""
+def _generated(rules: list[Any]) -> Iterator[tuple[str, str, list[Any]]]:
+    """Each selector that puts words before or after an element, or makes them a list's marker, with those words."""
     for rule in rules:
-        contents = (each.value for each in _declarations(rule.content) if each.lower_name == "content")
-        words = "".join(token.value for content in contents for token in content if token.type == "string")
-        for selector in _selectors(rule) if words.strip() and words.isprintable() else ():
-            if found := _PSEUDO.fullmatch(selector):
-                yield found[1], found[2], words
+        for each in _declarations(rule.content):
+            is_marker = each.lower_name in ("list-style", "list-style-type")
+            content = list(filter(_is_words, each.value)) if is_marker or each.lower_name == "content" else []
+            for selector in _selectors(rule) if any(t.type != "string" or t.value.strip() for t in content) else ():
+                if found := _PSEUDO.fullmatch(f"{selector}::marker" if is_marker else selector):
+                    yield found[1], found[2], content
+
+
+def _is_words(token: Any) -> bool:
+    """An icon font's private characters are no words."""
+    return bool(token.value.isprintable() if token.type == "string" else getattr(token, "lower_name", "") == "attr")
+
+
+def _shown(token: Any, tag: Tag) -> str:
+    """A string, or the attribute that `attr(name)` asks for."""
+    return str(token.value if token.type == "string" else tag.get(tinycss2.serialize(token.arguments).strip(), ""))

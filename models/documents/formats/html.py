@@ -28,6 +28,7 @@ _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form"
     "|h[1-6r]|header|html|legend|li|main|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
 )
+_COLUMNS = ("flex", "inline-flex", "grid")
 _WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
 _NUMBER_FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _EMBEDDING = frozenset(("iframe", "object", "embed"))
@@ -71,6 +72,8 @@ def _as_shown(soup: BeautifulSoup) -> None:
             del tag["hidden"]
             tag["style"] = f"{tag.get('style', '')};display:block"
         tag.name = _TABLE_ROLES.get(role, tag.name)
+        for column in tag(True, recursive=False) if style_of(tag).get("display") in _COLUMNS else ():
+            column.insert_after(" ")
         font = style_of(tag).get("font-family", str(tag.get("face", ""))).split(",")[0].strip("'\" ")
         for words in [each for each in tag.children if type(each) is NavigableString] if font else ():
             words.replace_with(in_font(words, font))
@@ -85,8 +88,7 @@ def _stand_in(tag: Tag) -> str | None:
     if tag.get("role") in ("checkbox", "radio", "switch"):
         return f"{'☒' if tag.get('aria-checked') == 'true' else '☐'} {tag.get_text()}"
     if tag.name == "select":
-        chosen = tag.select_one("option[selected]") or tag.find("option")
-        return chosen.get_text() if chosen else ""
+        return ", ".join(each.get_text() for each in tag.select("option[selected]") or tag("option", limit=1))
     label = tag.get("alt") or tag.get("aria-label") or tag.get("title") or ""
     if tag.name == "svg":
         return f" {label or tag.get_text(' ')} "

@@ -3,9 +3,11 @@
 import re
 
 from covertrace.models.documents.blocks import Block
+from covertrace.models.documents.conventions import DIVISION
+from covertrace.models.documents.structure.headings import is_general
 from covertrace.models.documents.structure.outline import Passage, Section
 
-MOST_PAGES = 12
+SHORT_RIDER = 12  # In pages.
 _KINDS = r"(?:rider|amendment|endorsement|addendum|summary of material modifications?)"
 _NAMES_ONE = re.compile(rf"\b{_KINDS}\b|^(?:\d{{4}} )?(?:plan|benefit) changes$", re.IGNORECASE)
 _IS_TITLE = re.compile(
@@ -14,16 +16,19 @@ _IS_TITLE = re.compile(
     re.IGNORECASE,
 )
 _IS_NUMBERED = re.compile(rf"{_KINDS} ?(?:no\b|number|#|\d)", re.IGNORECASE)
+_ITSELF = re.compile(rf"\bthis (?:[\w-]+ ){{0,3}}{_KINDS}", re.IGNORECASE)
+_PLAN_TITLE = re.compile(r"\b(?:(?:certificate|evidence) of \w+|plan description|handbook|booklet)$", re.IGNORECASE)
+_EXCLUSIONS = re.compile(r"\bexclusions\b|\bnot cover", re.IGNORECASE)
 _SPEAKS_AS_ONE = re.compile(
-    rf"\bthis (?:[\w-]+ ){{0,3}}{_KINDS}|\b(?:is|are) (?:hereby )?(?:amended|added|deleted|replaced|removed|changed)"
+    rf"{_ITSELF.pattern}|\b(?:is|are) (?:hereby )?(?:amended|added|deleted|replaced|removed|changed)"
     r"(?: (?:to|as|by|from|with|in its)\b|[.:])|\beffective \w+ \d|\bnotwithstanding (?:any|the excl)"
     r"|\b(?:now|no longer) (?:cover|exclude)",
     re.IGNORECASE,
 )
 
 
-def find_riders(passages: list[Passage]) -> set[Section]:
-    """The sections whose heading names a rider, and which are one: no definition, nor a rule on amending the plan."""
+def find_riders(passages: list[Passage]) -> dict[Section, int]:
+    """Each rider, with its last page. A definition of one, or a rule on amending the plan, is not a rider."""
     riders = set()
     for at, passage in enumerate(passages):
         section = passage.section
@@ -38,11 +43,29 @@ def find_riders(passages: list[Passage]) -> set[Section]:
             riders.add(section)
             if isinstance(passage.part, Block) and passage.part.tops_page:
                 section.parent = [*section.chain()][-1]  # On a page of its own, it is no part of the section before.
-    return riders
+    return {rider: _last_page(rider, passages, riders) for rider in riders}
 
 
-def is_amending(section: Section, page: int, riders: set[Section]) -> bool:
-    """A rider whose large title seems to enclose the plan after it is only its own page."""
-    return any(
-        each in riders and (each.last_page - each.page < MOST_PAGES or page == each.page) for each in section.chain()
-    )
+def is_amending(section: Section, page: int, riders: dict[Section, int]) -> bool:
+    """Whether a page of some section is part of a rider."""
+    return any(page <= riders.get(each, 0) for each in section.chain())
+
+
+def _last_page(rider: Section, passages: list[Passage], riders: set[Section]) -> int:
+    """A rider's large title may seem to enclose the plan after it, so a long one ends where the plan resumes.
+
+    That is after it last speaks of itself: at the plan's title or, if the plan's exclusions are yet to come, at any
+    of a plan's usual headings.
+    """
+    if rider.last_page - rider.page < SHORT_RIDER:
+        return rider.last_page
+    own = [each for each in passages if next((s for s in each.section.chain() if s in riders), None) is rider]
+    spoken = (each.part.page for each in own if isinstance(each.part, Block) and _ITSELF.search(each.part.value))
+    since = max(spoken, default=rider.page)
+    before = (each.section for each in passages if each.section.start < rider.start)
+    is_after_plan = any(_EXCLUSIONS.search(each.title) and riders.isdisjoint(each.chain()) for each in before)
+    for section in (each.section for each in own if each.opens and each.section.page > since):
+        is_usual = is_general(section.title) or DIVISION.match(section.title)
+        if _PLAN_TITLE.search(section.title) or (is_usual and not is_after_plan):
+            return section.page - 1
+    return rider.last_page if is_after_plan or rider.page > rider.last_page / 2 else since

@@ -3,33 +3,57 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import PdfMatrix, raw
 
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run
 from covertrace.models.documents.text import plain
 
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_COVERING = (raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_STAMP)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
-def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> tuple[list[Run], list[Rule]]:
-    """The words that annotations show, and the lines with which they strike words out."""
-    runs: list[Run] = []
-    strikes: list[Rule] = []
+class Annotations(NamedTuple):
+    """The words that annotations show, their strike marks, the lines that they draw and the areas that they hide."""
+
+    runs: list[Run]
+    strikes: list[Rule]
+    lines: list[tuple[Point, Point]]
+    covers: list[Bounds]
+
+
+def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> Annotations:
+    runs, strikes, lines, covers = found = Annotations([], [], [], [])
     form = page.formenv.raw if page.formenv else None
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
         kind = None if raw.FPDFAnnot_GetFlags(note) & _UNSEEN else raw.FPDFAnnot_GetSubtype(note)
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
             strikes += [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in _areas(note, matrix)]
+        elif kind in (raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_INK):
+            lines += [(matrix.on_point(a.x, a.y), matrix.on_point(b.x, b.y)) for a, b in _strokes(note)]
+        elif kind in _COVERING or (
+            kind == raw.FPDF_ANNOT_SQUARE and raw.FPDFAnnot_HasKey(note, b"IC")
+        ):  # It is filled.
+            covers += _areas(note, matrix)
         elif words := _shown(note, kind, form):
             runs += _lines(words, next(_areas(note, matrix)))
         raw.FPDFPage_CloseAnnot(note)
-    return runs, strikes
+    return found
+
+
+def _strokes(note: Any) -> Iterator[tuple[Any, Any]]:
+    """The two ends of a line, or of each stroke of a pen."""
+    if raw.FPDFAnnot_GetLine(note, start := raw.FS_POINTF(), end := raw.FS_POINTF()):
+        yield start, end
+    for stroke in range(raw.FPDFAnnot_GetInkListCount(note)):
+        points = (raw.FS_POINTF * raw.FPDFAnnot_GetInkListPath(note, stroke, None, 0))()
+        if raw.FPDFAnnot_GetInkListPath(note, stroke, points, len(points)):
+            yield points[0], points[-1]
 
 
 def _lines(words: str, area: Bounds) -> Iterator[Run]:

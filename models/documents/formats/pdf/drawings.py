@@ -11,11 +11,11 @@ from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLET
 from covertrace.models.documents.formats.pdf import calls
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run, Sheet
 
 THIN = 3.2
 LARGEST_MARK, TALLEST_PATCH = 30, 60
-MOST_SEGMENTS = 2000
+RECTANGLE, MOST_SEGMENTS = 5, 2000  # In segments.
 DEEPEST_FORM = 8
 
 
@@ -32,7 +32,8 @@ class Paint(Struct):
     """What lies behind a page's words, or over them.
 
     `order` numbers the text objects, by address, as they are drawn. Each of the `patches` is a white or black bar, with
-    the number of text objects that were drawn before it. `squares` are drawn like check boxes.
+    the number of text objects that were drawn before it. `squares` are drawn like check boxes, and `slants`
+    are straight lines at an angle. `windows` holds, by address, the area to which a text object is clipped.
     """
 
     backgrounds: list[Bounds] = field(default_factory=list)
@@ -40,6 +41,8 @@ class Paint(Struct):
     patches: list[tuple[Bounds, int]] = field(default_factory=list)
     squares: list[Bounds] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)
+    slants: list[tuple[Point, Point]] = field(default_factory=list)
+    windows: dict[int, Bounds] = field(default_factory=dict)
 
 
 def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> Paint:
@@ -59,6 +62,8 @@ def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, pain
         kind = calls.object_type(ctypes.c_void_p(address))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             paint.order[address] = len(paint.order)
+            if window := _window(address, matrix):
+                paint.windows[address] = window
             continue
         drawn = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
         if kind == raw.FPDF_PAGEOBJ_PATH:
@@ -73,6 +78,19 @@ def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, pain
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < DEEPEST_FORM:
             parts = (calls.form_object(drawn, index) for index in range(raw.FPDFFormObj_CountObjects(drawn)))
             _add_objects(parts, _matrix_of(drawn).multiply(matrix), sheet, paint, depth + 1)
+
+
+def _window(address: int, matrix: PdfMatrix) -> Bounds | None:
+    """The bounds of an object's innermost clipping path. PDFium drops a rectangle that hides nothing."""
+    clip = ctypes.c_void_p(calls.object_clip(ctypes.c_void_p(address)))
+    if (last := calls.clip_paths(clip) - 1) < 0:
+        return None
+    path = ctypes.cast(clip, raw.FPDF_CLIPPATH)
+    if not 0 < (count := raw.FPDFClipPath_CountPathSegments(path, last)) <= RECTANGLE:
+        return None
+    corners = (_point(raw.FPDFClipPath_GetPathSegment(path, last, at), matrix) for at in range(count))
+    xs, ys = zip(*corners, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _is_mark(area: Bounds) -> bool:
@@ -93,14 +111,17 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
         return
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
-    is_plain_bar = segments <= 5 and not stroked.value
+    is_plain_bar = segments <= RECTANGLE and not stroked.value
     if filled.value:
         _add_fill(path, area, is_plain_bar, paint)
     if _is_mark(area) and not is_plain_bar:
         sheet.marks.append(area)
-        paint.squares += [area] if segments == 5 and abs(width - height) < 1 else []
+        paint.squares += [area] if segments == RECTANGLE and abs(width - height) < 1 else []
     if not (is_bullet or is_plain_bar) and segments <= MOST_SEGMENTS:
-        _add_figures(_figures(path, _matrix_of(path).multiply(matrix)), bool(stroked.value), sheet)
+        figures = _figures(path, _matrix_of(path).multiply(matrix))
+        _add_figures(figures, bool(stroked.value), sheet)
+        if stroked.value and all(len(points) == 2 for points in figures):
+            paint.slants += [(a, b) for a, b in figures if min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 1]
 
 
 def _add_fill(path: Any, area: Bounds, is_plain_bar: bool, paint: Paint) -> None:
@@ -114,7 +135,7 @@ def _add_fill(path: Any, area: Bounds, is_plain_bar: bool, paint: Paint) -> None
         paint.patches.append((area, len(paint.order)))
 
 
-def _add_figures(figures: list[list[tuple[float, float]]], stroked: bool, sheet: Sheet) -> None:
+def _add_figures(figures: list[list[Point]], stroked: bool, sheet: Sheet) -> None:
     """Each side of a stroked figure is a rule. A filled figure is one if it is thin."""
     for points in figures:
         for corners in pairwise(points) if stroked else [points]:
@@ -122,16 +143,20 @@ def _add_figures(figures: list[list[tuple[float, float]]], stroked: bool, sheet:
             _add_rule(min(xs), min(ys), max(xs), max(ys), sheet)
 
 
-def _figures(path: Any, matrix: PdfMatrix) -> list[list[tuple[float, float]]]:
-    figures: list[list[tuple[float, float]]] = []
-    x, y = ctypes.c_float(), ctypes.c_float()
+def _figures(path: Any, matrix: PdfMatrix) -> list[list[Point]]:
+    figures: list[list[Point]] = []
     for index in range(raw.FPDFPath_CountSegments(path)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
         if not figures or raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
             figures.append([])
-        figures[-1].append(matrix.on_point(x.value, y.value))
+        figures[-1].append(_point(segment, matrix))
     return figures
+
+
+def _point(segment: Any, matrix: PdfMatrix) -> Point:
+    x, y = ctypes.c_float(), ctypes.c_float()
+    raw.FPDFPathSegment_GetPoint(segment, x, y)
+    return matrix.on_point(x.value, y.value)  # type: ignore[no-any-return]
 
 
 def _add_rule(left: float, top: float, right: float, bottom: float, sheet: Sheet) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Source
 from covertrace.models.documents.formats.pdf.bookmarks import bookmarks, heading_tags
+from covertrace.models.documents.formats.pdf.defaced import passages_at
 from covertrace.models.documents.formats.pdf.flow import FindBands, lay_out
 from covertrace.models.documents.formats.pdf.grid import find_bands
 from covertrace.models.documents.formats.pdf.ocr import can_ocr, looks_printed, ocr_figures, ocr_sheet
@@ -45,6 +46,8 @@ def read_pdf(data: bytes, pages: str | None, on_page: OnPage | None, find_rows: 
         raise InputError(f"the PDF is a scan with no readable text: {remedy}")
     source.outlines, source.tagged = [marks], [heading for sheet in sheets for heading in sheet.tagged]
     lay_out(sheets, source, find_rows)
+    source.defaced += passages_at({sheet.number: sheet.defaced for sheet in sheets}, source)
+    source.clipped += passages_at({sheet.number: sheet.clipped for sheet in sheets}, source)
     source.printed_pages = source.printed_pages or {number: label for number, label in labels.items() if label}
     return source
 

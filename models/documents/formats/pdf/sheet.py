@@ -9,6 +9,7 @@ from covertrace.models.documents.blocks import BULLET, TICKS, Bookmark, is_all_b
 from covertrace.schemas.plans import Box
 
 Bounds = tuple[float, float, float, float]  # Left, top, right and bottom.
+Point = tuple[float, float]
 RAISED = dict(zip("123456789", "¹²³⁴⁵⁶⁷⁸⁹", strict=True))
 _DASH = re.compile(r"[-–—−o°>»]")
 
@@ -88,7 +89,7 @@ class Sheet(Struct, kw_only=True):
     `scanned` if it was read by OCR. Words that run up or down the page are on sheets of their own, `sideways`, and
     those at any other angle are `slanted`. `marks` are the places of small pictures and drawings, such as ticks,
     and `figures` those of wide pictures with no text on them. `tagged` holds the words that the page's tags call
-    headings.
+    headings, and `defaced` and `clipped` the places of words that are crossed or typed over, or cut off.
     """
 
     number: int
@@ -107,6 +108,8 @@ class Sheet(Struct, kw_only=True):
     sideways: list["Sheet"] = field(default_factory=list)
     slanted: list[Run] = field(default_factory=list)
     tagged: list[Bookmark] = field(default_factory=list)
+    defaced: list[Box] = field(default_factory=list)
+    clipped: list[Box] = field(default_factory=list)
 
     def box(self, run: Run, start: int, end: int) -> Box:
         left, right = max(run.left / self.width, 0), min(run.right / self.width, 1)

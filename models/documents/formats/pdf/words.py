@@ -24,6 +24,7 @@ from covertrace.models.documents.formats.pdf.appearance import (
     visible,
     with_drawn_boxes,
 )
+from covertrace.models.documents.formats.pdf.defaced import clipped_words, defaced_words
 from covertrace.models.documents.formats.pdf.drawings import add_drawings, merge_rules, upright
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
@@ -69,10 +70,13 @@ def _sheet(
     matrix, width, height = upright(page, turns)
     sheet = Sheet(number=number, width=width, height=height, turns=turns)
     paint = add_drawings(page, matrix, sheet)
-    fields, strikes = read_annotations(page, matrix)
+    notes = read_annotations(page, matrix)
     found = list(_words(layer, characters, matrix, bool(tags)))
     span = _spans(layer, matrix)
-    words = visible([word for word in found if word.turns == 0], sheet, paint, strikes, span)
+    words = visible([word for word in found if word.turns == 0], sheet, paint, notes.strikes, span)
+    defaced = defaced_words([*(word.run for word in words), *notes.runs], [*paint.slants, *notes.lines], notes.covers)
+    sheet.defaced = [sheet.box(run, 0, 0) for run in defaced]
+    sheet.clipped = [sheet.box(run, 0, 0) for run in clipped_words(words, paint.windows)]
     merge_rules(sheet)
     sheet.figures = figures(words, sheet, paint)
     mark_type(words, span)
@@ -80,7 +84,7 @@ def _sheet(
         if heading := tags.get(word.content):
             sheet.tagged += [] if heading.title else [heading]
             heading.title += f" {word.run.text}"
-    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *fields], sheet)
+    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *notes.runs], sheet)
     return sheet, [word for word in found if word.turns != 0]
 
 

@@ -26,7 +26,7 @@ from covertrace.schemas.base import InputError
 
 _GONE = ("del", "moveFrom")
 _UNSHOWN = ("pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "Fallback", *_GONE)
-_WHITE = "FFFFFF"
+_WHITE = re.compile("(?:F[A-F]){3}", re.IGNORECASE)  # Or too near to tell from it.
 _RTF_CODE = re.compile(r"\\[a-z]+-?\d*|[{}]")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{2,4}) .*?\\f "([^"]+)"')
@@ -250,16 +250,13 @@ def _is_unseen(run: Node, look: Properties) -> bool:
     """
     if "1" in (look.get("strike"), look.get("dstrike"), look.get("vanish")) or look.get("sz") in ("1", "2", "3", "4"):
         return True
-    if (
-        look.get("color", "").upper() != _WHITE
-        or look.get("shd", _WHITE) not in (_WHITE, "auto")
-        or "highlight" in look
-    ):
+    is_shaded = look.get("shd", "auto") != "auto" and not _WHITE.fullmatch(look["shd"])
+    if not _WHITE.fullmatch(look.get("color", "")) or is_shaded or "highlight" in look:
         return False
     beside = (each for each in (run.getprevious(), run.getnext()) if each is not None and name_of(each) == "r")
     colours = [attribute(each.find("{*}rPr/{*}color")) for each in beside if each.findtext("{*}t", "").strip()]
     is_sentence = run.findtext("{*}t", "").endswith(".") and name_of(run.getparent().getparent()) == "body"
-    return run.find("{*}rPr/{*}color") is not None and (is_sentence or any(c.upper() != _WHITE for c in colours))
+    return run.find("{*}rPr/{*}color") is not None and (is_sentence or not all(map(_WHITE.fullmatch, colours)))
 
 
 def _children(node: Node, name: str) -> Iterator[Node]:
