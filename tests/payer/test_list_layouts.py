@@ -587,6 +587,190 @@ THERAPY | | |
         ],
         "70553 78815=needed; 92507 97153 97110=needed?",
     ),
+    "coverage by product": (
+        "exclusion_list",
+        [
+            "# Code coverage",
+            table("""
+Code | Description | Commercial | Medicare
+0232T | Plasma injection | Not covered | Not covered
+97810 | Acupuncture | Not covered | Covered
+27447 | Knee replacement | Covered | Covered
+15823 | Eyelid lift | PA | PA
+"""),
+        ],
+        "0232T=out; 97810=out?; 27447=; 15823=needed",
+    ),
+    "covered by product": (
+        "exclusion_list",
+        [
+            "# Is the code covered?",
+            table("""
+Code | Description | Covered: Commercial | Covered: Medicare
+0232T | Plasma injection | No | No
+97810 | Acupuncture | No | Yes
+27447 | Knee replacement | Yes | Yes
+"""),
+        ],
+        "0232T=out; 97810=out?; 27447=",
+    ),
+    "additions": (
+        "auth_list",
+        [
+            "# Prior authorization changes",
+            "Effective January 1, 2025, we are adding these codes to the prior authorization list:",
+            "- 27447 Knee replacement",
+            "- 27130 Hip replacement",
+            "Effective January 1, 2025, we are removing these codes from the prior authorization list:",
+            "- 29881 Knee scope",
+            "The following no longer need to be authorized:",
+            "- 64483 Epidural",
+        ],
+        "27447 27130=needed; 29881=; 64483=waived",
+    ),
+    "a part that is not payable": (
+        "auth_list",
+        [
+            "# TAR and Non-Benefit List",
+            table("""
+Code | Description | Benefit Restrictions
+15780 | Skin planing | Non-Benefit
+15823 | Eyelid lift | Requires TAR, Primary Surgeon/Provider
+15830 | Panniculectomy | Assistant Surgeon services not payable
+19318 | Breast reduction | Requires TAR, Primary Surgeon/Provider¶Assistant Surgeon services not payable
+"""),
+        ],
+        "15780=out; 15823 19318=needed",
+    ),
+    "words for authorization": (
+        "auth_list",
+        [
+            "# Code lookup",
+            table("""
+Service Code | Service Description | Authorization Rule
+27447 | Knee replacement | Pre-authorization is required for all providers
+99213 | Office visit | No Pre-authorization is required for all providers
+97110 | Exercise | Pre-authorization required for non-participating providers only
+70553 | Brain MRI | Authorization is not necessary
+95810 | Sleep study | Must be authorized in advance
+64483 | Epidural | Auth Req
+64484 | Epidural, more | No Auth Req
+11042 | Debridement | Precert Not Req'd
+"""),
+        ],
+        "27447 95810 64483=needed; 99213 70553 64484 11042=waived; 97110=needed?",
+    ),
+    "a column of marks": (
+        "auth_list",
+        [
+            "# Medical drug list",
+            table("""
+Drug | HCPCS | Prior Authorization | Step Therapy | Site of Care
+Remicade (infliximab) | J1745 | X | X | X
+Inflectra | Q5103 | X |  | X
+Zofran | J2405 |  |  |
+Newdrug | J3590, C9399 | X |  |
+"""),
+        ],
+        "J1745 Q5103=needed; J2405=; J3590=needed?",
+    ),
+    "words for coverage": (
+        "exclusion_list",
+        [
+            "# Code status",
+            table("""
+Code | Description | Determination
+0232T | Plasma injection | Deny
+97810 | Acupuncture | Allow
+S9090 | Traction table | Not Medically Necessary
+A9282 | Wig | Member liability - benefit exclusion
+27447 | Knee replacement | Established
+0101T | Shock wave | Insufficient evidence
+15780 | Skin planing | Always cosmetic
+"""),
+        ],
+        "0232T S9090 A9282 15780=out; 0101T=out?; 97810 27447=",
+    ),
+    "exceptions in a cell": (
+        "auth_list",
+        [
+            "# Prior authorization guide",
+            table("""
+Service | Requirement
+Imaging | Authorization is required for 70551-70553 and 72148.
+Therapy | All therapy requires authorization, except evaluations (97161, 97162, 97163).
+Equipment | Required for E0601 and E0470. Not required for A7030.
+Genetic tests | 81162, 81163. Excludes 81220 and 81420.
+"""),
+        ],
+        "70552 72148 E0601 81162=needed; 97161 81220=",
+    ),
+    "ranges cut short": (
+        "auth_list",
+        [
+            "# Codes that need authorization",
+            "Spine: 22551/22552, 63045-63048, 0095T–0098T",
+            "Wheelchairs: K0800-K0802, K0813-816, E1230-9",
+            "Labs: 81400-408",
+        ],
+        "22552 K0815 E1235 81405=needed",
+    ),
+    "comments that name a case": (
+        "exclusion_list",
+        [
+            "# Non-covered list",
+            table("""
+Code | Description | Comments
+0232T | Plasma injection | Medicare Advantage members: see the national determination
+97810 | Acupuncture | Adults 21 and older
+A9282 | Wig | Allowed with a cancer diagnosis
+S9090 | Traction table | Added 1/1/2020
+E0218 | Cooling pad | Does not apply to Medicaid
+J0585 | Toxin | For wrinkles
+64555 | Nerve stimulator | Medicaid
+"""),
+        ],
+        "97810 A9282 E0218 J0585 64555=out?; S9090=out",
+    ),
+    "marks by product": (
+        "exclusion_list",
+        [
+            "# Experimental services",
+            table("""
+CPT/HCPCS | Narrative | Commercial | Medicare Advantage
+0232T | Plasma injection | X | X
+97810 | Acupuncture | X |
+S9090 | Traction |  | X
+"""),
+        ],
+        "0232T=out; 97810 S9090=out?",
+    ),
+    "dates of authorization": (
+        "auth_list",
+        [
+            "# Outpatient authorization list",
+            table("""
+Procedure Code | Long Description | Auth Required (Y/N) | Auth Effective | Auth Term
+27447 | Knee replacement | Y | 1/1/2020 |
+29881 | Knee scope | Y | 1/1/2020 | 6/30/2024
+99213 | Visit | N |  |
+"""),
+        ],
+        "27447=needed; 29881=; 99213=waived",
+    ),
+    "purchase and rental": (
+        "auth_list",
+        [
+            "# DME list",
+            table("""
+HCPCS | Item | Purchase PA | Rental PA | Limit
+E0601 | CPAP | Yes | No | 1 per 5 years
+K0823 | Power chair | Yes | Yes | 1 per 5 years
+E0100 | Cane | No | No | 1 per year
+"""),
+        ],
+        "E0601=needed?; K0823=needed; E0100=waived",
+    ),
 }
 
 
@@ -595,11 +779,15 @@ def said(indexed, code):
     return " ".join(sorted({NAMES[row.status] + ("" if is_firm(indexed, row, code) else "?") for row in rows}))
 
 
+def check_statuses(document, wanted):
+    indexed = IndexedDocument("list", document)
+    groups = (group.split("=") for group in wanted.split("; "))
+    expected = {code: status for codes, status in groups for code in codes.split()}
+    assert {code: said(indexed, code) for code in expected} == expected
+
+
 @pytest.mark.parametrize("suffix", WRITERS)
 @pytest.mark.parametrize("layout", LISTS)
 def test_a_layout_reads_the_same_in_every_format(read, layout, suffix):
     role, parts, wanted = LISTS[layout]
-    indexed = IndexedDocument("list", read(f"list.{suffix}", partial(WRITERS[suffix], parts), role))
-    groups = (group.split("=") for group in wanted.split("; "))
-    expected = {code: status for codes, status in groups for code in codes.split()}
-    assert {code: said(indexed, code) for code in expected} == expected
+    check_statuses(read(f"list.{suffix}", partial(WRITERS[suffix], parts), role), wanted)

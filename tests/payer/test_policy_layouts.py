@@ -397,6 +397,193 @@ ICD-10-CM | I83.001-I83.899 | Varicose veins
         ],
         {"30520": "all(2)", "30469": "out"},
     ),
+    "a column of code systems": (
+        [
+            "# Cochlear Implant",
+            "## Policy",
+            (
+                "Cochlear implantation may be considered MEDICALLY NECESSARY in individuals who meet the following "
+                "criteria:"
+            ),
+            "- Age 9 months or older, AND",
+            "- Severe hearing loss, AND",
+            "- Limited benefit from hearing aids.",
+            "Upgrades of a working system are considered INVESTIGATIONAL.",
+            "## Codes",
+            table("""
+Codes | Number | Description
+CPT | 69930 | Cochlear implantation
+| 92601 | Programming
+HCPCS | L8614 | Cochlear device
+ICD-10-CM | H90.3 | Hearing loss
+Type of Service | Surgery |
+"""),
+        ],
+        {"69930": "all(3) +H903", "L8614": "all(3) +H903"},
+    ),
+    "established codes": (
+        [
+            "# Balloon Sinus Dilation",
+            "## Medical Policy Statement",
+            "The safety and effectiveness of balloon dilation have been established.",
+            "## Inclusionary and Exclusionary Guidelines",
+            "Inclusions (must meet all):",
+            "- Sinusitis for 12 weeks",
+            "- Failed medical care",
+            "- Findings on CT",
+            "Exclusions:",
+            "- Nasal polyps",
+            "- Cystic fibrosis",
+            "## CPT/HCPCS Level II Codes",
+            "Established codes:",
+            "31295 31296 31297",
+            "Other codes (investigational, not medically necessary, etc.):",
+            "69705 69706",
+        ],
+        {"31295": "all(3)", "69705": "out"},
+    ),
+    "absence of all": (
+        [
+            "# Clinical Policy: Sacroiliac Fusion",
+            "## Coverage Policy",
+            "Sacroiliac fusion may be considered medically necessary when ALL of the following are met:",
+            "- 1. Pain for 6 months",
+            "- 2. At least THREE positive tests:",
+            "  - a. Thigh thrust",
+            "  - b. Compression",
+            "  - c. Distraction",
+            "  - d. Gaenslen",
+            "- 3. Absence of ALL of the following:",
+            "  - a. Infection",
+            "  - b. Tumor",
+            "## Coding & Billing Information",
+            "CPT (Current Procedural Terminology)",
+            table("""
+Code | Description
+27279 | Sacroiliac fusion
+"""),
+        ],
+        {"27279": "all(1 one(4) none(2))"},
+    ),
+    "a formula of letters": (
+        [
+            "# Clinical UM Guideline: Blepharoplasty",
+            "## Clinical Indications",
+            "Medically Necessary:",
+            (
+                "Upper eyelid surgery is considered medically necessary when the following criteria are met (A and "
+                "either B or C):"
+            ),
+            "- A. The lid blocks vision;",
+            "- B. Photographs show it;",
+            "- C. A field test shows it.",
+            "Cosmetic and Not Medically Necessary:",
+            "Lower eyelid surgery is considered cosmetic and not medically necessary.",
+            "## Coding",
+            "When services may be Medically Necessary when criteria are met:",
+            table("""
+CPT |
+15823 | Upper eyelid surgery
+|
+ICD-10 Diagnosis |
+| All diagnoses
+"""),
+            "When services are Cosmetic and Not Medically Necessary:",
+            "For the procedure codes listed above when criteria are not met.",
+            "When services are also Not Medically Necessary:",
+            table("""
+CPT |
+15820 | Lower eyelid surgery
+"""),
+        ],
+        {"15823": "all(1 one(2))", "15820": "out"},
+    ),
+    "conditions to choose from": (
+        [
+            "# Hyperbaric Oxygen",
+            "## Policy",
+            "Acme considers hyperbaric oxygen medically necessary for the following conditions:",
+            "- Air embolism",
+            "- Carbon monoxide poisoning",
+            "- Gas gangrene",
+            "## Codes",
+            table("""
+Code | Description
+99183 | Hyperbaric oxygen
+"""),
+        ],
+        {"99183": "one(3)"},
+    ),
+    "or before each item": (
+        [
+            "# Knee Braces",
+            "## Policy",
+            "A knee brace is covered if the member:",
+            "- has had recent knee surgery",
+            "- OR has an unstable knee",
+            "- OR has arthritis",
+            "## Codes",
+            table("""
+Code | Description
+L1832 | Knee brace
+"""),
+        ],
+        {"L1832": "one(3)"},
+    ),
+    "two lists for one sentence": (
+        [
+            "# Tonsillectomy",
+            "## Criteria",
+            "Tonsillectomy is medically necessary when the criteria below are met.",
+            "Member must meet ONE of the following:",
+            "- Seven infections in a year",
+            "- Sleep apnea",
+            "AND",
+            "Member must meet ALL of the following:",
+            "- Seen by a specialist",
+            "- No bleeding disorder",
+            "## Codes",
+            table("""
+Code | Description
+42826 | Tonsillectomy
+"""),
+        ],
+        {"42826": "all(one(2) all(2))"},
+    ),
+    "not covered unless": (
+        [
+            "# Power Wheelchairs",
+            "## Policy",
+            "A power wheelchair is not covered unless all of the following are met:",
+            "- The member cannot walk",
+            "- The member cannot use a manual chair",
+            "## Codes",
+            table("""
+Code | Description
+K0823 | Power wheelchair
+"""),
+        ],
+        {"K0823": "all(2)"},
+    ),
+    "services ruled out by name": (
+        [
+            "# Wound Care",
+            "## Policy",
+            "Negative pressure therapy is medically necessary when both of the following are met:",
+            "- The wound is chronic",
+            "- Dressings have failed",
+            "Ultrasound wound therapy is considered investigational.",
+            "Electrical stimulation is not medically necessary for any indication.",
+            "## Coding",
+            table("""
+Code | Description
+97605 | Negative pressure therapy
+97610 | Ultrasound wound therapy
+G0281 | Electrical stimulation
+"""),
+        ],
+        {"97605": "all(2)", "97610": "all(2) out?", "G0281": "all(2) out?"},
+    ),
 }
 
 

@@ -11,9 +11,9 @@ from covertrace.models.payer.read.codes import diagnoses_in, without
 from covertrace.models.payer.read.criteria import FoundStatement
 from covertrace.models.payer.read.entries import Entry
 from covertrace.models.payer.read.leaves import criterion
-from covertrace.models.payer.read.linking import Linker
+from covertrace.models.payer.read.linking import Linker, ruled_out
 from covertrace.models.payer.read.listings import ListingReader
-from covertrace.models.payer.read.outline import Context
+from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.schemas.payer import Criterion, Listing, Section, Statement
 from covertrace.schemas.rules import CodeRange
 
@@ -64,12 +64,17 @@ def of_list(
 
 
 def of_policy(
-    entries: Sequence[Entry], reader: ListingReader, sections: dict[Context, Section], stated: Sequence[FoundStatement]
+    entries: Sequence[Entry],
+    reader: ListingReader,
+    sections: dict[Context, Section],
+    stated: Sequence[FoundStatement],
+    parts: Sequence[InContext],
 ) -> tuple[list[Listing], tuple[Statement, ...]]:
     """A table that says nothing of its codes yields to the sentences that do. Prose that says nothing lists nothing."""
     contexts = {context: at for at, context in enumerate(sections)}
     numbers = {each: at for at, each in enumerate(dict.fromkeys(each.statement for each in stated))}
     linker = Linker(stated, entries, load_vocabulary())
+    exclusions = list(ruled_out(parts))
     ruled: list[Listing] = []
     silent: list[Listing] = []
     decided: set[CodeRange] = set()
@@ -83,6 +88,9 @@ def of_policy(
             (ruled if is_ruled else silent).append(
                 replace(each, section=contexts[entry.context], statements=statements, name=name)
             )
+            if not is_ruled and (sentence := linker.exclusion(entry, exclusions)):
+                only_if = (criterion(sentence, each.excerpt.heading),)
+                silent.append(replace(silent[-1], status="not_covered", statements=(), only_if=only_if))
             if is_ruled and (linker.own(entry) if linked else not each.only_if):
                 decided.update(each.codes)
     left = (replace(each, codes=tuple(span for span in each.codes if span not in decided)) for each in silent)
@@ -96,4 +104,13 @@ def _reconciled(listings: list[Listing], sections: Sequence[Section]) -> list[Li
         if each.status == "not_covered" and not (each.only_if or each.name) and judged.intersection(each.codes):
             row = criterion(Text(each.excerpt.text, each.excerpt.boxes), each.excerpt.heading)
             listings[at] = replace(each, only_if=(sections[each.section].barred_diagnoses or row,))
+    return listings
+
+
+def doubting(listings: list[Listing], defaced: Sequence[Text]) -> list[Listing]:
+    """A row that is crossed or typed over holds only if a reviewer says so."""
+    for text in defaced:
+        for at, each in enumerate(listings):
+            if each.excerpt.text in text.value:
+                listings[at] = replace(each, only_if=(*each.only_if, criterion(text, each.excerpt.heading)))
     return listings

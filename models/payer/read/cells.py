@@ -10,7 +10,7 @@ from covertrace.models.documents.text import join
 from covertrace.models.payer.read.dates import date_in, is_unread_date
 from covertrace.models.payer.read.entries import LabelledCell
 from covertrace.models.payer.read.leaves import criterion, qualifier
-from covertrace.models.payer.read.wording import AUTHORIZATION, YES_OR_NO, Ruling, product_lines, ruling_of
+from covertrace.models.payer.read.wording import AUTHORIZATION, EXCEPTION, YES_OR_NO, Ruling, product_lines, ruling_of
 from covertrace.schemas.payer import Criterion
 
 _YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}\W*$", re.I)
@@ -31,14 +31,18 @@ _WEIGHTIEST_FIRST: tuple[Ruling, ...] = ("not_covered", "authorization", "no_aut
 
 
 def ticked(cells: Sequence[LabelledCell]) -> Ruling | None:
-    """What the columns of yes and no say. A row that is blank for every product line is as good as removed."""
+    """What the columns of yes and no say. A row that is blank where others have a mark is as good as removed."""
     said = {_tick(cell) for cell in cells if cell.kind == "tick"}
     products = [cell for cell in cells if cell.kind == "product"]
     applying = _applying(products)
     if products and not applying:
+        if all(_of_product(cell) == "covered" and ruling_of(cell.header.value) for cell in products):
+            return "covered"
         return "no_authorization" if all(cell.text.value for cell in products) else "removed"
-    if applying and all(ruling_of(cell.text.value) == "not_covered" for cell in applying):
-        return "not_covered"
+    if len(stated := set(map(_of_product, applying))) == 1 and stated & {"not_covered", "authorization"}:
+        return stated.pop()
+    if any(cell.kind == "tick" and not cell.text.value for cell in cells) and not any(map(_is_marked, cells)):
+        return "removed"
     return next((ruling for ruling in _WEIGHTIEST_FIRST if ruling in said), None)
 
 
@@ -52,12 +56,28 @@ def _tick(cell: LabelledCell) -> Ruling | None:
 def _applying(products: Sequence[LabelledCell]) -> list[LabelledCell]:
     """The product lines that a row is for. Where some need authorization, those that do not cover it are left out."""
     applying = list(filter(_applies, products))
-    return [cell for cell in applying if ruling_of(cell.text.value) != "not_covered"] or applying
+    return [cell for cell in applying if _of_product(cell) != "not_covered"] or applying
 
 
 def _applies(product: LabelledCell) -> bool:
-    value = product.text.value
-    return bool(value) and not _NO.match(value) and ruling_of(value) not in ("no_authorization", "covered")
+    value, said = product.text.value, _of_product(product)
+    return said not in ("no_authorization", "covered") if said else bool(value) and not _NO.match(value)
+
+
+def _of_product(cell: LabelledCell) -> Ruling | None:
+    """What a product line's cell says in words, or by its yes or no if its header asks "covered?"."""
+    if re.fullmatch(AUTHORIZATION, cell.text.value, re.I):
+        return "authorization"
+    return ruling_of(cell.text.value) or (_tick(cell) if ruling_of(cell.header.value) == "covered" else None)
+
+
+def _is_marked(cell: LabelledCell) -> bool:
+    return bool(_YES.match(cell.text.value) or ruling_of(cell.text.value))
+
+
+def lists_covered_uses(cell: LabelledCell) -> bool:
+    """Whether a column such as "Covered diagnoses" gives the exceptions to a row that is not covered."""
+    return cell.kind in ("diagnosis", "place", "limit") and ruling_of(cell.header.value) == "covered"
 
 
 def limits(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Iterator[Criterion]:
@@ -74,6 +94,14 @@ def limits(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Iterator[
         elif cell.kind in ("youngest", "oldest") and value.isdecimal() and 0 < int(value) < _NO_AGE_LIMIT:
             youngest, oldest = (int(value), None) if cell.kind == "youngest" else (None, int(value))
             yield replace(criterion(words, heading), min_age=youngest, max_age=oldest, sufficient=True, necessary=True)
+
+
+def exceptions(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Iterator[Criterion]:
+    """Each cell under "Exceptions" that only names a case. One that says more is read as a note."""
+    for cell in (cell for cell in cells if cell.kind == "note" and EXCEPTION.match(cell.header.value)):
+        value = cell.text.value
+        if not (_UNLIMITED.fullmatch(value) or _NO.match(value) or ruling_of(value) or EXCEPTION.search(value)):
+            yield qualifier(join((cell.header, cell.text), ": "), heading)
 
 
 def _is_unsettled(cell: LabelledCell) -> bool:

@@ -13,7 +13,8 @@ _WITH_MODIFIER = re.compile(CODE + _MODIFIER)
 _WILDCARD = re.compile(r"(?=.{5}$)[A-Z0-9]\d*X+", re.I)
 # 1166A is a gene's variant, and 1000U a dose.
 _ONE = rf"(?<![\w$#])(?![1-9]\d{{3}}[AMTU]){CODE}(?:(?!\w|\.\d)|(?={_JOINED}))"
-_SPAN = rf"({_ONE})(?:[*†‡]*{_THROUGH}({_ONE})|-(\d{{1,2}})(?![\w-]))?"
+# 97110-12 is a range, but 97110-59 has one of the commonest modifiers.
+_SPAN = rf"({_ONE})(?:[*†‡]*{_THROUGH}({_ONE})|-(?!(?:2[56]|5[09])\b)(\d{{1,3}})(?![\w-]))?"
 _ITEM = rf"[+#*]?{_SPAN}{_MODIFIER}?"
 _BETWEEN = r"(?:[\s,;/&*†‡^]|\b(?i:and|or)\b)+"
 _RUN = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*")
@@ -44,7 +45,8 @@ _ADDRESS_AFTER = re.compile(
 )
 _POINTER = re.compile(
     r"\b(?:see|refer to|use|report(?:ed)?|with|described in|replace[sd](?: by)?|instead of|formerly|previously|"
-    r"other than|except(?: for)?|excluding|not)\b(?:\s|CPT®?|HCPCS|codes?|also)*$",
+    r"other than|except(?: for)?|excluding|not)\b(?:\s|CPT®?|HCPCS|codes?|also)*$"
+    r"|\b(?:except|excluding|other than) (?:\w+ ){1,3}\($",
     re.I,
 )
 _NEXT_ITEM = re.compile(r"(?:;|\),|\),? (?:and|or)) $")
@@ -55,7 +57,7 @@ def ranges_in(run: str) -> tuple[CodeRange, ...]:
     """The codes of a run. 97110-12 ends at 97112; the ends of a range that cannot be one stand alone."""
     found = []
     for first, last, ending in _SPANS.findall(run):
-        last = last or (first[: -len(ending)] + ending if ending and first.isdecimal() else first)
+        last = last or (first[: -len(ending)] + ending if ending and first[1:].isdecimal() else first)
         is_range = first < last and shape(first)[1] == shape(last)[1] and first[0].isdigit() == last[0].isdigit()
         found += [(first, last)] if is_range else [(code, code) for code in (first, last) if code in run]
     return tuple(CodeRange(first=first, last=last) for first, last in dict.fromkeys(found))
@@ -72,11 +74,11 @@ def without(spans: tuple[CodeRange, ...], gaps: Iterable[CodeRange]) -> tuple[Co
     for gap in gaps:
         pieces = []
         for span in spans:
-            if in_range(gap.first, span.first, span.last):
+            if in_range(gap.first, span.first, span.last) or in_range(span.first, gap.first, gap.last):
                 pieces += [(span.first, _step(gap.first, -1)), (_step(gap.last, 1), span.last)]
             else:
                 pieces.append((span.first, span.last))
-        spans = tuple(CodeRange(first=first, last=last) for first, last in pieces if first <= last)
+        spans = tuple(CodeRange(first=first, last=last) for first, last in pieces if first <= last and len(first) == 5)
     return spans
 
 

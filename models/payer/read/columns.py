@@ -31,9 +31,9 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     r"|alternat\w+|code (?:type|set|system)"
     r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
     "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
-    r"|termed|deleted)|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires)$",
+    r"|termed|deleted)|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires|(?:auth|pa) term)$",
     "from": r"\b(?:effective|eff|origination|start\w*|begin\w*|added)\b.*\bdate"
-    r"|\bdate\b.*\b(?:added|effective)|^effective",
+    r"|\bdate\b.*\b(?:added|effective)|^(?:auth |pa )?effective",
     "diagnosis": r"\b(?:diagnos[ie]s|dx|icd)",
     "place": r"\b(?:pos|place|setting|site of)\b",
     "youngest": r"\bmin\w* age\b|\bage (?:min\w*|from)$",
@@ -48,10 +48,13 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
 _PATTERNS = {kind: re.compile(words, re.I) for kind, words in _HEADERS.items()}
 _NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|brand|generic|category)\b", re.I)
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
-_ASKS_AUTHORIZATION = re.compile(rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM )*requirement$", re.I)
+_ASKS_AUTHORIZATION = re.compile(
+    rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM )*requirement$|^review type$", re.I
+)
 _PLAN_TYPE = re.compile(r"(?:\w+ )?(?:HMO|PPO|EPO|HDHP|Indemnity)(?:\W+\w+)?", re.I)
 _SETTING_OR_NETWORK = re.compile(
-    r"(?:(?:in|out)patient(?: hospital)?|office|ASC|home|(?:in|out)[- ](?:of[- ])?network|(?:non-?)?par(?:ticipating)?)"
+    r"(?:(?:in|out)patient(?: hospital)?|office|ASC|home|purchase|rental"
+    r"|(?:in|out)[- ](?:of[- ])?network|(?:non-?)?par(?:ticipating)?)"
     rf"(?: providers?)?(?: {AUTHORIZATION}(?: required)?)?",
     re.I,
 )
@@ -67,6 +70,8 @@ def header_of(cells: Sequence[str]) -> list[ColumnKind] | None:
     if any(YES_OR_NO.fullmatch(cell) or (len(cell) == 1 and cell.isalnum()) for cell in cells[1:]):
         return None  # It is the row of a service that has no code, such as "All codes | Transplants | Yes".
     columns = [_kind(re.sub(r"(?i)\bdt\b", "date", cell.replace("_", " ")).strip(" :?*")) for cell in cells]
+    if columns[0] == "code" and len(cells) > 2 and cells[1].lower() == "number":  # The first names the code system.
+        columns[:2] = "other", "code"
     known = sum(
         kind != "note" or bool(_PATTERNS["note"].search(cell)) for cell, kind in zip(cells, columns, strict=True)
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,12 +24,17 @@ _QUANTIFIER = re.compile(
     re.I,
 )
 _NONE = re.compile(
-    r"(?:\b(?:none|neither) of|\b(?:not (?:have|meet|show)|without|absence of|free (?:of|from)|has no|are no)"
-    r"(?: any| either)?(?: one)?(?: of)?) (?:the following|these)\b(?:(?!\b(?:following|and)\b).)*$"
+    r"(?:\b(?:none|neither) of|\b(?:not (?:have|meet(?! all)|show)|without|absence of|free (?:of|from)|has no|are no)"
+    r"(?: any| all| either)?(?: one)?(?: of)?) (?:the following|these)\b(?:(?!\b(?:following|and)\b).)*$"
     r"|\bno (?:\w+ ){0,2}contraindications?\b.{0,40}:$",
     re.I,
 )
-_CHOICES = re.compile(r"\b(?:following (?:indications|situations|circumstances|procedures|diagnoses)|including)", re.I)
+_CHOICES = re.compile(
+    r"\b(?:following (?:indications|situations|circumstances|procedures|diagnoses|uses|reasons)|including"
+    r"|for the indications|history of:$"
+    r"|(?:for|with|treatment of) the following (?:\w+ )?conditions\W*$)",
+    re.I,
+)
 _CONNECTIVE = re.compile(r"\b(and|or)\W*$", re.I)
 _ASKS = re.compile(r"\b(?:when|if|for|in|to|provided|following)\b|:$", re.I)
 _ABOUT_CODES = re.compile(r"\bcodes?\b|^when services|^considered\b|^\W*note\b", re.I)
@@ -39,11 +44,17 @@ _OWN_CONDITION = re.compile(
     r"|\b(?:individuals?|members?|patients?|persons?) with \w+ \w+ (?:when|if|who)\b",
     re.I,
 )
-_BARE_LEAD = re.compile(r"\b(?:following|criteria|these)\b.*\bmet:$|\bmeets? .*\b(?:following|criteria):$", re.I)
+_BARE_LEAD = re.compile(
+    r"\b(?:following|criteria|these)\b.*\bmet:$|\bmeets? .*\b(?:following|criteria):$|^inclusion.*:$", re.I
+)
 _CRITERIA_HEADING = re.compile(
-    r"^(?!.*\bexclu).*\b(?:criteria|indications|medical necessity|requirements|coverage|guidelines?)\b", re.I
+    r"^(?!.*\bexclu).*\b(?:inclusions|criteria|indications|medical necessity|requirements|coverage|guidelines?)\b", re.I
 )
 _NAMED_CHOICES = re.compile(r"(?:criteri\w+ |\()[A-Z\d](?:, [A-Z\d])*,? or [A-Z\d]\b")
+_FORMULA = re.compile(r"\b[A-Z\d],? and (?:either |\()?([A-Z\d](?:, [A-Z\d])*),? or [A-Z\d]\b")  # A and B or C.
+_OPENING_CONNECTIVE = re.compile(r"(and|or)\b", re.I)
+_UNLESS_MET = re.compile(r" unless\b.*\bfollowing\b")
+_PROMISES_CRITERIA = re.compile(r"\b(?:criteria below|following criteria)\b")
 _NOTE = re.compile(r"\W*notes?\b", re.I)
 _MEASURE = re.compile(r"\d(?![.)]| or \d)")
 _AGE_GROUP = re.compile(r"\b(adult|adolescent|child|pediatric)\w*( \([^()]*\))?", re.I)
@@ -73,7 +84,7 @@ def statements(parts: Sequence[InContext]) -> list[FoundStatement]:
     found: list[FoundStatement] = []
     groups = _age_groups(parts)
     for blocks, context, table in _stretches(parts):
-        items = list(_stating(nest(blocks)))
+        items = list(_stating(_gathered(nest(blocks))))
         for item in items:
             own_table = table if table and table.lead and table.lead.value in item.block.value else None
             earlier = next((each for each in reversed(found) if each.has_list), None)
@@ -113,11 +124,29 @@ def _stretches(parts: Sequence[InContext]) -> Iterator[tuple[list[Block], Contex
             )
 
 
+def _gathered(items: list[Item]) -> list[Item]:
+    """A list under a bare "Must meet one of the following:" belongs to the sentence that promises criteria."""
+    gathered: list[Item] = []
+    opened = None
+    for item in items:
+        if opened and _is_bare(item):
+            opened.children.append(item)
+            continue
+        is_promise = not item.children and _PROMISES_CRITERIA.search(item.block.value)
+        opened = Item(item.block, []) if is_promise and _ruling_at(item.block.value) is not None else None
+        gathered.append(opened or item)
+    return gathered
+
+
+def _is_bare(item: Item) -> bool:
+    """Whether an item leads into criteria without saying what they are for."""
+    value = unmarked(item.block.value)
+    return bool(item.children and _BARE_LEAD.search(value)) and not any(rulings(value))
+
+
 def _stating(items: list[Item]) -> Iterator[Item]:
     for item in items:
-        value = unmarked(item.block.value)
-        is_bare = item.children and _BARE_LEAD.search(value) and not any(rulings(value))
-        if _ruling_at(value) is None and not is_bare:
+        if _ruling_at(unmarked(item.block.value)) is None and not _is_bare(item):
             yield from _stating(item.children)
         else:
             yield item
@@ -127,6 +156,8 @@ def _ruling_at(value: str) -> int | None:
     """Where a sentence calls a service medically necessary on some condition, unless it first says that it is not."""
     said = [each for each in rulings(value) if each.ruling in ("covered", "not_covered")]
     for each in said:
+        if each.ruling == "not_covered" and _UNLESS_MET.match(value, each.end):
+            return each.start
         if each.ruling == "not_covered" or _ABOUT_CODES.search(value[: each.start + 12]):
             return None
         is_verdict = re.search(
@@ -191,7 +222,7 @@ def _tree(item: Item, depth: int, heading: tuple[str, ...]) -> Iterator[Criterio
     node = tested(criterion(item.block.text, heading, context=" ".join(c.block.value for c in children)), own)
     is_claim = _MEASURE.search(own) or re.search(r"\b(?:and|with)(?: has| have)?\W*$", own, re.I)
     yield replace(node, depth=depth, joins=joins, at_least=at_least, requirement=bool(is_claim))
-    for run in _alternatives(children) if joins == "all_of" else [[child] for child in children]:
+    for run in _alternatives(value, children) if joins == "all_of" else [[child] for child in children]:
         if len(run) > 1:
             either = criterion(join(child.block.text for child in run), heading)
             yield replace(either, depth=depth + 1, joins="one_of", requirement=False)
@@ -202,7 +233,7 @@ def _tree(item: Item, depth: int, heading: tuple[str, ...]) -> Iterator[Criterio
 def _listed_under(item: Item) -> list[Item]:
     """The criteria under an item. A paragraph that hangs under it only explains it, unless its colon opens a list."""
     is_unmarked_list = item.block.value.endswith(":") and not any(child.is_listed for child in item.children)
-    listed = (child for child in item.children if child.is_listed or is_unmarked_list)
+    listed = (child for child in item.children if child.is_listed or is_unmarked_list or _is_bare(child))
     return [child for child in listed if not _NOTE.match(child.block.value)]
 
 
@@ -214,11 +245,22 @@ def _connective(item: Item) -> str:
     return found[1].lower() if found else ""
 
 
-def _alternatives(children: list[Item]) -> list[list[Item]]:
+def _connectives(lead: str, children: list[Item]) -> list[str]:
+    """The word between each item and the next: it ends the one, opens the other, or is in the lead-in's formula."""
+    before_or = formula[1].split(", ") if (formula := _FORMULA.search(lead)) else None
+    words = []
+    for item, following in pairwise(children):
+        opening = _OPENING_CONNECTIVE.match(unmarked(following.block.value))
+        by_formula = before_or and ("or" if item.block.marker.strip("().") in before_or else "and")
+        words.append(by_formula or _connective(item) or (opening[1].lower() if opening else ""))
+    return words
+
+
+def _alternatives(lead: str, children: list[Item]) -> list[list[Item]]:
     """In a list that mixes the two words, the items that "or" joins are one requirement."""
     runs: list[list[Item]] = []
-    for child in children:
-        if runs and _connective(runs[-1][-1]) == "or":
+    for word, child in zip(["", *_connectives(lead, children)], children, strict=True):
+        if word == "or":
             runs[-1].append(child)
         else:
             runs.append([child])
@@ -229,10 +271,12 @@ def _joining(lead: str, children: list[Item]) -> tuple[Joining, int]:
     """By the lead-in's own word, or else the word between the items. With neither, all are asked for."""
     if _NONE.search(lead):
         return "none_of", 1
+    if _FORMULA.search(lead):
+        return "all_of", 1
     if quantifiers := list(_QUANTIFIER.finditer(lead)):
         count = (quantifiers[-1]["count"] or quantifiers[-1]["least"] or "1").lower()
         return ("all_of", 1) if quantifiers[-1]["all"] else ("one_of", _NUMBERS.get(count) or int(count))
-    between = set(map(_connective, children[:-1])) - {""}
+    between = set(_connectives(lead, children)) - {""}
     is_choice = _CHOICES.search(lead) or _NAMED_CHOICES.search(lead)
     return "one_of" if between == {"or"} or (not between and is_choice) else "all_of", 1
 

@@ -16,7 +16,15 @@ from covertrace.models.payer.read.columns import ColumnKind, header_of, is_of_ch
 from covertrace.models.payer.read.dates import is_unread_date
 from covertrace.models.payer.read.keys import key_of
 from covertrace.models.payer.read.outline import Context, InContext
-from covertrace.models.payer.read.wording import CODE_SYSTEM, DIRECTIONS, EXCEPTION, POINTS_ON, ruling_of, rulings
+from covertrace.models.payer.read.wording import (
+    AUTHORIZATION,
+    CODE_SYSTEM,
+    DIRECTIONS,
+    EXCEPTION,
+    POINTS_ON,
+    ruling_of,
+    rulings,
+)
 from covertrace.schemas.rules import CodeRange
 
 _ASIDE = re.compile(r"\[[^\]]*\]?|\([^()]*\)|(?<= )[—–] .*|(?<=[.;] )[A-Z].*|\b(?:Note:|When |Only |If ).*")
@@ -28,7 +36,9 @@ _DIAGNOSES_LABEL = re.compile(r"(?:ICD\S*|Diagnos[ie]s)[^:]{0,30}: ", re.I)
 _EXAMPLES = re.compile(r"common|example|typical|e\.g", re.I)
 _OF_STATUS = re.compile(r"group|categor|coverage|type|class", re.I)
 _CALLS_IT_A_CODE = re.compile(r"\b(?:codes?|CPT)\b|[(:] ?\d{5}", re.I)
-_NAMES_STATUS = re.compile(r"(?:status|indicator)\W*$", re.I)
+_NAMES_STATUS = re.compile(r"(?:status|indicator|determination|decision|disposition|position)\W*$", re.I)
+_ASKS = re.compile(rf"^{AUTHORIZATION}(?: required)?\W*$", re.I)
+_MARKS = {"", "X", "x", "✓", "☒", "•"}
 _OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
 
@@ -46,7 +56,7 @@ class Entry(Struct, kw_only=True):
     """`text` is the whole row, and `name` its words for the service. It is `named_first` if they come before the codes.
 
     A row of diagnoses has those, and no `codes`. Its `notes` may change where it stands; the `provisos`, which are
-    sentences of later paragraphs, can only narrow that.
+    sentences of other paragraphs, and the `conditions`, which name its codes elsewhere, can only narrow that.
     """
 
     context: Context
@@ -58,6 +68,7 @@ class Entry(Struct, kw_only=True):
     is_row: bool = False
     notes: list[Text] = field(default_factory=list)
     provisos: list[Text] = field(default_factory=list)
+    conditions: list[Text] = field(default_factory=list)
     headers: Sequence[Text] = ()
     cells: list[LabelledCell] = field(default_factory=list)
 
@@ -95,6 +106,7 @@ def entries(parts: Sequence[InContext], source: Source) -> list[Entry]:
             )
             above = [] if isinstance(part, Row) else [*above, *found[count:]] if is_run else found[-1:]
         was_entry = len(found) > count
+    _drop_idle_blanks(found)
     _mark_statuses(found)
     is_tabled = any(header.value for entry in found for header in entry.headers)
     return [entry for entry in found if not (is_tabled and _is_stray_number(entry))]
@@ -123,6 +135,21 @@ def _with_provisos(above: list[Entry], block: Block, context: Context) -> list[E
     for entry in above:
         entry.provisos += provisos
     return above if context == above[-1].context else []
+
+
+def _drop_idle_blanks(found: Sequence[Entry]) -> None:
+    """A blank means no in a column of marks: one that asks about authorization, or one of several product lines."""
+    values: dict[Text, set[str]] = defaultdict(set)
+    for cell in (cell for entry in found for cell in entry.cells):
+        values[cell.header].add(cell.text.value)
+    marked = {header for header, seen in values.items() if {""} < seen | {""} <= _MARKS}
+    for entry in found:
+        kind = "product" if sum(cell.kind == "product" for cell in entry.cells) > 1 else None
+        entry.cells = [
+            cell
+            for cell in entry.cells
+            if cell.text.value or (cell.header in marked and (cell.kind == kind or _ASKS.search(cell.header.value)))
+        ]
 
 
 def _mark_statuses(found: Sequence[Entry]) -> None:
@@ -237,7 +264,8 @@ def _of_row(
     for cell in (cell for cell in rest if cell.kind == "name" and cell not in names):
         cell.kind = "note"
     name = " ".join(unmarked(cell.text.value) for cell in names)
-    others = [cell for cell in rest if cell not in names]
+    blanks = [cell for cell in cells if cell.kind in ("product", "tick") and not cell.text.value]
+    others = [cell for cell in (*rest, *blanks) if cell not in names]
     notes = [*(note for cell in names for note in _asides(cell.text)), *(c.text for c in others if c.kind == "note")]
     own = (c.text for c in others if c.kind == "diagnosis" and not _EXAMPLES.search(c.header.value))
     context = replace(context, diagnoses=diagnosed) if (diagnosed := next(own, None)) else context
@@ -308,7 +336,7 @@ def _groups(cell: Cell) -> list[Text]:
     """A cell's codes in groups, each with the words above it. Words below the last belong to that."""
     coded = [codes.has_code(block.value) for block in cell.blocks]
     if sum(coded) < 2:
-        return []
+        return _by_ruling(cell.text)
     starts = [
         at
         for at, block in enumerate(cell.blocks)

@@ -2,12 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.documents.blocks import Row
+from covertrace.models.documents.text import Text, join
+from covertrace.models.payer.read.codes import has_code
 from covertrace.models.payer.read.criteria import FoundStatement
 from covertrace.models.payer.read.entries import Entry
-from covertrace.models.payer.read.outline import Context
+from covertrace.models.payer.read.outline import Context, InContext
+from covertrace.models.payer.read.wording import ruling_of
 
 _PLAIN = frozenset(
     [
@@ -38,6 +42,7 @@ _PLAIN = frozenset(
         "policy",
     ]
 )
+_SUBJECT = re.compile(r" (?:is|are|experimental|investigational|not)\b")  # What ends it.
 _NAMES_IT = 0.5  # The share of a name's words that a row must have. Being of the same kind of service counts as much.
 _LONG_WORD = 8
 
@@ -88,6 +93,13 @@ class Linker:
             or (each not in rivals and (scores[id(each)] >= _NAMES_IT or not rivals))
         ]
 
+    def exclusion(self, entry: Entry, sentences: Sequence[tuple[set[str], Text]]) -> Text | None:
+        """The sentence that rules out the service in a row's name, if no statement names it too."""
+        described = _words(entry.name)
+        if any(set() < _words(each.opening) <= described for each in self._stated):
+            return None
+        return next((text for words, text in sentences if len(words) > 1 and words <= described), None)
+
     def _naming(self, stated: FoundStatement, entry: Entry, *, by_title: bool) -> float:
         """How well a row fits one of a statement's names for its service."""
         described = _words(entry.name)
@@ -108,6 +120,18 @@ class Linker:
         """Whether a statement uses a term that this row alone has."""
         shared = _words(stated.subject) & _words(entry.name)
         return any(len(word) >= _LONG_WORD and self._rows_with[word] == 1 for word in shared)
+
+
+def ruled_out(parts: Sequence[InContext]) -> Iterator[tuple[set[str], Text]]:
+    """The words for each service that a policy's prose rules out by name, with the sentence that does so."""
+    for context, part in parts:
+        if isinstance(part, Row) or context.is_background or context.is_history or has_code(part.value):
+            continue
+        if part.marker and context.lead and ruling_of(context.lead.value) == "not_covered":
+            yield _words(_SUBJECT.split(part.value)[0]), join((context.lead, part.text))
+        for sentence in part.text.sentences():
+            if ruling_of(sentence.value) == "not_covered":
+                yield _words(_SUBJECT.split(sentence.value.rpartition(" considers ")[2])[0]), sentence
 
 
 def _rivals(possible: Sequence[FoundStatement]) -> list[FoundStatement]:

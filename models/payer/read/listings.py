@@ -19,6 +19,7 @@ from covertrace.models.payer.read.wording import (
     CONDITION,
     DIRECTIONS,
     EXCEPTION,
+    OPPOSITES,
     THRESHOLD,
     Ruling,
     product_lines,
@@ -42,17 +43,17 @@ _STATUSES: dict[Role, dict[Ruling, CodeStatus]] = {
         "not_covered": "not_covered",
     },
 }
-_OPPOSITES: dict[Ruling, tuple[Ruling, ...]] = {
-    "authorization": ("no_authorization",),
-    "not_covered": ("covered", "review"),
-}
 _FOR = re.compile(r"\W*(?:for|in|with|as|after) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I)
+_CASE = re.compile(r"(?:For (?!more|quest|info|date|all|any)|(?i:adults?|child(?:ren)?|pediatric)\b)")
+_WHEN = re.compile(r"(?:only )?(?:when|if) (?:billed|used|performed|done|reported|submitted|provided)\b", re.I)
 _GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
 _ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
 _NO_CONDITION = re.compile(
     r"\b(?:when|if) (?:\w+ ){0,2}criteria\b|^when (?:\w+ )?(?:services|procedures) (?:are|may)", re.I
 )
+_PART_OF_IT = re.compile(r"\b(?:assistants?|co-?surgeons?)\b[^.;]*$", re.I)
 _LONGEST_NAME, _LEGEND_OPENING = 160, 60
+_LONGEST_CASE = 8  # In words: a short note with no ruling, such as "Adults", names the cases that its row is for.
 _APART = 25  # Nearer than so many characters, "except" and the opposite ruling open one exception.
 
 
@@ -69,10 +70,10 @@ class _Row:
     def narrow(self, note: Text, heading: tuple[str, ...]) -> None:
         """A note narrows the ruling up to its first exception: an "except", or the opposite ruling."""
         value = note.value
-        opposite = {said.start for said in rulings(value) if said.ruling in _OPPOSITES.get(self.ruling, ())}
+        opposite = {said.start for said in rulings(value) if said.ruling in OPPOSITES.get(self.ruling, ())}
         starts = sorted(opposite | {found.start() for found in EXCEPTION.finditer(value)})
         starts = [start for before, start in pairwise([-_APART, *starts]) if start - before >= _APART]
-        if _is_narrow(value[: starts[0]] if starts else value):
+        if is_narrow(value[: starts[0]] if starts else value):
             self.only_if.append(qualifier(note.cut(0, starts[0] if starts else None), heading))
         for start, end in pairwise([*starts, len(value)]):
             self.unless.append(qualifier(note.cut(start, end), heading))
@@ -105,29 +106,36 @@ class ListingReader:
         ticked = cells.ticked(entry.cells)
         row = _Row(ticked or around, *cells.dates(entry.cells))
         if row.ruling != "covered":  # A policy's criteria are shown whatever its examples of diagnoses.
-            row.only_if += cells.limits(entry.cells, heading)
+            allowed = [cell for cell in entry.cells if row.ruling == "not_covered" and cells.lists_covered_uses(cell)]
+            row.only_if += cells.limits([cell for cell in entry.cells if cell not in allowed], heading)
+            row.unless += [*cells.limits(allowed, heading), *cells.exceptions(entry.cells, heading)]
         for note in self._notes(entry):
-            said, is_narrow = next(rulings(note.value), None), _is_narrow(note.value)
+            said, narrows = next(rulings(note.value), None), is_narrow(note.value)
+            if said and said.ruling == "not_covered" and _PART_OF_IT.search(note.value[: said.start]):
+                continue
             if said is None:
                 row.first = row.first or added_on(note.value)
-                row.narrow(note, heading)
+                if not any(note.value in each.excerpt.text for each in row.unless):
+                    row.narrow(note, heading)
             elif said.ruling == "removed":
                 day = date_in(note.value[said.end :]) or date_in(note.value)
                 row.ruling, row.last = (row.ruling, day - timedelta(days=1)) if day else ("removed", None)
             elif said.ruling == "not_covered" and self._role == "policy" and _ALL_OTHERS.search(note.value):
                 return  # It says only what follows from the criteria.
             elif said.ruling != "covered" or row.ruling not in ("authorization", "covered", "review"):
-                if said.ruling == "not_covered" and is_narrow and self._role == "policy" and row.ruling != said.ruling:
+                if said.ruling == "not_covered" and narrows and self._role == "policy" and row.ruling != said.ruling:
                     yield from self._listing(entry, row, heading)
                     row = _Row(said.ruling, row.first, row.last, list(row.only_if))
-                is_exception = said.ruling in _OPPOSITES.get(row.ruling, ()) and (is_narrow or ticked)
-                if not is_exception and (said.ruling in _OPPOSITES or not (is_narrow or ticked)):
+                is_exception = said.ruling in OPPOSITES.get(row.ruling, ()) and (narrows or ticked)
+                if not is_exception and (said.ruling in OPPOSITES or not (narrows or ticked)):
                     row.ruling = said.ruling
                 row.first = row.first or (effective_in(note.value) if said.ruling == row.ruling else None)
                 row.narrow(note, heading)
         for proviso in entry.provisos if self._role != "policy" else ():
-            if ruling_of(proviso.value) in (None, row.ruling) or _is_narrow(proviso.value):
+            if ruling_of(proviso.value) in (None, row.ruling) or is_narrow(proviso.value):
                 row.add_case(proviso, heading)
+        for condition in entry.conditions:
+            row.add_case(condition, heading)
         if row.ruling == around and not (self._role == "policy" and row.only_if):
             row.only_if, row.unless = [*row.only_if, *inherited.only_if], [*row.unless, *inherited.unless]
             row.first, row.last = row.first or inherited.first, row.last or inherited.last
@@ -175,7 +183,7 @@ class ListingReader:
             narrowing = (
                 title
                 for title in context.titles[self._first_section :]
-                if title is not words and product_lines(title.value) == 1
+                if title is not words and _names_a_case(title.value)
             )
             terms.only_if.extend(qualifier(title, heading) for title in narrowing)
         return ruling, heading, terms
@@ -186,12 +194,14 @@ class ListingReader:
         yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
         if not any(note.value.lstrip("*†‡") != note.value and note.words > 3 for note in entry.notes):
             for legend in self._legends(entry.text.value, entry.text.boxes[-1].page):
-                first = legend.sentences()[0]
+                first, *later = legend.sentences()
                 if ruling_of(first.value) or CONDITION.search(first.value[:_LEGEND_OPENING]):
                     yield first
+                else:
+                    yield from (each for each in later if ruling_of(each.value) and is_narrow(each.value))
 
 
-def _is_narrow(value: str) -> bool:
+def is_narrow(value: str) -> bool:
     """Whether a note holds for only some cases of its codes."""
     said = next(rulings(value), None)
     if DIRECTIONS.search(value if said is None else value[: said.start]):
@@ -202,10 +212,16 @@ def _is_narrow(value: str) -> bool:
     if THRESHOLD.search(value):
         return True
     if said is None:
-        return False
+        is_case = product_lines(value) == 1 or ages_in(value) != (None, None) or _CASE.match(value)
+        return bool(is_case) and len(value.split()) <= _LONGEST_CASE
     after = value[said.end :]
     is_for = said.ruling != "authorization" and any(_FOR.match(value, each.end) for each in rulings(value))
     return bool(is_for or product_lines(value) == 1 or places_in(after) or ages_in(value) != (None, None))
+
+
+def _names_a_case(heading: str) -> bool:
+    """Whether a heading confines its codes to a product line, some ages or a circumstance."""
+    return product_lines(heading) == 1 or ages_in(heading) != (None, None) or bool(_WHEN.match(heading))
 
 
 def _own_name(entry: Entry) -> str:

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Source, blocks_of
 from covertrace.models.documents.files import about, file_bytes
-from covertrace.models.documents.layout import read_source
+from covertrace.models.documents.layout import misprints, read_source
 from covertrace.models.documents.structure.footnotes import Footnotes
 from covertrace.models.payer.read import sheets
-from covertrace.models.payer.read.assembly import of_list, of_policy, sections_of
+from covertrace.models.payer.read.assembly import doubting, of_list, of_policy, sections_of
 from covertrace.models.payer.read.criteria import FoundStatement, statements
 from covertrace.models.payer.read.dates import stated_date
+from covertrace.models.payer.read.distant_notes import with_distant_notes
 from covertrace.models.payer.read.entries import entries
 from covertrace.models.payer.read.history import removed_codes
 from covertrace.models.payer.read.listings import ListingReader
@@ -43,16 +44,20 @@ def read_payer_document(path: Path, role: Role) -> PayerDocument:
         found = entries(parts, source)
         stated = statements(parts) if role == "policy" else []
         has_sheets = path.suffix.lower() in WORKBOOKS and source.pages > 1
-        reader = ListingReader(role, _usual(role, stated, parts), legends.explain, has_sheets=has_sheets)
+        usual = _usual(role, stated, parts)
+        found = found if role == "policy" else with_distant_notes(found, parts, usual)
+        reader = ListingReader(role, usual, legends.explain, has_sheets=has_sheets)
         sections = sections_of(found)
         if role == "policy":
-            listings, kept = of_policy(found, reader, sections, stated)
+            listings, kept = of_policy(found, reader, sections, stated, parts)
         else:
             listings, kept = of_list(found, reader, sections, removed_codes(parts)), ()
+        listings = doubting(listings, source.defaced)
         if not listings:
             raise InputError("it lists no procedure codes, and lists and policies are matched by code only")
     if role == "policy" and not stated and any(each.status == "has_criteria" for each in listings):
         source.warn("NO_CRITERIA", "No criteria were found in the policy, so a reviewer must read it for its codes.")
+    source.diagnostics += misprints(source.defaced, [block.text for block in blocks_of(source.flow)])
     sha256 = hashlib.sha256(data).hexdigest()
     return PayerDocument(
         version=digest(role, sha256, listings, [*sections.values()], kept),

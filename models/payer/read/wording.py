@@ -7,19 +7,24 @@ from typing import Literal, NamedTuple, cast
 Ruling = Literal["removed", "related", "no_authorization", "authorization", "review", "not_covered", "covered"]
 
 AUTHORIZATION = (
-    r"(?:(?:prior |pre-?)?(?:authorization|authorisation|auth|certification|cert|approval|notification)|(?-i:PA))\b"
+    r"(?:(?:prior |pre-?)?(?:authorization|authorisation|auth|certification|cert|approval|notification)|(?-i:PA|TAR))\b"
 )
 _BE = r"(?:is |are |will be |be )?"
+_REQUIRED = r"(?:required|needed|necessary|req(?:['’]?d)?\b)"
+_AUTHORIZED = r"be (?:prior |pre-?)?(?:authorized|certified)"
 _SUPPORTS = r"supports? (?:medical necessity|coverage)"
 _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier here is meant.
     "removed": r"(?:removed?|deleted?|retired?|terminated?|termed|discontinued?|inactive|expired|removals|deletions)\b"
     r"(?=\W*$|\W+(?:\d|effective|eff\b|as of|on |(?:for|in) \d"
-    r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))",
+    r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))"
+    r"|(?:removing|remove) (?:these|the following) (?:\w+ ){1,2}from",
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
     "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
-    rf"(?:be )?(?:required|needed)|(?:not|no longer|n't) (?:requires?|requiring|needs?) {AUTHORIZATION}|not required"
+    rf"(?:be )?{_REQUIRED}|(?:not|no longer|n't) (?:requires?|requiring|needs?) (?:{AUTHORIZATION}|to {_AUTHORIZED})"
+    r"|not required"
     r"|no review (?:is )?(?:required|needed))",
-    "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:required|needed)|(?:requires?|requiring|needs?) {AUTHORIZATION}"
+    "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:always )?{_REQUIRED}|(?:requires?|requiring|needs?) {AUTHORIZATION}"
+    rf"|must {_AUTHORIZED}|^required(?= (?:for|when|if|only)\b)"
     rf"|covered (?:only )?with {AUTHORIZATION}\W*$)",
     "review": r"(?:(?:may be|potentially|possibly) (?:considered )?(?:cosmetic|investigational|experimental)"
     r"|(?:(?<!not )subject to|(?<!not )requires?|submit for) (?:medical |clinical |necessity |individual )*review"
@@ -27,13 +32,16 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     "not_covered": r"(?:(?:not|never|no longer) ?(?:be |a |considered )*(?:medically necessary|cover(?:ed)?\b|eligible"
     r"|(?:medically )?reasonable and necessary|(?:covered )?benefit\b|payable|reimburs\w+|proven|separately \w+)"
     r"|non-? ?(?:covered|benefit)|(?:benefit|plan|contract) exclusion$"
-    r"|investigational|investigative|experimental|unproven|excluded|e/i/u|(?-i:EIU)|^(?:n/?c|e[/&]i)$"
+    r"|investigational|investigative|experimental|unproven|excluded|e/i/u|(?-i:EIU)|^(?:n/?c|e[/&]i|deny|denied)$"
     rf"|(?:do(?:es)? )?not {_SUPPORTS}"
     r"|considered (?:cosmetic|integral)|(?:do(?:es)? )?not meet (?:\w+ ){0,3}criteria for coverage"
-    r"|^cosmetic(?: services?| procedures?)?\W*$|(?<=\) is )cosmetic|(?<=\) are )cosmetic)",
+    r"|^(?:always )?cosmetic(?: services?| procedures?)?\W*$|(?<=\) is )cosmetic|(?<=\) are )cosmetic)",
     "covered": r"(?:medically (?:necessary|appropriate)|covered\b|cover (?=when|if|for)|(?<=we )cover\b|payable\b|"
     rf"eligible (?:for cov|under)|reasonable and necessary|{_SUPPORTS}|will (?:authorize|approve)\b"
     r"|(?:(?<=\bis )|(?<=\bare ))indicated (?=for|when|if)|(?<=may be )(?:authorized|approved) (?=for|when|if)"
+    r"|^(?:allow(?:ed)?|established(?: codes)?)\W*$|^allowed(?= (?:for|with|when|if|only)\b)|(?<=we )pay(?= for)"
+    r"|(?:(?<=\bis )|(?<=\bare ))(?:a benefit|appropriate) (?=for|when|if|only)"
+    r"|(?<=will )consider coverage|(?:may|will|can) be (?:reimbursed|paid|allowed|considered for coverage)"
     r"|coverage is (?:provided|available|allowed)"
     r"|meets? (?:the definition of medical necessity|(?:coverage|medical necessity) criteria (?=if|when))"
     r"|considered reconstructive)",
@@ -43,12 +51,17 @@ _RULING = re.compile(
     rf"\b(?:{_EITHER_WAY}|{'|'.join(f'(?P<{name}>{words})' for name, words in _RULINGS.items())})", re.I
 )
 
+OPPOSITES: dict[Ruling, tuple[Ruling, ...]] = {
+    "authorization": ("no_authorization",),
+    "not_covered": ("covered", "review"),
+}
+
 POINTS_ON = re.compile(r"\b(?:following|below|these (?:\w+ )?(?:codes|services|procedures))\b|:$", re.I)
 CONDITION = re.compile(r"\b(?:when|if|only|solely|provided that)\b", re.I)
 THRESHOLD = re.compile(
     r"\b(?:after|over|above|beyond|more than|exceed\w*|first) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
 )
-EXCEPTION = re.compile(r"\b(?:except|unless|exception)\b", re.I)
+EXCEPTION = re.compile(r"\b(?:except|unless|exceptions?|do(?:es)? not apply)\b", re.I)
 DIRECTIONS = re.compile(
     r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|^(?:submit|send|attach)\b|\d{3}-\d{4}", re.I
 )
