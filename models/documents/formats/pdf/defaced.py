@@ -19,8 +19,8 @@ _OVERTYPING = re.compile(r"[A-Za-z0-9]|[-/\\=#*]{2}")
 def defaced_words(words: list[Run], slants: list[tuple[Point, Point]], covers: list[Bounds]) -> Iterator[Run]:
     """Each word that a line runs through, that is under one of the `covers`, or that another is printed on."""
     yield from (word for area in covers for word in words if is_inside(word.middle, area))
-    for start, end in slants if len(slants) <= MOST_SLANTS else ():
-        yield from (word for word in words if _crosses(*sorted((start, end)), word) and _WORD.search(word.text))
+    for ends in slants if len(slants) <= MOST_SLANTS else ():
+        yield from (word for word in words if _crosses(min(ends), max(ends), word) and _WORD.search(word.text))
     for line in (line for line in by_line(words) if not _RIGHT_TO_LEFT.search("".join(word.text for word in line))):
         yield from (one for one, other in pairwise(line) if other.left < one.right - 2 and _is_typed_over(one, other))
 
