@@ -58,8 +58,8 @@ def _add_labelled(found: list[Entry], prose: list[tuple[Context, Block]]) -> Non
             notes[(label[1] or label[2]).lower()].append(block.text.cut(label.end()))
     for entry in found if notes else ():
         page = entry.text.boxes[0].page
-        for label in dict.fromkeys(filter(notes.__contains__, _references(entry))):
-            note = next((each for each in notes[label] if each.boxes[0].page >= page), notes[label][-1])
+        for number in dict.fromkeys(filter(notes.__contains__, _references(entry))):
+            note = next((each for each in notes[number] if each.boxes[0].page >= page), notes[number][-1])
             entry.notes = [*entry.notes, note]
 
 
