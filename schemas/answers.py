@@ -1,7 +1,7 @@
 """What a reviewer is shown: a rationale or an escalation. Neither decides a claim."""
 
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from msgspec.structs import asdict, replace
@@ -97,7 +97,7 @@ class Signature(Record, frozen=True, kw_only=True):
     at: datetime
 
 
-class Finding(Record, frozen=True, kw_only=True):
+class Finding(Record, frozen=True, kw_only=True, dict=True):
     """The reasoning about one code under one rule set. The first citation is the deciding one.
 
     `attributes` maps each attribute that mattered to true, false, or null where it is unknown. An escalation has a
@@ -135,6 +135,11 @@ class Finding(Record, frozen=True, kw_only=True):
     limit_status: LimitStatus | None = None
     signed_off: Signature | None = None
     checklist: tuple[Check, ...] = ()
+
+    @cached_property
+    def avro_body(self) -> bytes:
+        """It is made once, however many requests share this finding."""
+        return codec.body(self)
 
     @property
     def prior_auth_in_words(self) -> str:

@@ -10,8 +10,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from covertrace.models.by_identity import ByIdentity
-from covertrace.schemas.answers import Finding, Limit, LimitStatus
+from covertrace.schemas.answers import Citation, Finding, Limit, LimitStatus
 from covertrace.schemas.requests import Request
 
 _SMALL = (
@@ -126,30 +125,22 @@ def _period(period: re.Match[str] | None) -> str:
     return span if count == 1 else f"{count:g} {span}s"
 
 
-def check_limits(finding: Finding, request: Request) -> Finding:
-    """The finding with its limits read into amounts and, if the request gives `units_used`, compared with them.
+def limit_amounts(limits: Sequence[Citation]) -> tuple[Limit, ...]:
+    """The amounts in a finding's limit quotations."""
+    return tuple(limit for at, quoted in enumerate(limits) for limit in _amounts_once(quoted.text, at))
 
-    The indication stays as it is.
-    """
-    if not finding.limits:
-        return finding
-    finding, used = _with_amounts(ByIdentity(finding)), request.units_used
+
+_amounts_once = lru_cache(4096)(amounts_in)
+
+
+def check_limits(finding: Finding, request: Request) -> Finding:
+    """The finding compared with the request's `units_used`, if it gives any. The indication stays as it is."""
+    used = request.units_used
     if used is None or not (counts := list(filter(_is_comparable, finding.limit_amounts))):
         return finding
     status, limit = _compare([limit for limit in counts if limit.quotation == counts[0].quotation], used, request.units)
     note = _NOTES.get(status, "").format(used=used, words=limit.words)
     return replace(finding, limit_status=status, summary=f"{finding.summary} {note}".rstrip())
-
-
-@lru_cache(maxsize=4096)
-def _with_amounts(given: ByIdentity) -> Finding:
-    """Requests that shared a finding go on sharing one, so that it is written out only once."""
-    return replace(given.finding, limit_amounts=_amounts_of(tuple(quoted.text for quoted in given.finding.limits)))
-
-
-@lru_cache(maxsize=4096)
-def _amounts_of(texts: tuple[str, ...]) -> tuple[Limit, ...]:
-    return tuple(limit for at, text in enumerate(texts) for limit in amounts_in(text, at))
 
 
 def _is_comparable(limit: Limit) -> bool:

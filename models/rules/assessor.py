@@ -1,6 +1,7 @@
 """A request and its ranking in, a finding out."""
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.claims.limits import limit_amounts
 from covertrace.models.rules.decide.authorization import authorization
 from covertrace.models.rules.decide.circumstances import out_of_network
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
@@ -68,7 +69,9 @@ class Assessor:
             facts, age, network = circumstances
             subject = Subject(profile, vocabulary, dict(sorted(service[0] | facts)), given, age, network)
             evidence = known.evidence.to(subject)._replace(provisions=self._citer.provisions)
-            finding = known.findings[circumstances] = self._find(evidence, is_blank)
+            found = self._find(evidence, is_blank)
+            alike = (each for each in list(known.findings.values()) if each == found)  # Which may be encoded already.
+            finding = known.findings[circumstances] = next(alike, found)
         return finding
 
     def _find(self, evidence: Evidence, is_blank: bool) -> Finding:
@@ -87,7 +90,7 @@ class Assessor:
         outside = None if subject.network else out_of_network(verdict, evidence)
         outside = outside if outside and outside.indication != verdict.indication else None
         refusal = [self._citer.match(outside.matches[0])] if outside else []
-        criteria = details.criteria(verdict, evidence)
+        limits, criteria = details.limits(verdict, evidence), details.criteria(verdict, evidence)
         asked, asking = questions(verdict, quoted, criteria), authorization(verdict, evidence)
         return Finding(
             indication=verdict.indication,
@@ -104,7 +107,8 @@ class Assessor:
             prior_auth=asking.rule.effect == "require_auth" if asking else None,
             prior_auth_tentative=bool(asking and asking.rule.tentative),
             prior_auth_citation=self._citer.match(asking) if asking else None,
-            limits=details.limits(verdict, evidence),
+            limits=limits,
+            limit_amounts=limit_amounts(limits),
             criteria=criteria,
             cost=self._costs.of(verdict, evidence),
             out_of_network=outside.indication if outside else None,

@@ -1,12 +1,11 @@
-"""From a request's passages to its encoded answer. Each ranking is decoded once, and each finding encoded once."""
+"""From a request's passages to its encoded answer. The result cache is the assessors' findings, each with its bytes."""
 
-import hashlib
 import logging
 import time
 from functools import lru_cache
 from typing import get_args
 
-import msgspec
+from msgspec.structs import astuple
 from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
@@ -27,7 +26,7 @@ from covertrace.streams.wire.framing import Output
 
 log = logging.getLogger(__name__)
 
-_REMEMBERED = 20_000  # Of rankings and findings, at about 3 kB each.
+_REMEMBERED = 20_000  # Of decoded rankings, at about 3 kB each, and of gaps.
 _CONTINUING = bytes(range(0x80, 0x100))  # Every byte of an Avro number but its last.
 _ANSWERS: dict[str, Counter] = {
     **{each: metrics.answers.labels(each, "none") for each in get_args(Indication) if each != "escalated"},
@@ -51,7 +50,6 @@ class _Opening(Record, frozen=True):
 class Answering:
     def __init__(self, client: Client, vocabulary: Vocabulary) -> None:
         self._wire, self._catalog, self._vocabulary = client.wire, client.catalog, vocabulary
-        self._bodies: Memo[bytes] = Memo(_REMEMBERED)
         self._gaps_sent: Memo[bool] = Memo(_REMEMBERED)
         self.assessors = Assessors(client, vocabulary)
 
@@ -80,12 +78,14 @@ class Answering:
 
     def send(self, request: Request, body: bytes, versions: Versions, finding: Finding) -> Output:
         """An encoded Answer, joined from the bodies of its fields. `body` is the request's."""
-        now, submitted, versions_body = time.time(), request.submitted_at, _encoded_versions(versions)
+        now, submitted = time.time(), request.submitted_at
+        versions_body = b"".join(map(codec.string, astuple(versions)))
         values = body[:-1].rstrip(_CONTINUING)[:-1] if submitted else body[:-1]  # All but the last field, that time.
-        opening = codec.string(answer_id_of_bodies(values, versions_body)) + _moment(int(now * 1000))
+        opening = codec.string(answer_id_of_bodies(values, versions_body)) + codec.long(1000 * int(now * 1000))
         is_escalated = finding.indication == "escalated"
         topic = Topic.escalations if is_escalated else Topic.rationales
-        whole = b"".join((opening, body, versions_body, self._encoded(finding)))
+        (metrics.cache_hits if "avro_body" in vars(finding) else metrics.cache_misses).inc()
+        whole = b"".join((opening, body, versions_body, finding.avro_body))
         output = self._wire.framed(topic, request.request_id.encode(), whole)
         _ANSWERS[(finding.reason or "plan_silent") if is_escalated else finding.indication].inc()
         if submitted:
@@ -93,15 +93,6 @@ class Answering:
         if log.isEnabledFor(logging.DEBUG):
             log.debug("answered", extra={"request_id": request.request_id, "topic": topic})
         return output
-
-    def _encoded(self, finding: Finding) -> bytes:
-        """A finding cannot be hashed, but its MessagePack can, which takes a twentieth of the time that Avro does."""
-        key = hashlib.sha256(msgspec.msgpack.encode(finding)).digest()
-        if body := self._bodies.get(key):
-            metrics.cache_hits.inc()
-            return body
-        metrics.cache_misses.inc()
-        return self._bodies.put(key, codec.body(finding))
 
     def _gaps(self, rules: RuleSetVersion, ranking: Ranking, code: str) -> Outputs:
         """A code's gap, unless it was lately sent for these rules."""
@@ -117,14 +108,6 @@ class Answering:
 @lru_cache(_REMEMBERED)
 def _decoded(ranking: bytes) -> Ranking:
     return codec.read_whole(ranking, Ranking)
-
-
-_encoded_versions = lru_cache(_REMEMBERED)(codec.body)
-
-
-@lru_cache(1)
-def _moment(milliseconds: int) -> bytes:
-    return codec.long(1000 * milliseconds)
 
 
 def _assess(assessor: PayerAssessor, request: Request, ranking: Ranking, documents: PayerDocuments) -> Finding:

@@ -2,7 +2,7 @@
 
 import threading
 from datetime import date, datetime
-from functools import lru_cache
+from functools import partial
 from typing import Literal
 
 from covertrace.models.documents.versions import version_on
@@ -23,7 +23,7 @@ class Index:
         self._rule_sets: dict[str, dict[str, RuleSetVersion]] = {}
         self._activations: dict[tuple[str, str], Activation] = {}
         self._builds: dict[tuple[str, str], Build] = {}
-        self._choices = lru_cache(1 << 16)(self._choose)
+        self._timelines: dict[str, list[Period]] = {}
 
     def apply(self, entries: list[Entry]) -> None:
         """Take in records of the catalog's topics."""
@@ -37,7 +37,7 @@ class Index:
                     self._activations[entry.plan_id, entry.plan_version] = entry
                 else:
                     self._builds[entry.plan_id, entry.plan_version] = entry
-            self._choices = lru_cache(1 << 16)(self._choose)
+                self._timelines.pop(entry.plan_id, None)
 
     def plans(self, plan_id: str | None = None) -> list[PlanVersion]:
         """The versions of one plan or of all, oldest first."""
@@ -125,17 +125,24 @@ class Index:
 
     def choose(self, plan_id: str, service_date: date | None) -> PlanVersion | None:
         """The version that answers for a day of service, or will once its rules are built."""
-        return self._choices(plan_id, service_date or date.today())
+        day = service_date or date.today()
+        for first, last, entry in self.timeline(plan_id):
+            if (first or day) <= day <= (last or day):
+                return entry
+        return None
 
     def timeline(self, plan_id: str) -> list[Period]:
         """Which version answers on which days, earliest first."""
-        return periods(self.plans(plan_id), lambda day: self.choose(plan_id, day))
+        if (known := self._timelines.get(plan_id)) is not None or plan_id not in self._plans:
+            return known or []
+        with self._lock:
+            made = self._timelines[plan_id] = periods(self.plans(plan_id), partial(self._choose, plan_id))
+        return made
 
     def _choose(self, plan_id: str, day: date) -> PlanVersion | None:
-        with self._lock:
-            serving = [entry for entry in self.plans(plan_id) if self._serves(entry) and version_on([entry], day)]
-            kept = [entry for entry in serving if not any(self._goes_back(other, entry) for other in serving)]
-            return version_on(sorted(kept, key=self._precedence), day)
+        serving = [entry for entry in self.plans(plan_id) if self._serves(entry) and version_on([entry], day)]
+        kept = [entry for entry in serving if not any(self._goes_back(other, entry) for other in serving)]
+        return version_on(sorted(kept, key=self._precedence), day)
 
     def _goes_back(self, entry: PlanVersion, other: PlanVersion) -> bool:
         """Whether a person has chosen one version in place of another. One that was yet to start keeps its days."""

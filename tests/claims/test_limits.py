@@ -1,6 +1,6 @@
 import pytest
 
-from covertrace.models.claims.limits import amounts_in, check_limits
+from covertrace.models.claims.limits import amounts_in, check_limits, limit_amounts
 from covertrace.schemas.answers import Citation, Finding
 from covertrace.schemas.requests import Request
 
@@ -31,7 +31,7 @@ def test_amounts(words, amounts):
 
 def checked(words, **stated):
     quoted = Citation(text=words, page=1, last_page=1, heading=(), kind="benefit", provision_id="p")
-    finding = Finding(indication="covered", summary="A benefit takes it in.", limits=(quoted,))
+    finding = Finding(indication="covered", summary="It is a benefit.", limit_amounts=limit_amounts([quoted]))
     return check_limits(finding, Request(request_id="1", plan_id="gold", code="97110", **stated))
 
 

@@ -9,7 +9,6 @@ import msgspec
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
-from covertrace.models.claims.limits import check_limits
 from covertrace.models.rules.inspect.kinds import kind_codes
 from covertrace.models.rules.inspect.survey import OnProgress, Survey, listed_codes
 from covertrace.models.rules.review.applying import Reviewer
@@ -194,7 +193,7 @@ class Grid:
     def _sample(self, code: str, reviewer: Reviewer, *, alone: bool) -> Sample:
         profile, bare = self._vocabulary.profile(code), self.survey.request(code)
         finding, outside = (
-            check_limits(reviewer(request, self.survey.assess(request)), request)
+            reviewer(request, self.survey.assess(request))
             for request in (bare, replace(bare, network="out_of_network"))
         )
         return Sample(

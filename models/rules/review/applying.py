@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.by_identity import ByIdentity
+from covertrace.models.claims.limits import limit_amounts
 from covertrace.models.rules.decide.subject import AGE_IN_RANGE, CONDITIONS_MET
 from covertrace.models.rules.review.corrections import OPEN_QUESTION, ages, rule_id, rule_name
 from covertrace.models.rules.review.quotes import located
@@ -22,7 +23,7 @@ from covertrace.schemas.reviews import Quote, Reach, Reviewed, ReviewedRule
 QUESTION_FACT, AGE_FACT = (name.removeprefix("is_") for name in (CONDITIONS_MET, AGE_IN_RANGE))
 """The names in a request's `facts` that answer a reviewer's own question, and one about age."""
 
-_TERMS = "prior_auth", "prior_auth_tentative", "prior_auth_citation", "limits", "criteria", "cost"
+_TERMS = "prior_auth", "prior_auth_tentative", "prior_auth_citation", "limits", "limit_amounts", "criteria", "cost"
 _BY_NETWORK = "network_decides"
 _REMEMBERED = 4096
 
@@ -156,7 +157,8 @@ class Reviewer:
 
     def _with_terms(self, finding: Finding, rule: ReviewedRule) -> Finding:
         if rule.limits is not None:
-            finding = replace(finding, limits=self._cited(rule.limits))
+            limits = self._cited(rule.limits)
+            finding = replace(finding, limits=limits, limit_amounts=limit_amounts(limits))
         if rule.authorization is None:
             return finding
         return replace(
