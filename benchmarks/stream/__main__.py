@@ -11,7 +11,9 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 
 from confluent_kafka import TopicPartition
@@ -127,15 +129,19 @@ def beside_quix(rig, packages, starts, counts, ours):
     search = [str(packages), *filter(None, [os.environ.get("PYTHONPATH")])]
     os.environ["COVERTRACE_RETRIEVER_DISK_CACHE"] = "0"  # Or it would find there the rankings that ours had to make.
     environment = os.environ | rig.settings.environment() | {"PYTHONPATH": os.pathsep.join(search)}
-    for agent, topic in SOURCES.items():
-        for style in ("events", "bytes"):
-            group = f"quix-{uuid.uuid4().hex}"
-            with closing(rig.client.cluster.consumer(group)) as consumer:
-                places = [TopicPartition(*partition, offset) for partition, offset in starts[topic].items()]
-                consumer.commit(offsets=places, asynchronous=False)
-            command = [sys.executable, "-m", "benchmarks.stream.quix", agent, style, group, *map(str, counts)]
-            theirs = json.loads(subprocess.check_output(command, env=environment))
-            figures = f"{theirs * 1e6:,.0f}, or {theirs / ours[agent]:.1f} times ours"
+
+    def cpu_seconds(agent, style):
+        group = f"quix-{uuid.uuid4().hex}"
+        with closing(rig.client.cluster.consumer(group)) as consumer:
+            places = [TopicPartition(*partition, offset) for partition, offset in starts[SOURCES[agent]].items()]
+            consumer.commit(offsets=places, asynchronous=False)
+        command = [sys.executable, "-m", "benchmarks.stream.quix", agent, style, group, *map(str, counts)]
+        return json.loads(subprocess.check_output(command, env=environment))
+
+    with ThreadPoolExecutor(2) as pair:  # Our agents also ran two at a time.
+        runs = {case: pair.submit(cpu_seconds, *case) for case in product(SOURCES, ("events", "bytes"))}
+        for (agent, style), run in runs.items():
+            figures = f"{run.result() * 1e6:,.0f}, or {run.result() / ours[agent]:.1f} times ours"
             report(f"CPU µs a request of the {agent} on Quix Streams, given {style}", figures)
 
 
@@ -144,7 +150,7 @@ def main():
     parser.add_argument("--home", type=Path, required=True, help="A folder of this benchmark's own.")
     parser.add_argument("--documents", type=int, default=len(traffic.DOCUMENTS))
     parser.add_argument("--copies", type=int, default=30)
-    parser.add_argument("--requests", type=int, default=100_000, help="So many go first untimed, then as many timed.")
+    parser.add_argument("--requests", type=int, default=50_000, help="So many go first untimed, then as many timed.")
     parser.add_argument("--only", nargs="*", default=["throughput", "latency", "new-plan"], help="With none, prepare.")
     parser.add_argument("--quix", type=Path, help="A folder from `pip install --target FOLDER quixstreams==3.28.1`.")
     options, tag = parser.parse_args(), uuid.uuid4().hex[:8]

@@ -5,6 +5,7 @@ or the assessor's function, and its result encoded whole. With "bytes" it calls 
 differs.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -24,6 +25,7 @@ from covertrace.schemas.answers import Versions, answer
 from covertrace.schemas.requests import Passages, Request
 from covertrace.streams.agents.answering import Answering, Scored
 from covertrace.streams.agents.inference import Inference
+from covertrace.streams.agents.process import YOUNG_OBJECTS
 from covertrace.streams.agents.ranker import Need, Ranker
 from covertrace.streams.agents.rankings import Rankings
 from covertrace.streams.agents.scorer import Scorer
@@ -43,6 +45,8 @@ def scorer(client, vocabulary):
     rankings = Rankings(client, made_by=(retriever.model_version, vocabulary.version))
     rankings.catch_up()
     ranker = Ranker(retriever, client, rankings, vocabulary)
+    for entry in client.catalog.plans():
+        ranker.prepare(entry)  # As ours has done before it is timed.
     decoded = cache(lambda scored: codec.read_whole(scored, Scored))
 
     def rank(entry, request):
@@ -83,6 +87,7 @@ def inference(client, vocabulary):
 
 
 def main(agent, style, group, first, last):
+    gc.set_threshold(YOUNG_OBJECTS)
     client, numbers, marks = Client(Settings()), count(1), []
     source, events, whole_stage = {"scorer": scorer, "inference": inference}[agent](client, load_vocabulary())
 

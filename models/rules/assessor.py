@@ -69,9 +69,7 @@ class Assessor:
             facts, age, network = circumstances
             subject = Subject(profile, vocabulary, dict(sorted(service[0] | facts)), given, age, network)
             evidence = known.evidence.to(subject)._replace(provisions=self._citer.provisions)
-            found = self._find(evidence, is_blank)
-            alike = (each for each in list(known.findings.values()) if each == found)  # Which may be encoded already.
-            finding = known.findings[circumstances] = next(alike, found)
+            finding = known.findings[circumstances] = self._find(evidence, is_blank)
         return finding
 
     def _find(self, evidence: Evidence, is_blank: bool) -> Finding:

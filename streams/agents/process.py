@@ -22,6 +22,7 @@ from covertrace.streams.settings import Settings
 log = logging.getLogger(__name__)
 
 MEASURE_SECONDS = 2.0
+YOUNG_OBJECTS = 20_000  # Between garbage collections. The caches hold millions of objects, and next to no cycles.
 
 
 class AgentThreads:
@@ -100,7 +101,7 @@ def run(settings: Settings, agent: metrics.Agent, assemble: Assemble) -> None:
         logs.configure(settings, agent)  # Only now, so that a broker that cannot be reached is one plain line.
         running = AgentThreads(client, assemble(client, stop), stop)
         sys.setswitchinterval(0.001)  # A busy backlog lane then costs the others 1 ms at each turn, not 5.
-        gc.set_threshold(20_000)  # The caches hold millions of objects, and next to no cycles.
+        gc.set_threshold(YOUNG_OBJECTS)
         metrics.ready.set_function(running.ready)
         signals: list[int] = []  # A handler must take no lock: a second signal would find it held.
         for number in (signal.SIGTERM, signal.SIGINT):

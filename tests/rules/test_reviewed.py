@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.claims.limits import amounts_in
 from covertrace.models.rules.explain.citations import cite
 from covertrace.models.rules.inspect.kinds import ranges_of
 from covertrace.models.rules.review.applying import QUESTION_FACT, Reviewer
@@ -106,6 +107,12 @@ def test_the_limit_and_the_authorization_are_corrected_apart_from_the_indication
     assert (found.citations, found.prior_auth, found.limits[0].text) == (COVERED.citations, False, limit.text)
     (both,) = joined(Reviewed(rules=(rule(),)), Reviewed(rules=(terms,))).rules
     assert (both.indication, both.authorization) == ("covered", "not_required")
+
+
+def test_a_corrected_limit_brings_its_own_amounts():
+    capped = replace(COVERED, limit_amounts=tuple(amounts_in("20 visits a year")))
+    assert ask(rule(), finding=capped).limit_amounts == capped.limit_amounts
+    assert ask(ReviewedRule(reach=rule().reach, limits=()), finding=capped).limit_amounts == ()
 
 
 def test_a_lapsed_correction_and_a_mismatched_description_change_nothing():

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covertrace.schemas import codec
+from covertrace.schemas.answers import Finding
 from covertrace.schemas.avro_types import schema_of
 from covertrace.schemas.base import Record
 from covertrace.schemas.events import EVENTS
@@ -116,3 +117,10 @@ def test_bodies_can_be_joined(text, number):
         number: int
 
     assert codec.string(text) + codec.long(number) == codec.body(Pair(text, number))
+
+
+def test_a_changed_finding_does_not_keep_the_old_ones_bytes():
+    finding = Finding(indication="covered", summary="")
+    assert finding.avro_body is finding.avro_body
+    changed = msgspec.structs.replace(finding, indication="excluded")
+    assert codec.read_whole(changed.avro_body, Finding) == changed
