@@ -33,7 +33,7 @@ class PayerAssessor:
         self._overlay = DocumentOverlay(plan, vocabulary, {rule.reach.code for rule in corrections if rule.reach.code})
 
     def assess(self, request: Request, ranking: Ranking, documents: PayerDocuments) -> Finding:
-        """The plan's finding with the documents laid over it, and with its limits read into amounts."""
+        """The plan's finding with the documents laid over it, and with the request compared with its limits."""
         finding = self._unmet_policy(request, ranking, documents) or self._overlay(
             request, self._by_the_plan.assess(request, ranking), documents
         )
