@@ -24,7 +24,7 @@ def provisions_of(layout: Layout, typed: Sequence[Typed]) -> Iterator[Provision]
     for each in typed:
         if each.piece.note is not None:
             noted[each.piece.element].append(each)
-    granted = {each.piece.heading for each in typed if each.stance == "grants" and each.piece.form != "heading"}
+    granted = _benefits_headings(typed)
     seen: Counter[str] = Counter()
     for kind, group in groups(typed, elements):
         body = next((each for each in group if each.piece.form != "heading"), group[-1]).piece
@@ -43,7 +43,7 @@ def provisions_of(layout: Layout, typed: Sequence[Typed]) -> Iterator[Provision]
             kind=kind,
             text=text.value,
             page=text.boxes[0].page,
-            last_page=text.boxes[-1].page,
+            last_page=max(box.page for box in text.boxes),
             printed_page=layout.printed_pages.get(text.boxes[0].page, ""),
             heading=body.heading,
             lead_in=body.lead_in if element.parent is not None else "",
@@ -56,6 +56,15 @@ def provisions_of(layout: Layout, typed: Sequence[Typed]) -> Iterator[Provision]
             clauses=tuple(clauses) if any(each.stance not in ("other", "defines") for each in clauses) else (),
             amends=element.amends,
         )
+
+
+def _benefits_headings(typed: Sequence[Typed]) -> set[tuple[str, ...]]:
+    """Those under which a grant comes before any exclusion. A later one may be only an exception to a general list."""
+    stated = (
+        each for each in reversed(typed) if each.stance in ("grants", "excludes") and each.piece.form != "heading"
+    )
+    first = {each.piece.heading: each.stance for each in stated}
+    return {heading for heading, stance in first.items() if stance == "grants"}
 
 
 def _is_short_row(group: Sequence[Typed], own: Text, elements: Sequence[Element]) -> bool:

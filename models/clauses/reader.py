@@ -22,7 +22,7 @@ from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.plans import Diagnostic, Document, Plan, Provision
 
 FEWEST = {"benefit": 10, "exclusion": 5}
-_SURELY_A_PLAN, _SHARE_IN_A_PLAN = 10, 0.4
+_SURELY_A_PLAN, _SHARE_IN_A_PLAN, _SURE_TOPIC = 10, 0.4, 0.97
 WHOLE_PLAN = 50  # With fewer provisions, a document may be a rider or a summary.
 
 
@@ -111,9 +111,14 @@ def _is_health_plan(contents: Contents, vocabulary: Vocabulary, is_vouched_for: 
     working = [each for each in contents.provisions if each.kind in ("benefit", "exclusion", "prior_auth")]
     if is_vouched_for:
         return bool(working)
-    naming = (each for each in working if names_a_service(" ".join((*each.heading[-1:], each.text)), vocabulary))
+    naming = (each for each in working if _is_about_care(each, vocabulary))
     count = len(list(islice(naming, _SURELY_A_PLAN)))
     return count == _SURELY_A_PLAN or count > len(working) * _SHARE_IN_A_PLAN
+
+
+def _is_about_care(provision: Provision, vocabulary: Vocabulary) -> bool:
+    is_surely = any(topic.chance >= _SURE_TOPIC for clause in provision.clauses for topic in clause.topics)
+    return is_surely or names_a_service(" ".join((*provision.heading[-1:], provision.text)), vocabulary)
 
 
 def _numbered(contents: Contents, document: int) -> list[Provision]:

@@ -54,6 +54,13 @@ def test_a_laptops_warranty_is_refused(read):
         read(WARRANTY)
 
 
+def test_a_short_plan_in_everyday_words_is_taken(read):
+    plan = read(
+        "# Benefits\nWe cover operations.\n# Exclusions\nWe do not cover:\n- Acupuncture\n- Cosmetic procedures\n"
+    )
+    assert [each.kind for each in plan.provisions].count("exclusion") == 2
+
+
 def test_a_plan_that_is_up_to_date_is_left_alone(read, vocabulary):
     plan = read(PLAIN)
     assert current(plan, vocabulary) is plan

@@ -42,6 +42,11 @@ def test_a_list_of_exclusions_is_taken_out_of_its_benefit_item_by_item():
     assert (find(plan, "Wigs").within, find(plan, "Wigs").lead_in) == ("Dialysis", "We do not cover:")
 
 
+def test_a_grant_amid_general_exclusions_does_not_make_them_one_benefits():
+    plan = read("# Not Covered\nWe do not cover:\n- Wigs\n- Massage\n\nWe cover dialysis.")
+    assert (find(plan, "dialysis").kind, find(plan, "Wigs").within) == ("benefit", "")
+
+
 def test_an_exclusion_keeps_the_exception_in_its_next_sentence():
     wigs = find(read("# Exclusions\n- Wigs. This does not apply after chemotherapy.\n- Massage"), "Wigs")
     assert (wigs.kind, stances(wigs), wigs.within) == ("exclusion", ["excludes", "excepts"], "")

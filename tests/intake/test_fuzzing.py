@@ -115,4 +115,4 @@ def test_a_damaged_manifest(tmp_path_factory, data):
     path = tmp_path_factory.getbasetemp() / "manifest.csv"
     path.write_bytes(damage(f"{','.join(COLUMNS)}\ngold,a.pdf,,1-9,2026-01-01,31/12/2026,b|c,\n".encode(), data))
     with suppress(InputError):
-        assert all(isinstance(job, InputError) or (job.plan_id and job.files) for _, job in read_manifest(path))
+        assert all(isinstance(job, InputError) or (job.plan_id and job.files) for _, job, _ in read_manifest(path))

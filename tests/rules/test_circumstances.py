@@ -89,6 +89,16 @@ def test_a_benefit_that_asks_for_authorization_itself_is_believed_though_the_ran
     assert (finding.prior_auth, finding.prior_auth_citation.heading) == (True, ("Scans",))
 
 
+def test_a_stated_purpose_settles_a_service_whose_kind_the_exclusion_spares():
+    plan = TypedPlan(
+        "## Repair\nWe cover repairs. {G reconstructive_surgery}\n"
+        "## Not\nNothing cosmetic, except repairs. {XE cosmetic ^reconstructive_surgery}"
+    )
+    ranking = plan.ranking("conditional", "Nothing cosmetic", "We cover repairs")
+    answers = [plan.ask("15823", ranking, facts={"cosmetic": holds}) for holds in (True, False)]
+    assert [each.indication for each in answers] == ["excluded", "covered"]
+
+
 def test_emergency_care_needs_no_authorization():
     plan = TypedPlan("## Rides\nWe cover ambulances. {G ambulance} Booked rides need approval. {A ambulance}")
     ranking = plan.ranking("covered", "We cover ambulances", authorization=["Booked rides"])

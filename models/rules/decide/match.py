@@ -26,7 +26,9 @@ class Match:
         self.steps = -1 if self.lists_code else subject.steps.get(self.attribute, FAR)
         self.condition_holds = all_of(map(subject.value, names))
         self.required = any_of(map(subject.meets, rule.only_if)) if rule.only_if else True
-        self.excepted = any_of(map(subject.meets, rule.unless))
+        # Where the code leaves the excluded purpose open, being of a spared kind of service does not settle it.
+        is_open = self.attribute in subject.profile.unknown and subject.kind(self.attribute) == "purpose"
+        self.excepted = any_of(subject.meets(each) for each in rule.unless if not (is_open and each.services))
 
     def _distance(self, condition: Condition) -> tuple[bool, bool, bool, int]:
         steps = min((self.subject.steps[name] for name in condition.attributes), default=-1)

@@ -65,9 +65,9 @@ def distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
 
 
 def _repeats(citation: Citation, earlier: Citation) -> bool:
-    """Whether it adds no words to an earlier one on its page, except perhaps its heading."""
-    words = citation.text.removeprefix("".join(citation.heading[-1:])).strip() or citation.text
-    return words in earlier.text and citation.page == earlier.page
+    """Whether, on one page, it lies within an earlier one, or only widens one from the same provision."""
+    widens = citation.provision_id == earlier.provision_id and earlier.text in citation.text
+    return citation.page == earlier.page and (citation.text in earlier.text or widens)
 
 
 def cite(
