@@ -23,6 +23,7 @@ from benchmarks.stream.rig import ANSWERS, Rig
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.schemas.requests import Request
+from covertrace.streams.kafka.config import LANE_PRODUCER, NO_STARVATION
 from covertrace.streams.kafka.polling import take
 from covertrace.streams.topics import Topic
 
@@ -87,7 +88,7 @@ def throughput(rig, requests, urgent):
 def latency(rig, requests):
     """From when each request was due until a consumer has its answer, so that a late sender hides nothing."""
     outputs, cluster = rig.encoded(requests), rig.client.cluster
-    producer, sent, delays = cluster.producer(), 0, []
+    producer, sent, delays = cluster.producer(LANE_PRODUCER, **NO_STARVATION), 0, []
     with closing(cluster.consumer("reader")) as consumer:
         consumer.assign([TopicPartition(*partition, end) for partition, end in cluster.ends(ANSWERS).items()])
         producer.list_topics(outputs[0][0])

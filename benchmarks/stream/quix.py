@@ -30,7 +30,7 @@ from covertrace.streams.agents.ranker import Need, Ranker
 from covertrace.streams.agents.rankings import Rankings
 from covertrace.streams.agents.scorer import Scorer
 from covertrace.streams.client import Client
-from covertrace.streams.kafka.config import CONSUMER, PRODUCER
+from covertrace.streams.kafka.config import CONSUMER, LANE_PRODUCER, NO_STARVATION
 from covertrace.streams.settings import Settings
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import checked
@@ -102,7 +102,7 @@ def main(agent, style, group, first, last):
         client.settings.bootstrap_servers,
         consumer_group=client.cluster.group(group),
         consumer_extra_config=CONSUMER,
-        producer_extra_config=PRODUCER,
+        producer_extra_config=LANE_PRODUCER | NO_STARVATION,
         loglevel=None,
     )
     frame = app.dataframe(app.topic(client.cluster.names[source], value_deserializer="bytes"))

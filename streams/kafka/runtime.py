@@ -12,7 +12,7 @@ from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 from covertrace.streams import metrics
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.cluster import Cluster
-from covertrace.streams.kafka.config import PRODUCER
+from covertrace.streams.kafka.config import LANE_PRODUCER, NO_STARVATION
 from covertrace.streams.kafka.polling import raise_if_permanent, take
 from covertrace.streams.kafka.sender import Sender
 from covertrace.streams.kafka.stages import Consumed, Stage
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 1.0
 PATIENCE_SECONDS = 0.5  # A batch that takes longer pauses intake.
+IDLE_SECONDS = 0.1  # After so long without work, a batch's outputs wait for no others.
 MAX_BACKOFF_SECONDS = 10.0
 
 
@@ -53,13 +54,14 @@ class Lane:
         if cluster.settings.instance_id:
             names["group.instance.id"] = cluster.settings.instance_id
         self._consumer = cluster.consumer(topic, **names)
-        self._sender = Sender(cluster, PRODUCER)
+        self._sender = Sender(cluster, LANE_PRODUCER, **NO_STARVATION)
         self._worker = ThreadPoolExecutor(1, topic)
         self._batch = Batch([], set())
         self._held: list[Message] = []
         self._reached: dict[int, int] = {}  # For each partition, the offset before which everything is done.
         self._committed: dict[int, int] = {}
         self._committed_at = time.monotonic()
+        self._worked_at = 0.0
         self._paused = False
 
     def run(self) -> None:
@@ -97,6 +99,9 @@ class Lane:
             self._poll_while_paused(work)
         if work.done():
             work.result()
+        if started - self._worked_at >= IDLE_SECONDS:
+            self._sender.flushed(IDLE_SECONDS)
+        self._worked_at = time.perf_counter()
         self._note()
         metrics.records.labels(self.topic).inc(batch.done)
         metrics.batch_size.labels(self.topic).observe(len(batch.records))

@@ -15,7 +15,7 @@ from covertrace.streams.wire.framing import Output
 class Sender:
     """Sends in the background. Once a record is refused, no later flush succeeds, so nothing is committed past it."""
 
-    def __init__(self, cluster: Cluster, defaults: Config) -> None:
+    def __init__(self, cluster: Cluster, defaults: Config, **fixed: Any) -> None:
         self._cluster = cluster
         self._refusals: list[tuple[KafkaError, Message]] = []
         refusals = self._refusals
@@ -24,7 +24,7 @@ class Sender:
             refusals[:] = [(error, message)]
 
         reports: dict[str, Any] = {"on_delivery": refused, "delivery.report.only.error": True}
-        self._producer = cluster.producer(defaults, **reports)
+        self._producer = cluster.producer(defaults, **reports, **fixed)
 
     def send(self, outputs: Iterable[Output], patience: float = float("inf")) -> None:
         """Queue records, waiting up to `patience` seconds for room whenever the queue is full."""

@@ -47,9 +47,10 @@ class Costs:
         rows = (m for m in evidence.ranked("cover", 0) if m.is_about_service and m.steps <= verdict.matches[0].steps)
         benefits = (match for match in (*verdict.matches, *evidence.ranked("cover"), *rows) if match.covers)
         provisions = [evidence.provisions[m.rule.provision_id] for m in benefits if m.fits_setting is not False]
-        provisions[1:] = [each for each in provisions[1:] if not _is_headed_otherwise(each, evidence.subject)]
         for provision in (*provisions, *(other for each in provisions for other in self.beside(each))):
-            if found := distinct(_cost_words(provision, evidence.subject)):
+            found = distinct(_cost_words(provision, evidence.subject))
+            is_own = provision.heading == provisions[0].heading
+            if found and (is_own or not _is_headed_otherwise(provision, evidence.subject)):
                 return found[:_MOST]
         return ()
 
