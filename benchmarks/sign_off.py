@@ -131,7 +131,7 @@ def main():
     parser.add_argument("--picture", type=Path)
     arguments = parser.parse_args()
     scoring, counts, total = runpy.run_path(SHARED / "eval" / "score.py"), defaultdict(list), 0
-    for path in sorted((SHARED / "eval" / "keys").glob(f"*{arguments.only}*.json")):
+    for path in sorted(each for each in (SHARED / "eval" / "keys").glob("*.json") if arguments.only in each.name):
         key = json.loads(path.read_text())
         if arguments.folds:
             os.environ["COVERTRACE_RETRIEVER_MODEL"] = str(fold_model(arguments.folds, key["plan"]))
