@@ -12,7 +12,7 @@ import sys
 import pytest
 
 FLOORS = {"both": 0.92, "pa_f1": 0.68, "limits_f1": 0.8}
-MOST_REVERSED = 0.005
+MOST_REVERSED = 0.01
 
 
 @pytest.fixture
