@@ -9,17 +9,19 @@ from tests.documents.samples import draw, grid
 from tests.payer.test_list_layouts import check_statuses, said
 from tests.payer.writers import WRITERS, table
 
+THREE_CODES = table("""
+Code | Description
+0232T | Plasma injection
+97810 | Acupuncture
+S9090 | Traction table
+""")
+
 LISTS = {
     "note naming a code": (
         "exclusion_list",
         [
             "# Services that are not covered",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
             "## Claims",
             "Send claims within 90 days.",
             "## Notes",
@@ -32,12 +34,7 @@ S9090 | Traction table
         "exclusion_list",
         [
             "# Services that are not covered",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
             "## Exceptions",
             "Acupuncture is covered for chronic low back pain.",
             "Benefits vary, and the member's contract governs if it differs from this list.",
@@ -71,12 +68,7 @@ S9090 | Traction table |
             "## How to appeal",
             "Write to us.",
             "## Codes",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
         ],
         "0232T 97810=out?",
     ),
@@ -85,12 +77,7 @@ S9090 | Traction table
         [
             "# Excluded services",
             "## Pain care",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
             "The services above may be covered when other treatment has failed.",
             "## Supplies",
             table("""
@@ -110,12 +97,7 @@ E0218 | Cooling pad
         "exclusion_list",
         [
             "# Investigational services",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
             "## Exceptions",
             table("""
 Code | Covered indication
@@ -133,12 +115,7 @@ Code | Covered indication
                 "member's benefit plan governs. This list applies to commercial and Medicare Advantage plans."
             ),
             "Listing of a code does not imply that it is covered or non-covered.",
-            table("""
-Code | Description
-0232T | Plasma injection
-97810 | Acupuncture
-S9090 | Traction table
-"""),
+            THREE_CODES,
             "If you have questions, call us.",
             "CPT only copyright 2025 American Medical Association.",
         ],
