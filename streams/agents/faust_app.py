@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import faust
-from mode.utils.queues import FlowControlEvent
 
 from covertrace.models.home import home
 from covertrace.schemas import codec
@@ -19,6 +18,7 @@ from covertrace.schemas.reviews import Correction, SignOff
 from covertrace.streams import metrics
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.agents.faust_connection import connection_options
+from covertrace.streams.agents.faust_mends import group_failure, mend
 from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.stages import dead_letter
@@ -42,38 +42,6 @@ class _Consumed:
 
     def __getattr__(self, name: str) -> Any:
         return lambda: getattr(self._message, name)
-
-
-class _Flow(FlowControlEvent):
-    """Faust empties its queues as it resumes after restoring a table, when they already hold freshly fetched records.
-
-    Those records would be skipped for good. Stale ones are still dropped, as they are at the start of every rebalance.
-    """
-
-    def resume(self) -> None:
-        self._suspend.clear()
-        self._resume.set()
-
-
-def _commit_past_gaps(consumer: Any) -> None:
-    """Faust waits for offsets that compaction has removed, and so stops committing.
-
-    Each agent here acknowledges its records in order, so all is done up to the last one acknowledged.
-    """
-
-    def new_offset(partition: Any) -> int | None:
-        consumer._acked_index.pop(partition, None)
-        acknowledged = consumer._acked.pop(partition, None)
-        return max(acknowledged) + 1 if acknowledged else None
-
-    consumer._new_offset = new_offset
-
-
-def _group_failure(app: Any) -> BaseException | None:
-    """An error such as a refusal to join. aiokafka waits for its user to collect it, and Faust never does."""
-    coordinator = getattr(app.consumer._thread._consumer, "_coordinator", None)
-    failure: BaseException | None = getattr(coordinator, "_pending_exception", None)
-    return failure
 
 
 class BuilderApp:
@@ -100,7 +68,7 @@ class BuilderApp:
         starting = asyncio.ensure_future(app.start())
         renewing = asyncio.ensure_future(self._renew(app))
         while not self._stop.is_set():
-            if cause := app.crash_reason or _group_failure(app) or (starting.done() and starting.exception()):
+            if cause := app.crash_reason or group_failure(app) or (starting.done() and starting.exception()):
                 self._failure = Unavailable(f"the builder's Kafka client failed: {cause!r}")
                 break
             self.joined = starting.done() and not app.rebalancing
@@ -134,8 +102,7 @@ class BuilderApp:
             web_enabled=False,
             loop=asyncio.get_running_loop(),
         )
-        app.flow_control = _Flow()
-        _commit_past_gaps(app.consumer)
+        mend(app)
         changelog = app.topic(names[Topic.builder_table], partitions=1, acks=False)
         self._table = app.Table("built", key_type=bytes, value_type=bytes, partitions=1, changelog_topic=changelog)
         self._agent(app, Topic.plans, self._plan)

@@ -52,9 +52,7 @@ def test_the_work_of_a_frozen_and_then_of_a_killed_worker_goes_to_the_other(brok
 def test_a_standby_builder_takes_over_from_one_that_is_killed(broker, tmp_path):
     with ExitStack() as stack:
         client = stack.enter_context(Client(fresh_settings(broker, kafka=SHORT_SESSIONS)))
-        # One after the other. Two that join in the same instant can both stay idle, which is a fault yet to be traced.
-        workers = (Worker("builder", client.settings, tmp_path, name, COVERTRACE_INSTANCE_ID="") for name in "ab")
-        builders = [stack.enter_context(worker).ready() for worker in workers]
+        builders = [worker.ready() for worker in pair(stack, "builder", client.settings, tmp_path)]
         before = client.add_plan(make_plan("before"))
         eventually(lambda: client.catalog.status(before) == "active")
         eventually(lambda: client.cluster.lag("builder", Topic.plans) == 0)
@@ -64,6 +62,18 @@ def test_a_standby_builder_takes_over_from_one_that_is_killed(broker, tmp_path):
         after = client.add_plan(make_plan("after"))
         eventually(lambda: standby.child.check() or client.catalog.status(after) == "active")
         assert [line["plan_id"] for line in standby.lines("built")] == ["after"]
+
+
+def test_the_first_plan_is_built_though_it_comes_during_a_rebalance(broker, tmp_path):
+    # Faust's own setting keeps the partitions paused for long enough that the plan arrives meanwhile.
+    slow = {"COVERTRACE_INSTANCE_ID": "", "STREAM_RECOVERY_DELAY": "1.5"}
+    with ExitStack() as stack:
+        client = stack.enter_context(Client(fresh_settings(broker, kafka=SHORT_SESSIONS)))
+        first = stack.enter_context(Worker("builder", client.settings, tmp_path, "a", **slow)).ready()
+        stack.enter_context(Worker("builder", client.settings, tmp_path, "b", **slow))
+        eventually(lambda: "it is rebalancing" in first.log.read_text())
+        entry = client.add_plan(make_plan())
+        eventually(lambda: client.catalog.status(entry) == "active", 15)
 
 
 def test_two_scorers_divide_the_warming(broker, caplog):
