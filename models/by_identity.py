@@ -1,18 +1,20 @@
-"""Using a finding as a cache's key."""
+"""Using a record as a cache's key."""
 
-from covertrace.schemas.answers import Finding
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
 
 
-class ByIdentity:
-    """A finding holds a dict, so it has no hash. But an assessor gives one object to all requests that are alike."""
+class ByIdentity(Generic[T]):
+    """A finding or a provision holds a dict, so it has no hash. But those that are alike are mostly one object."""
 
-    __slots__ = ("finding",)
+    __slots__ = ("value",)
 
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
+    def __init__(self, value: T) -> None:
+        self.value = value
 
     def __hash__(self) -> int:
-        return id(self.finding)
+        return id(self.value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ByIdentity) and other.finding is self.finding
+        return isinstance(other, ByIdentity) and other.value is self.value

@@ -97,7 +97,7 @@ class Signature(Record, frozen=True, kw_only=True):
     at: datetime
 
 
-class Finding(Record, frozen=True, kw_only=True, dict=True):
+class Finding(Record, frozen=True, kw_only=True, dict=True, weakref=True):
     """The reasoning about one code under one rule set. The first citation is the deciding one.
 
     `attributes` maps each attribute that mattered to true, false, or null where it is unknown. An escalation has a

@@ -61,7 +61,7 @@ class Outcome(Record, frozen=True, kw_only=True):
     confidence: float
 
 
-class Ranking(Record, frozen=True, kw_only=True):
+class Ranking(Record, frozen=True, kw_only=True, cache_hash=True):
     """What the retriever found for one kind of service in one plan version. Each list is best first.
 
     `kept` holds the passages above the threshold, within the caps. When none is, the ranking is the placeholder that

@@ -90,5 +90,5 @@ def cells_of(finding: Finding) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _cells_of(given: ByIdentity) -> tuple[str, ...]:
-    return tuple(column(given.finding) for column in OF_THE_FINDING.values())
+def _cells_of(given: ByIdentity[Finding]) -> tuple[str, ...]:
+    return tuple(column(given.value) for column in OF_THE_FINDING.values())

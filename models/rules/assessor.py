@@ -49,7 +49,7 @@ class Assessor:
         given = {f"is_{name}": holds for name, holds in request.facts.items()}
         service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
         is_blank = not profile.true or (profile.unlisted and not request.description)
-        stated = [name for facts in service for name, holds in facts if holds]
+        stated = sorted(name for facts in service for name, holds in facts if holds)
         key = (
             is_blank and request.code,
             tuple(profile.true.items()),
@@ -69,7 +69,7 @@ class Assessor:
             facts, age, network = circumstances
             subject = Subject(profile, vocabulary, dict(sorted(service[0] | facts)), given, age, network)
             evidence = known.evidence.to(subject)._replace(provisions=self._citer.provisions)
-            finding = known.findings[circumstances] = self._find(evidence, is_blank)
+            finding = known.findings[circumstances] = self._findings.one_like(self._find(evidence, is_blank))
         return finding
 
     def _find(self, evidence: Evidence, is_blank: bool) -> Finding:

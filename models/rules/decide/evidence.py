@@ -83,15 +83,15 @@ class RuleIndex:
             self._of_provision[rule.provision_id].append(rule)
         self.general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
         self.notable = {position for position, rule in enumerate(rules) if _is_notable(rule)}
-        self._naming: defaultdict[str, list[int]] = defaultdict(list)
+        self.by_attribute: defaultdict[str, list[int]] = defaultdict(list)
         for position, rule in enumerate(rules):
             facts = (name for proviso in rule.only_if for name in proviso.facts)
             for name in {*facts, *(name for condition in rule.when for name in condition.attributes)}:
-                self._naming[name].append(position)
+                self.by_attribute[name].append(position)
 
     def naming(self, attributes: Iterable[str]) -> set[int]:
         """The positions of the rules that name any of these. If a request adds none, only `notable` rules decide."""
-        return {position for name in attributes for position in self._naming.get(name, ())}
+        return {position for name in attributes for position in self.by_attribute.get(name, ())}
 
     def evidence(self, subject: Subject, ranking: Ranking) -> Evidence:
         firings, stated = self._engine.fire(subject.code, subject.steps), self.naming(subject.added)

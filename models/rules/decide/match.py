@@ -12,23 +12,42 @@ class Match:
     """`chance` is the retriever's for the rule's clause.
 
     `condition` is the nearest that holds, if any does. `attribute` is its most specific, `steps` from the code's own; a
-    listed code has none, and is nearer than any. `condition_holds` is its truth, `required` that of the rule's
-    requirements, and `excepted` that of its exceptions.
+    listed code has none, and is nearer than any.
     """
+
+    __slots__ = ("attribute", "chance", "condition", "lists_code", "rule", "steps", "subject")
 
     def __init__(self, rule: Rule, subject: Subject, chance: float = 0) -> None:
         self.rule, self.subject, self.chance = rule, subject, chance
-        holding = [condition for condition in rule.when if _holds(condition, subject)]
-        self.condition = min(holding, key=self._distance, default=None)
-        names = self.condition.attributes if self.condition else ()
-        self.attribute = min(names, key=subject.steps.__getitem__, default="")
+        known = subject.steps.keys()
+        named = (condition for condition in rule.when if known >= set(condition.attributes))
+        holding = [
+            each for each in named if not each.codes or in_range(subject.code, each.codes.first, each.codes.last)
+        ]
+        self.condition = min(holding, key=self._distance) if holding[1:] else next(iter(holding), None)
+        self.attribute = min(self._names, key=subject.steps.__getitem__, default="")
         self.lists_code = bool(self.condition and self.condition.codes)
         self.steps = -1 if self.lists_code else subject.steps.get(self.attribute, FAR)
-        self.condition_holds = all_of(map(subject.value, names))
-        self.required = any_of(map(subject.meets, rule.only_if)) if rule.only_if else True
-        # Where the code leaves the excluded purpose open, being of a spared kind of service does not settle it.
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return self.condition.attributes if self.condition else ()
+
+    @property
+    def condition_holds(self) -> Truth:
+        return all_of(map(self.subject.value, self._names))
+
+    @property
+    def required(self) -> Truth:
+        """Whether the rule's requirements are met."""
+        return any_of(map(self.subject.meets, self.rule.only_if)) if self.rule.only_if else True
+
+    @property
+    def excepted(self) -> Truth:
+        """Where the code leaves the excluded purpose open, being of a spared kind of service does not settle it."""
+        subject = self.subject
         is_open = self.attribute in subject.profile.unknown and subject.kind(self.attribute) == "purpose"
-        self.excepted = any_of(subject.meets(each) for each in rule.unless if not (is_open and each.services))
+        return any_of(subject.meets(each) for each in self.rule.unless if not (is_open and each.services))
 
     def _distance(self, condition: Condition) -> tuple[bool, bool, bool, int]:
         steps = min((self.subject.steps[name] for name in condition.attributes), default=-1)
@@ -37,7 +56,12 @@ class Match:
 
     def to(self, subject: Subject) -> "Match":
         """The same rule, for another request about the same service."""
-        return Match(self.rule, subject, self.chance)
+        if subject.steps != self.subject.steps:
+            return Match(self.rule, subject, self.chance)
+        match = object.__new__(Match)
+        match.rule, match.subject, match.chance, match.condition = self.rule, subject, self.chance, self.condition
+        match.attribute, match.lists_code, match.steps = self.attribute, self.lists_code, self.steps
+        return match
 
     def names(self, attribute: str) -> bool:
         """Whether the rule is about an attribute's ordinary cases, among whatever else."""
@@ -70,9 +94,3 @@ class Match:
     def rider_rank(self) -> tuple[int, bool]:
         """Greater for a rider than for what it amends."""
         return self.rule.document, self.rule.amends
-
-
-def _holds(condition: Condition, subject: Subject) -> bool:
-    codes = condition.codes
-    is_listed = codes is None or in_range(subject.code, codes.first, codes.last)
-    return is_listed and all(name in subject.steps for name in condition.attributes)

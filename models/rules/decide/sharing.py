@@ -2,9 +2,11 @@
 
 import hashlib
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import msgspec
 from cachetools import LRUCache
@@ -19,6 +21,8 @@ from covertrace.schemas.requests import Ranking
 from covertrace.schemas.rules import Rule
 
 Facts = frozenset[tuple[str, bool]]
+
+_PROVISION_ID = attrgetter("provision_id")
 
 
 def of_the_service(facts: Mapping[str, bool], profile: Profile, vocabulary: Vocabulary) -> Facts:
@@ -60,7 +64,7 @@ class Tested(NamedTuple):
 class Fingerprints:
     """Tells whether two plans are the same in all that a finding can read of them.
 
-    That is the rules that fire and could decide, those that hold for every service, and the provisions that are ranked.
+    That is the rules that name the service and could decide, those that hold for all, and the ranked provisions.
     A provision's fingerprint takes in its rules, and the provisions `beside` it that may give its cost.
     """
 
@@ -72,29 +76,39 @@ class Fingerprints:
         beside: Callable[[Provision], Sequence[Provision]],
     ) -> None:
         parts: defaultdict[str, list[object]] = defaultdict(list)
+        on_page: Counter[tuple[int, int]] = Counter()
         for provision in provisions:
-            parts[provision.id] += provision, beside(provision)
+            on_page[provision.document, provision.page] += 1  # The order of provisions settles ties.
+            parts[provision.id] += provision, on_page[provision.document, provision.page], beside(provision)
         for rule in rules:
             parts[rule.provision_id].append(rule)
-        self._provisions = {name: _fingerprint(own) for name, own in parts.items()}
-        self._rules = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
-        self._general = _fingerprint([(rule, self._provisions[rule.provision_id]) for rule in index.general])
-        self._listing = {at for at, rule in enumerate(rules) if any(each.codes for each in rule.when)}
-        self._naming, self._notable = index.naming, sorted(index.notable)
-        self._engine = CompiledEngine([rules[position] for position in self._notable])
+        self._provisions = defaultdict(bytes, {name: _fingerprint(own) for name, own in parts.items()})
+        own = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
+        notable = sorted(index.notable)
+        self._listing = [own[at] for at in notable if any(each.codes for each in rules[at].when)]
+        self._engine = CompiledEngine([rules[at] for at in notable if any(each.codes for each in rules[at].when)])
+        always = [own[at] for at in notable if any(not (each.attributes or each.codes) for each in rules[at].when)]
+        self._general = _fingerprint((always, [(rule, self._provisions[rule.provision_id]) for rule in index.general]))
+        naming = index.by_attribute.items()
+        self._naming = {name: _fingerprint([own[at] for at in some]) for name, some in naming}
+        deciding = {name: [own[at] for at in some if at in index.notable] for name, some in naming}
+        self._deciding = {name: _fingerprint(some) for name, some in deciding.items() if some}
 
     def of(self, profile: Profile, stated: Collection[str], ranking: Ranking) -> Hashable:
         """Codes with the same attributes get the same, unless a rule that lists codes fires.
 
         `stated` holds the attributes that the request makes true.
         """
-        firings = self._engine.fire(profile.code, (*profile.true, *profile.unknown, *stated))
-        fired = {self._notable[at] for at, _ in firings}
-        bearing = fired | self._naming(name for name in stated if name not in profile.true)
         ranked = (*ranking.nearest, *ranking.authorization, *ranking.limits, *ranking.criteria)
-        parts = [self._rules[position] for position in sorted(bearing)]
-        parts += [self._provisions.get(passage.provision_id, b"") for passage in ranked]
-        return b"".join(parts), self._general, None if self._listing.isdisjoint(fired) else profile.code
+        parts = [
+            *map(self._deciding.get, (*profile.true, *profile.unknown)),
+            *map(self._naming.get, stated),
+            *map(self._provisions.get, map(_PROVISION_ID, ranked)),
+            self._general,
+        ]
+        if self._listing and (firings := self._engine.fire(profile.code, (*profile.true, *profile.unknown, *stated))):
+            parts += profile.code.encode(), *(self._listing[at] for at, _ in firings)
+        return b"".join(filter(None, parts))
 
 
 def _fingerprint(content: object) -> bytes:
@@ -114,11 +128,20 @@ class Findings:
 
     def __init__(self, size: int) -> None:
         self._known: LRUCache[Hashable, Known] = LRUCache(max(1, size))
+        self._alike: WeakValueDictionary[bytes, Finding] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Known | None:
         with self._lock:
-            return self._known.get(key)
+            try:
+                return self._known[key]
+            except KeyError:
+                return None
+
+    def one_like(self, finding: Finding) -> Finding:
+        """Most circumstances change nothing. Findings that come out alike are one object, and so encoded once."""
+        with self._lock:
+            return self._alike.setdefault(_fingerprint(finding), finding)
 
     def add(self, key: Hashable, evidence: Evidence) -> Known:
         """It keeps no provisions, which would hold their whole plan in memory."""

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
+from covertrace.models.by_identity import ByIdentity
 from covertrace.models.clauses.grouping import MOST_WORDS
 from covertrace.models.documents.locate import locate
 from covertrace.models.rules.decide.match import Match
@@ -79,6 +81,14 @@ def cite(
     most_words: int = MOST_WORDS,
 ) -> Citation:
     """Quote the characters `start` to `end` of a provision, or of one of its notes."""
+    return _cite(ByIdentity(provision), start, end, note and ByIdentity(note), most_words)
+
+
+@lru_cache(8192)
+def _cite(
+    whole: ByIdentity[Provision], start: int, end: int | None, cell: ByIdentity[Note] | None, most_words: int
+) -> Citation:
+    provision, note = whole.value, cell and cell.value
     source = note or provision
     words = list(islice(_WORD.finditer(source.text, start, len(source.text) if end is None else end), most_words))
     start, end = (words[0].start(), words[-1].end()) if words else (start, start)

@@ -99,10 +99,10 @@ class Reviewer:
         is_the_codes = f"is_{name}" in self._vocabulary.profile(request.code, request.description).true
         return is_the_codes or self._vocabulary.facts(request).get(f"is_{name}")
 
-    def _review(self, given: ByIdentity, case: _Case) -> Finding:
-        finding = self._corrected(given.finding, case, case.network or "in_network")
+    def _review(self, given: ByIdentity[Finding], case: _Case) -> Finding:
+        finding = self._corrected(given.value, case, case.network or "in_network")
         if case.network is None and case.place.rules:
-            outside = given.finding
+            outside = given.value
             if outside.out_of_network:
                 outside = replace(outside, indication=outside.out_of_network, policy=_BY_NETWORK)
             there = self._corrected(outside, case, "out_of_network").indication
