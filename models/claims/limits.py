@@ -127,10 +127,10 @@ def _period(period: re.Match[str] | None) -> str:
 
 def limit_amounts(limits: Sequence[Citation]) -> tuple[Limit, ...]:
     """The amounts in a finding's limit quotations."""
-    return tuple(limit for at, quoted in enumerate(limits) for limit in _amounts_once(quoted.text, at))
+    return tuple(limit for at, quoted in enumerate(limits) for limit in amounts_once(quoted.text, at))
 
 
-_amounts_once = lru_cache(4096)(amounts_in)
+amounts_once = lru_cache(4096)(amounts_in)
 
 
 def check_limits(finding: Finding, request: Request) -> Finding:

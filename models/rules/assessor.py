@@ -2,17 +2,21 @@
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.claims.limits import limit_amounts
+from covertrace.models.clauses.retyping import current
 from covertrace.models.rules.decide.authorization import authorization
 from covertrace.models.rules.decide.circumstances import out_of_network
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex, Verdict
 from covertrace.models.rules.decide.precedence import decide
 from covertrace.models.rules.decide.sharing import Findings, Fingerprints, of_the_service
-from covertrace.models.rules.decide.subject import Subject
+from covertrace.models.rules.decide.subject import Subject, ruled_out
 from covertrace.models.rules.explain import details, summary
+from covertrace.models.rules.explain.applicable import narrowed
 from covertrace.models.rules.explain.citations import Citer, cite_passage, distinct
+from covertrace.models.rules.explain.costs import Costs
 from covertrace.models.rules.explain.questions import questions
 from covertrace.models.rules.review.applying import Reviewer
 from covertrace.models.rules.review.corrections import reviewed_in
+from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Ranking, Request
@@ -33,7 +37,9 @@ class Assessor:
         *,
         findings: Findings | None = None,
     ) -> None:
-        self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), details.Costs(plan)
+        if plan.read_by != rule_set.read_by and not is_stale(rule_set, vocabulary):
+            plan = current(plan, vocabulary)  # Rules name clauses by number, as today's model reads them.
+        self._vocabulary, self._citer, self._costs = vocabulary, Citer(plan, vocabulary), Costs(plan)
         self._rules = RuleIndex(rule_set.rules, self._citer.provisions, engine)
         self._reviewed = Reviewer(plan, reviewed_in(rule_set), vocabulary)
         self._findings = findings or Findings(_REMEMBERED)
@@ -45,7 +51,8 @@ class Assessor:
 
     def _by_the_plan(self, request: Request, ranking: Ranking) -> Finding:
         vocabulary = self._vocabulary
-        profile, implied = vocabulary.profile(request.code, request.description), vocabulary.facts(request)
+        profile = vocabulary.profile(request.code, request.description)
+        implied = {**vocabulary.facts(request), **ruled_out(request)}
         given = {f"is_{name}": holds for name, holds in request.facts.items()}
         service = of_the_service(implied, profile, vocabulary), frozenset(given.items())
         is_blank = not profile.true or (profile.unlisted and not request.description)
@@ -88,6 +95,7 @@ class Assessor:
         outside = None if subject.network else out_of_network(verdict, evidence)
         outside = outside if outside and outside.indication != verdict.indication else None
         refusal = [self._citer.match(outside.matches[0])] if outside else []
+        evidence = narrowed(verdict, evidence)
         limits, criteria = details.limits(verdict, evidence), details.criteria(verdict, evidence)
         asked, asking = questions(verdict, quoted, criteria), authorization(verdict, evidence)
         return Finding(

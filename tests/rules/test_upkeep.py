@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
+from covertrace.assessment import OpenPlan, open_plan
 from covertrace.models.attributes.vocabulary import load_vocabulary
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.rules.explain.describe import describe
@@ -114,3 +115,12 @@ def test_check_shows_where_builders_disagree(plan):
 
 def test_a_rule_reads_like_the_plan(plan):
     assert describe(plan.rule_set.rules[-1], plan.vocabulary) == "Excludes routine foot care; unless diabetes."
+
+
+def test_a_plan_that_an_earlier_model_read_answers_as_it_does_today(plan_file):
+    opened = open_plan(plan_file("### Therapy\nWe cover physical therapy, up to 20 visits a year."))
+    unread = (replace(each, clauses=()) for each in opened.plan.provisions)
+    stored = replace(opened.plan, provisions=tuple(unread), read_by="an earlier model")
+    (before,), (after,) = (each.assess(["97110"]) for each in (opened, OpenPlan(stored)))
+    assert (after.finding.indication, after.finding.limits) == ("covered", before.finding.limits)
+    assert after.finding.limits

@@ -1,18 +1,21 @@
 """How a request's own circumstances change the plan's answer for its kind of service."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from covertrace.models.rules.decide.benefits import fittest, is_for_other_cases, restatements
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match
-from covertrace.models.rules.decide.subject import ADMISSION, CONDITIONS_MET, CRITERIA_MET, Subject, Truth
+from covertrace.models.rules.decide.subject import CONDITIONS_MET, CRITERIA_MET, LAST_YEAR_AS_DEPENDANT, Subject, Truth
 from covertrace.schemas.answers import Indication
 
 _MOST_CONFIDENT = 0.85  # The confidence was fitted on codes alone, so an answer that a circumstance changed has less.
 _FALLBACK = 0.05
+_NOT_RANKED = ("listed_code", "llm_ruling", "rider_beats_plan")
 
 
 def applied(verdict: Verdict, evidence: Evidence) -> Verdict:
-    for step in (_option, _facts, _stated_purpose, _place, _network, _stated_conditions):
+    for step in (_fittest_benefit, _option, _facts, _stated_purpose, _network, _stated_conditions):
         verdict = step(verdict, evidence) or verdict
     return verdict
 
@@ -103,7 +106,9 @@ def _unmet(verdict: Verdict, benefit: Match, exclusion: Match | None, benefits: 
     if verdict.indication == "covered" and (other := _first(match for match in others if match.steps <= benefit.steps)):
         return _changed(verdict, "covered", "fact_meets_benefit", (other,))
     if exclusion and exclusion.applies is not False:
-        return _changed(verdict, "excluded", "fact_fails_benefit", (exclusion, benefit))
+        is_its_own = exclusion.rule.unless or exclusion.rule.only_if or exclusion.rule.as_provided
+        quoted = (exclusion, benefit) if is_its_own or exclusion.chance >= benefit.chance else (benefit, exclusion)
+        return _changed(verdict, "excluded", "fact_fails_benefit", quoted)
     is_open = benefit.subject.is_ordinary and verdict.indication == "covered"
     return _changed(verdict, "conditional" if is_open else "excluded", "fact_fails_benefit", (benefit,))
 
@@ -127,21 +132,22 @@ def _stated_purpose(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     return None
 
 
-def _place(verdict: Verdict, evidence: Evidence) -> Verdict | None:
-    """Quote the benefit for the request's setting, where the plan has one for each."""
-    if verdict.indication != "covered" or not _is_elsewhere(verdict.matches[0]):
+def _fittest_benefit(verdict: Verdict, evidence: Evidence) -> Verdict | None:
+    """Of the benefits that cover the service, quote the one for this request's setting, age and purpose."""
+    first = _first(verdict.matches)
+    if verdict.indication != "covered" or verdict.policy in _NOT_RANKED or not (first and first.covers):
         return None
-    stay = [match for match in evidence.about_service("cover") if match.names(ADMISSION)]
-    fitting = (match for match in (*evidence.ranked("cover", 0.15), *stay) if not _is_elsewhere(match))
-    is_stay = bool(evidence.subject.value("is_inpatient"))
-    named_first = sorted(fitting, key=lambda match: is_stay and not (match.rule.setting or match.names(ADMISSION)))
-    other = _first(match for match in named_first if match.required is not False)
-    return _changed(verdict, "covered", "place_decides", (other,)) if other else None
+    if first.required is False and not (first.subject.is_ordinary and _is_for_children(first)):
+        return None  # Whether a failed condition leaves the service covered is for `_facts` to say.
+    if first.rule.clause is None or (best := fittest(first, evidence)).rule is first.rule:
+        return None
+    if is_for_other_cases(first, evidence):
+        return _changed(verdict, "covered", "place_decides", (best,))
+    return replace(verdict, matches=(best,))
 
 
-def _is_elsewhere(match: Match) -> bool:
-    """Whether a benefit is for another setting than the request's. One for hospital stays is not for an outpatient."""
-    return match.fits_setting is False or bool(match.names(ADMISSION) and match.subject.value("is_outpatient"))
+def _is_for_children(match: Match) -> bool:
+    return all((each.max_age or 99) <= LAST_YEAR_AS_DEPENDANT for each in match.rule.only_if)
 
 
 def _network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
@@ -155,7 +161,7 @@ def out_of_network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
     refusals = [match for match in evidence.fired if match.rule.network and match.rule.effect == "exclude"]
     refusals = [match for match in refusals if not match.excepted]
     benefits = [match for match in (*verdict.matches, *evidence.ranked("cover")) if match.covers]
-    for benefit in benefits:
+    for benefit in (*benefits, *(restatements(benefits[0], evidence) if benefits and refusals else ())):
         if own := _first(match for match in refusals if match.rule.provision_id == benefit.rule.provision_id):
             return _refused(verdict, own, benefit)
         if any(note.network == "out_of_network" for note in evidence.provisions[benefit.rule.provision_id].notes):
@@ -167,8 +173,11 @@ def out_of_network(verdict: Verdict, evidence: Evidence) -> Verdict | None:
         return _refused(verdict, named, _first(benefits))
     if evidence.subject.is_emergency or evidence.subject.value("is_ambulance"):
         return None
-    general = _first(match for match in refusals if not match.rule.when)
-    return _changed(verdict, "conditional", "network_decides", (general, *benefits[:1])) if general else None
+    if not (general := _first(match for match in refusals if not match.rule.when)):
+        return None
+    is_anothers_row = bool(evidence.provisions[general.rule.provision_id].own_end)
+    quoted = (*benefits[:1], general) if is_anothers_row else (general, *benefits[:1])
+    return _changed(verdict, "conditional", "network_decides", quoted)
 
 
 def _refused(verdict: Verdict, refusal: Match, benefit: Match | None) -> Verdict:

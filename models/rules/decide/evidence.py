@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
+from covertrace.models.clauses.entries import Entry
 from covertrace.models.rules.decide.engine import load_engine
 from covertrace.models.rules.decide.match import Match
 from covertrace.models.rules.decide.subject import Subject
+from covertrace.models.rules.decide.usual import usual_benefits
 from covertrace.schemas.answers import Indication, Reason
 from covertrace.schemas.plans import Provision
 from covertrace.schemas.requests import Passage, Ranking
@@ -19,6 +23,8 @@ PLAUSIBLE = 0.25
 _LIKELY_CRITERIA = 0.15
 _GOVERNING: tuple[Effect, ...] = ("cover", "exclude", "escalate")
 _AUTHORIZATION: tuple[Effect, ...] = ("require_auth", "waive_auth")
+_ROLES = ("nearest", "authorization", "limits", "criteria")
+_Source = TypeVar("_Source", Rule, Passage)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +68,10 @@ class Evidence(NamedTuple):
         """Whether the clauses ranked as the service's criteria are, together, likely enough to quote."""
         return sum(passage.probability for passage in self.ranking.criteria) >= _LIKELY_CRITERIA
 
+    def entry(self, match: Match) -> Entry:
+        """The clause that a rule was written from, which it must name."""
+        return Entry(self.provisions[match.rule.provision_id], match.rule.clause or 0)
+
     def ranked(self, effect: Effect, least: float = PLAUSIBLE) -> list[Match]:
         """The ranked rules of one effect that hold in network, best first."""
         found = (match for match in self.nearest if match and match.chance >= least and match.rule.effect == effect)
@@ -77,12 +87,15 @@ class RuleIndex:
     """Finds a rule set's rules by the attributes that fire them, and by the clause that they were written from."""
 
     def __init__(self, rules: Sequence[Rule], provisions: dict[str, Provision], engine: str) -> None:
+        rules = [_placed(rule, provisions) for rule in rules]
         self._rules, self._provisions, self._engine = rules, provisions, load_engine(engine, rules)
         self._of_provision: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
             self._of_provision[rule.provision_id].append(rule)
         self.general = [rule for rule in rules if rule.network and rule.effect == "exclude" and not rule.when][:1]
-        self.notable = {position for position, rule in enumerate(rules) if _is_notable(rule)}
+        usual = usual_benefits(rules, provisions)
+        self._usual = {rules[position].id for position in usual}
+        self.notable = usual | {position for position, rule in enumerate(rules) if _is_notable(rule)}
         self.by_attribute: defaultdict[str, list[int]] = defaultdict(list)
         for position, rule in enumerate(rules):
             facts = (name for proviso in rule.only_if for name in proviso.facts)
@@ -94,6 +107,8 @@ class RuleIndex:
         return {position for name in attributes for position in self.by_attribute.get(name, ())}
 
     def evidence(self, subject: Subject, ranking: Ranking) -> Evidence:
+        placed = {role: tuple(_placed(each, self._provisions) for each in getattr(ranking, role)) for role in _ROLES}
+        ranking = replace(ranking, **placed)
         firings, stated = self._engine.fire(subject.code, subject.steps), self.naming(subject.added)
         fired = (self._rules[position] for position, _ in firings if position in self.notable or position in stated)
         nearest = [self._match(passage, _GOVERNING, subject) for passage in ranking.nearest]
@@ -101,7 +116,7 @@ class RuleIndex:
         matches = (Match(rule, subject) for rule in _distinct((*fired, *self.general)))
         own = (rule for passage in ranking.nearest for rule in self._of_provision.get(passage.provision_id, ()))
         beside = [Match(rule, subject) for rule in own if rule.effect == "require_auth"]
-        deciding = list(filter(_can_decide, matches))
+        deciding = [match for match in matches if match.rule.id in self._usual or _can_decide(match)]
         return Evidence(subject, ranking, nearest, list(asking), beside, deciding, self._provisions)
 
     def _match(self, passage: Passage, effects: Sequence[Effect], subject: Subject) -> Match | None:
@@ -112,6 +127,14 @@ class RuleIndex:
             if is_its_own and rule.effect in effects and rule.origin != "review" and not _is_ruling(rule):
                 return Match(rule, subject, passage.probability)
         return None
+
+
+def _placed(source: _Source, provisions: dict[str, Provision]) -> _Source:
+    """Another version of the model may have read more clauses in a provision. Their numbers mean nothing here."""
+    provision = provisions.get(source.provision_id)
+    if source.clause is None or (provision and source.clause < len(provision.clauses)):
+        return source
+    return replace(source, clause=None)
 
 
 def _distinct(rules: Iterable[Rule]) -> Iterable[Rule]:

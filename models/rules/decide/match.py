@@ -63,6 +63,11 @@ class Match:
         match.attribute, match.lists_code, match.steps = self.attribute, self.lists_code, self.steps
         return match
 
+    def with_chance(self, chance: float) -> "Match":
+        match = self.to(self.subject)
+        match.chance = chance
+        return match
+
     def names(self, attribute: str) -> bool:
         """Whether the rule is about an attribute's ordinary cases, among whatever else."""
         return any(attribute in each.attributes and each.prominence != "passing" for each in self.rule.when)

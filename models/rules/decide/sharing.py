@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -12,8 +12,10 @@ import msgspec
 from cachetools import LRUCache
 
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
+from covertrace.models.clauses.entries import Entry
 from covertrace.models.rules.decide.engine import CompiledEngine
 from covertrace.models.rules.decide.evidence import Evidence, RuleIndex
+from covertrace.models.rules.decide.fit import confines
 from covertrace.models.rules.decide.subject import ADULT, CHILD, EMERGENCY, SETTINGS
 from covertrace.schemas.answers import Finding
 from covertrace.schemas.plans import Provision
@@ -48,6 +50,9 @@ class Tested(NamedTuple):
         facts = {name for proviso in provisos for name in (*proviso.facts, *proviso.services)}
         ages = {proviso.min_age or 0 for proviso in provisos}
         ages |= {proviso.max_age + 1 for proviso in provisos if proviso.max_age is not None}
+        for each in (confines(entry, evidence.subject.vocabulary) for entry in _quotable(evidence)):
+            facts |= each.facts
+            ages |= {each.youngest or 0, 0 if each.oldest is None else each.oldest + 1}
         facts |= {ADULT, CHILD} if any(ages) else set()
         return cls(frozenset({*facts, *SETTINGS[:2], EMERGENCY}), frozenset({0, *ages}))
 
@@ -59,6 +64,15 @@ class Tested(NamedTuple):
         if age is None or len(self.ages) == 1:
             return None
         return max((first for first in self.ages if first <= age), default=age)
+
+
+def _quotable(evidence: Evidence) -> Iterator[Entry]:
+    """The clauses that may be quoted or not, as they fit the request."""
+    ranking = evidence.ranking
+    ranked = (*ranking.nearest, *ranking.authorization, *ranking.limits, *ranking.criteria)
+    places = [(each.provision_id, each.clause) for each in ranked]
+    places += ((match.rule.provision_id, match.rule.clause) for match in evidence.fired if match.covers)
+    return (Entry(evidence.provisions[provision], clause) for provision, clause in places if clause is not None)
 
 
 class Fingerprints:

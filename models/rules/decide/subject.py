@@ -1,9 +1,11 @@
 """What is known about the service in one request."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from covertrace.models.attributes.vocabulary import Profile, Vocabulary
 from covertrace.schemas.plans import Network
+from covertrace.schemas.requests import Request
 from covertrace.schemas.rules import Proviso
 
 Truth = bool | None
@@ -11,14 +13,26 @@ Truth = bool | None
 
 ADMISSION, ADULT, CHILD, EMERGENCY = "is_inpatient_hospital_care", "is_adult", "is_child", "is_emergency"
 HOSPITAL_SETTINGS = ("is_inpatient", "is_outpatient")
-SETTINGS = (*HOSPITAL_SETTINGS, "is_at_home")
-LAST_YEAR_OF_CHILDHOOD = 18
+AT_HOME, PREVENTIVE, SCREENING, TELEHEALTH = "is_at_home", "is_preventive_care", "is_screening", "is_telehealth"
+SETTINGS = (*HOSPITAL_SETTINGS, AT_HOME)
+LAST_YEAR_OF_CHILDHOOD, LAST_YEAR_AS_DEPENDANT = 18, 21
+
+IN_FACILITY, ROUTINE = "is_in_facility", "is_routine"
+"""Facts that no rule tests, and that only choose among quotations."""
 
 CONDITIONS_MET, CRITERIA_MET, AGE_IN_RANGE = "is_conditions_met", "is_criteria_met", "is_age_in_range"
 """The facts that answer a question put in the plan's own words."""
 
-_STATED_BY_REQUEST = ("is_telehealth", "is_assistant_surgeon", ADMISSION)
-_LAST_YEAR_AS_DEPENDANT = 21
+_STATED_BY_REQUEST = (TELEHEALTH, "is_assistant_surgeon", ADMISSION)
+_OUTSIDE_FACILITIES = ("02", "10", "11", "12")
+
+
+def ruled_out(request: Request) -> dict[str, bool]:
+    """Care in an office or at home is not a facility's. Care chiefly for an illness, not a Z code, is not routine."""
+    facts = {IN_FACILITY: False} if request.place_of_service in _OUTSIDE_FACILITIES else {}
+    if request.diagnoses and request.diagnoses[0][:1] not in "Zz":
+        facts[ROUTINE] = False
+    return facts
 
 
 def any_of(values: Iterable[Truth]) -> Truth:
@@ -77,6 +91,17 @@ class Subject:
             return self.facts.get(name)
         return False
 
+    def denies(self, name: str) -> bool:
+        """Whether the request shows a fact to be false. Preventive care is routine, whatever the diagnosis."""
+        return self.facts.get(name) is False and not (name == ROUTINE and self.value(PREVENTIVE))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every attribute by which a plan may speak of this request's service."""
+        if self.facts.get(PREVENTIVE) and "is_diagnostic_testing" in self.steps:
+            return frozenset((*self.steps, PREVENTIVE, SCREENING))
+        return frozenset(self.steps)
+
     @property
     def is_emergency(self) -> bool:
         return bool(self.value(EMERGENCY) or self.value("is_emergency_care"))
@@ -108,6 +133,6 @@ class Subject:
             return youngest <= self.age and (oldest is None or self.age <= oldest)
         if AGE_IN_RANGE in self.facts or oldest is None:
             return self.facts.get(AGE_IN_RANGE)
-        if self.value(ADULT) and oldest <= _LAST_YEAR_AS_DEPENDANT:
+        if self.value(ADULT) and oldest <= LAST_YEAR_AS_DEPENDANT:
             return False
         return True if self.value(CHILD) and youngest == 0 and oldest >= LAST_YEAR_OF_CHILDHOOD else None

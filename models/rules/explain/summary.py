@@ -35,6 +35,8 @@ def summary(verdict: Verdict) -> str:
     """One sentence on how the deciding rule reaches the code."""
     first, *others = verdict.matches
     service = first.subject.label(first.subject.own)
+    if verdict.policy == "network_decides" and first.covers:
+        return f"The plan's schedule covers little out of network, and has no row for {service}."
     if verdict.policy == "network_decides":
         sometimes = "" if verdict.indication == "excluded" else ", except in some cases"
         return f"The plan does not cover {service} out of network{sometimes}."

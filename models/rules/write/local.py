@@ -10,21 +10,25 @@ from covertrace.models.clauses.ages import ages
 from covertrace.models.clauses.entries import Entry, operative_entries
 from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.clauses.traits import LIKELY, scope_of
+from covertrace.models.rules.decide.fit import headed
 from covertrace.models.rules.decide.subject import ADULT, CHILD, HOSPITAL_SETTINGS, LAST_YEAR_OF_CHILDHOOD, SETTINGS
 from covertrace.models.rules.write.naming import new_rule
+from covertrace.models.rules.write.network import general_refusal
 from covertrace.schemas.plans import Clause, Plan, Relation
 from covertrace.schemas.rules import Condition, Effect, Prominence, Proviso, Rule
 
 _STATED, _NAMED = 0.3, 0.1  # The chance from which a topic goes into a rule; less if the clause names it outright.
 _PLAINLY, _SETTING = 0.85, 0.15
-_LONGEST_PROVISO, _FEW_SUBJECTS = 45, 4
+_LONGEST_PROVISO, _FEW_SUBJECTS, _FEWEST_ALONE = 45, 4, 6
 _ALTERNATIVE = re.compile(r"\bor,? (?:who|whose|has|have|is|are|with|when|if|where|for)\b", re.I)
 _QUALIFYING = ("sets_criteria", "limits", "gives_cost", "needs_authorization")
 
 
 def write_rules(plan: Plan, vocabulary: Vocabulary) -> Iterator[Rule]:
-    """The rules of a plan whose clauses are typed, in the plan's order."""
-    for entry in operative_entries(plan):
+    """The rules of a plan whose clauses are typed: a general one on the network, then the rest in order."""
+    entries = operative_entries(plan)
+    yield from general_refusal(entries, vocabulary)
+    for entry in entries:
         yield from _Writer(entry, vocabulary).rules()
     for note in plan.unread:
         named = {mention.attribute for mention in vocabulary.mentions(note.text)}
@@ -74,7 +78,25 @@ class _Writer:
         titled = _topics(title, "about", LIKELY) if title.form == "heading" else []
         wider = [name for name in titled if name not in own and self._known[name].kind != "fact"]
         when += [Condition(attributes=(name,), prominence="passing") for name in wider]
-        return self._rule("cover", when, only_if=self._requirements())
+        return self._rule("cover", when, only_if=self._requirements(), **self._as_quoted())
+
+    def _as_quoted(self) -> dict[str, Any]:
+        """A price is quoted with its row's name. An item is not quoted from the middle of the one before it."""
+        clauses, (start, end) = self._provision.clauses, self._entry.quotation
+        if self._note:
+            is_price = self._note.role == "cost" and _does(self._clause, "gives_cost") and clauses[0].note is None
+            named = {"span": Entry(self._provision, 0).quotation, "note": None} if is_price else {}
+            return self._whole_row() or named
+        first = next((each for each in clauses if each.note is None and each.start == start), self._clause)
+        is_leading = first.form == "heading" or self._provision.text[first.end - 1] == ":"
+        stands_alone = len(self._entry.text.split()) >= _FEWEST_ALONE and not self._entry.text[0].islower()
+        is_adrift = start > 0 and stands_alone and not is_leading
+        return {"span": (self._clause.start, end)} if is_adrift else {}
+
+    def _whole_row(self) -> dict[str, Any]:
+        """Where the text of a short row runs on into this cell, the quotation is all of it."""
+        is_run_on = self._note and self._provision.own_end and self._note.text in self._provision.text
+        return {"span": (0, len(self._provision.text)), "note": None} if is_run_on else {}
 
     def _exclusion(self) -> Rule:
         """A cell that refuses its row does so for its own column, and is quoted with a short row's name."""
@@ -86,9 +108,13 @@ class _Writer:
             fields["options"] = (self._note.option,)
         if self._note and self._note.role == "cost":
             row = _Writer(Entry(self._provision, self._row_name()), self._vocabulary)
-            if self._provision.own_end and self._note.text in self._provision.text:
-                fields |= {"span": (0, len(self._provision.text)), "note": None}
+            fields |= self._whole_row()
             return self._rule("exclude", [*row._subjects(), *self._subjects()], **fields)
+        if is_outside and not self._subjects():  # It speaks of the benefit that it stands under, or else of all care.
+            title = sorted(name for name in headed(self._entry, self._vocabulary) if self._known[name].kind != "fact")
+            return self._rule(
+                "exclude", [Condition(attributes=(name,)) for name in title], unless=self._exceptions(), **fields
+            )
         fields["as_provided"] = _does(self._clause, "as_provided")
         return self._rule("exclude", only_if=self._requirements(), unless=self._exceptions(), **fields)
 
@@ -176,7 +202,11 @@ def _required_by(entry: Entry) -> tuple[Proviso, ...]:
     is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
     is_own_age = not _does(clause, "excepts") and len(_topics(clause, "about", LIKELY)) <= _FEW_SUBJECTS
     youngest, oldest = ages(entry.text) if is_own_age else (None, None)
-    if oldest is None and is_for_children and ADULT not in facts and (youngest or 0) < LAST_YEAR_OF_CHILDHOOD:
+    if (youngest, oldest) == (None, None) and entry.provision.kind == "benefit":
+        youngest, oldest = ages("".join(entry.provision.heading[-1:]))
+    is_open_ended = youngest is not None and CHILD not in _topics(clause, "only_for", LIKELY)  # As in "over age 6".
+    is_for_children = is_for_children and not is_open_ended and ADULT not in facts
+    if oldest is None and is_for_children and (youngest or 0) < LAST_YEAR_OF_CHILDHOOD:
         led_in = ages(entry.provision.lead_in)
         youngest, oldest = youngest or led_in[0], led_in[1] or LAST_YEAR_OF_CHILDHOOD
     if youngest is None and oldest is None:
