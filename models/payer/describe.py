@@ -39,7 +39,7 @@ def qualifiers_of(listing: Listing) -> list[str]:
     """All that narrows a row."""
     dates = (("From", listing.effective_from), ("Until", listing.effective_to))
     return [
-        *(f"Only if: {each.excerpt.text}" for each in listing.only_if),
+        *(f"{'Only if' if each.requirement else 'Subject to'}: {each.excerpt.text}" for each in listing.only_if),
         *(f"Unless: {each.excerpt.text}" for each in listing.unless),
         *(f"{word} {day}" for word, day in dates if day),
     ]

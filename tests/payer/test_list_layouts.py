@@ -10,7 +10,9 @@ import pytest
 
 from benchmarks.payer import is_firm
 from covertrace.models.documents.versions import version_on
-from covertrace.models.payer.apply.lookup import IndexedDocument
+from covertrace.models.payer.apply.lookup import IndexedDocument, MatchedRow
+from covertrace.models.payer.apply.qualifiers import qualified_rows
+from covertrace.schemas.requests import Request
 from tests.payer.writers import WRITERS, table
 
 NAMES = {"needs_authorization": "needed", "needs_no_authorization": "waived", "not_covered": "out"}
@@ -773,6 +775,120 @@ E0100 | Cane | No | No | 1 per year
     ),
 }
 
+# Each of these turns on wording or columns that every format has alike, so one format will do.
+ONE_FORMAT = {
+    "words above a cell's codes": (
+        "html",
+        "auth_list",
+        [table("Service | CPT codes\nFlaps | When billed with F64.0:¶14000 15734\nHips | CPT codes: 27130")],
+        "14000=needed?; 27130=needed",
+    ),
+    "a workbook's title names its product line": (
+        "xlsx",
+        "exclusion_list",
+        ["Acme Medicaid", "Non-covered codes - Medicaid", table("Code | Description\n11950 | Filler")],
+        "11950=out",
+    ),
+    "sections for product lines, with no title": (
+        "html",
+        "auth_list",
+        ["# Medicare", "27130, 27447", "# Medicaid", "43644"],
+        "27130 43644=needed?",
+    ),
+    "remarks that are not understood": (
+        "csv",
+        "auth_list",
+        [
+            table("""
+Code | Description | PA required | Notes
+E0260 | Bed | Y | Rentals longer than 3 months
+62323 | Injection | Yes, after the second one |
+92507 | Speech | Y | Members 21 and older
+95810 | Sleep study | Y | Auth waived for children
+G0277 | Oxygen chamber | Y | Excludes emergencies
+J0585 | Toxin † | Y |
+64999 | Unlisted nerve procedure | Y | Cryotherapy
+81415 | Exome | Y | Clinical notes must be attached
+70553 | Brain MRI | Y | eviCore
+93306 | Echo | N | PA removed 1/1/2025
+59400 | Delivery | No - global |
+"""),
+            "† Neurologists with a gold card are spared.",
+        ],
+        "E0260 62323 92507 95810 G0277 J0585 64999=needed?; 81415 70553=needed; 93306 59400=waived",
+    ),
+    "waivers in sentences": (
+        "html",
+        "auth_list",
+        [
+            "# Precertification list",
+            "We no longer require precertification for hip impingement surgery (29914, 29915).",
+            "Precertification is not required for cancer diagnoses (J9035).",
+            "## Sleep surgery",
+            "- 21685",
+            "- Required for ages 18 and up",
+        ],
+        "29914=waived; J9035 21685=needed?",
+    ),
+    "billed groups": (
+        "xlsx",
+        "auth_list",
+        [
+            table("""
+CPT code | Description | Allowable billed groupings | Try first
+70450 | Head CT | 70450, 70460 | 76506
+77046 | Breast MRI ¹ | 77046, 77049 |
+"""),
+            "¹ Authorization applies to members under age 40 only.",
+        ],
+        "70450 70460=needed; 77049=needed?; 76506=",
+    ),
+    "a drug's requirements": (
+        "csv",
+        "auth_list",
+        [
+            table("""
+HCPCS | Drug | Preferred status | Provider requirements | STOP_DT
+J0490 | Belimumab | Non-preferred | PA, ST |
+J9312 | Rituximab | Preferred | PA (non-oncology) |
+Q5115 | Biosimilar | Preferred | None |
+J2469 | Palonosetron | Preferred | PA | 20240630
+""")
+        ],
+        "J0490=needed; J9312=needed?; Q5115=waived; J2469=",
+    ),
+    "codes under each ruling": (
+        "csv",
+        "auth_list",
+        [table("Requires authorization | Does not require authorization\nA0426 (routine) | A0427 (emergency)")],
+        "A0426=needed; A0427=waived",
+    ),
+    "a contractor's article": (
+        "html",
+        "exclusion_list",
+        [
+            table("Contractor name | Contract type | Contract number\nSummit | A and B MAC | 12101"),
+            "The following services are non-covered unless furnished in an approved study.",
+            "### Group 2 Codes:",
+            table("Code | Description\n93701 | Impedance test"),
+        ],
+        "93701=out?; 12101=",
+    ),
+    "exclusions with a way out": (
+        "html",
+        "exclusion_list",
+        [
+            "# Exclusions",
+            "- Breast enlargement: 19325 (covered following mastectomy)",
+            "- Hearing aids of any kind for adults age 19 and over: V5261",
+            "- Embolization for pelvic congestion: 37241",
+            "- Needles and knives: 20560*, 22505, 15830*",
+            "* May be covered when medical necessity criteria are met.",
+        ],
+        "19325 V5261 37241 20560 15830=out?; 22505=out",
+    ),
+}
+
 
 def said(indexed, code):
     rows = (each for each in indexed.listings(code) if version_on([each], date(2026, 1, 1)))
@@ -791,3 +907,16 @@ def check_statuses(document, wanted):
 def test_a_layout_reads_the_same_in_every_format(read, layout, suffix):
     role, parts, wanted = LISTS[layout]
     check_statuses(read(f"list.{suffix}", partial(WRITERS[suffix], parts), role), wanted)
+
+
+@pytest.mark.parametrize("layout", ONE_FORMAT)
+def test_a_layout_is_read(read, layout):
+    suffix, role, parts, wanted = ONE_FORMAT[layout]
+    check_statuses(read(f"list.{suffix}", partial(WRITERS[suffix], parts), role), wanted)
+
+
+def test_a_remark_that_is_not_understood_is_asked_about_without_guessing_its_sense(read):
+    indexed = IndexedDocument("list", read("list.csv", "Code,Notes\n95810,Spared in childhood", "auth_list"))
+    request = Request(request_id="r", plan_id="p", code="95810", age=9)
+    [row] = qualified_rows([MatchedRow(indexed, *indexed.listings("95810"))], request, is_unlisted=False)
+    assert [*row.question.values()] == ["Does the row still apply, given its remark: “Spared in childhood”?"]

@@ -44,7 +44,8 @@ def qualified_rows(matches: Sequence[MatchedRow], request: Request, *, is_unlist
 
 def _qualifiers(match: MatchedRow, request: Request) -> Iterator[tuple[Truth, str, str]]:
     for each in match.listing.only_if:
-        yield settled(each, request), each.fact, f"Does this describe the request: {quoted(each)}?"
+        asking = "Does this describe the request" if each.requirement else "Does the row still apply, given its remark"
+        yield settled(each, request), each.fact, f"{asking}: {quoted(each)}?"
     for each in match.listing.unless:
         excepted = settled(each, request)
         yield None if excepted is None else not excepted, each.fact, f"Does this exception apply: {quoted(each)}?"

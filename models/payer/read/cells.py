@@ -6,21 +6,37 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from covertrace.models.documents.text import join
+from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read.dates import date_in, is_unread_date
 from covertrace.models.payer.read.entries import LabelledCell
 from covertrace.models.payer.read.leaves import criterion, qualifier
-from covertrace.models.payer.read.wording import AUTHORIZATION, EXCEPTION, YES_OR_NO, Ruling, product_lines, ruling_of
+from covertrace.models.payer.read.wording import (
+    AUTHORIZATION,
+    DIRECTIONS,
+    EXCEPTION,
+    YES_OR_NO,
+    Ruling,
+    product_lines,
+    ruling_of,
+)
 from covertrace.schemas.payer import Criterion
 
-_YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}\W*$", re.I)
-_NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no[,;:-]|[✗☐]", re.I)
+_YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}(?:\W*$|,)", re.I)
+_NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no ?[,;:(–—-]|[✗☐]", re.I)
 _UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}\.?|n/?a|none|\W*", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
 )
 _LIVE = re.compile(r"(?:active|current|existing|new|add|added|revised|updated|unchanged|no change)\b", re.I)
+_OF_REMARKS = re.compile(
+    r"(?!.*categor).*\b(?:notes?|comments?|remarks?|restrictions?|additional info\w*|appl(?:y|ies) to)\b", re.I
+)
+_CLERICAL = re.compile(  # Words about the paperwork, or about the row itself, and not about cases.
+    r"\b(?:forms?|portal|records|notes|document\w*|polic\w+|guidelines?|criteria|codes?|vendor|effective|review\w*)\b",
+    re.I,
+)
 _NO_AGE_LIMIT = 99
+_LONGEST_NEWS = 4  # In words, such as "Added in January 2025".
 _DENIED: dict[Ruling, Ruling] = {
     "authorization": "no_authorization",
     "no_authorization": "authorization",
@@ -102,6 +118,22 @@ def exceptions(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Itera
         value = cell.text.value
         if not (_UNLIMITED.fullmatch(value) or _NO.match(value) or ruling_of(value) or EXCEPTION.search(value)):
             yield qualifier(join((cell.header, cell.text), ": "), heading)
+
+
+def remarks(cells: Sequence[LabelledCell]) -> list[Text]:
+    """The cells in which a payer says more about a row: its comments, and a yes or no that goes on."""
+    return [
+        cell.text
+        for cell in cells
+        if (cell.kind == "note" and _OF_REMARKS.match(cell.header.value))
+        or (cell.kind == "tick" and cell.text.words > 2 and cell.text.value.lower().startswith("yes"))
+    ]
+
+
+def is_idle(remark: str) -> bool:
+    """Whether a remark plainly leaves its row as it is."""
+    is_news = _LIVE.match(remark.lstrip("*†‡ ")) and len(remark.split()) <= _LONGEST_NEWS
+    return bool(is_news or _UNLIMITED.fullmatch(remark) or DIRECTIONS.search(remark) or _CLERICAL.search(remark))
 
 
 def _is_unsettled(cell: LabelledCell) -> bool:

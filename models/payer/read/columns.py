@@ -28,10 +28,11 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "note": rf"^(?!.*\b{AUTHORIZATION} status).*\b(?:status|notes?|comments?|action|change|reason|"
     r"exclusion|exceptions?|remarks?|instructions?|details)\b",
     "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
-    r"|alternat\w+|code (?:type|set|system)"
+    r"|alternat\w+|code (?:type|set|system)|(?:contract|article|document|reference) (?:number|id)"
     r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
-    "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*)\b.*\bdate|\bdate\b.*\b(?:removed|ended"
-    r"|termed|deleted)|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires|(?:auth|pa) term)$",
+    "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*|stop|cancel\w*|inactiv\w+|discontinu\w+)"
+    r"\b.*\bdate|\bdate\b.*\b(?:removed|ended|termed|deleted)"
+    r"|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires|(?:auth|pa) term)$",
     "from": r"\b(?:effective|eff|origination|start\w*|begin\w*|added)\b.*\bdate"
     r"|\bdate\b.*\b(?:added|effective)|^(?:auth |pa )?effective",
     "diagnosis": r"\b(?:diagnos[ie]s|dx|icd)",
@@ -49,7 +50,7 @@ _PATTERNS = {kind: re.compile(words, re.I) for kind, words in _HEADERS.items()}
 _NAME = re.compile(r"\b(?:procedures?|services?|tests?|drugs?|brand|generic|category)\b", re.I)
 _NAMES_CODES = re.compile(r"\b(?:CPT|HCPCS)\b(?!.*desc)", re.I)
 _ASKS_AUTHORIZATION = re.compile(
-    rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM )*requirement$|^review type$", re.I
+    rf"\b{AUTHORIZATION} (?:req|needed)|^(?:plan |review |UM |(?:\w+ )?provider )*requirements?$|^review type$", re.I
 )
 _PLAN_TYPE = re.compile(r"(?:\w+ )?(?:HMO|PPO|EPO|HDHP|Indemnity)(?:\W+\w+)?", re.I)
 _SETTING_OR_NETWORK = re.compile(

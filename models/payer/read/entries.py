@@ -36,7 +36,9 @@ _DIAGNOSES_LABEL = re.compile(r"(?:ICD\S*|Diagnos[ie]s)[^:]{0,30}: ", re.I)
 _EXAMPLES = re.compile(r"common|example|typical|e\.g", re.I)
 _OF_STATUS = re.compile(r"group|categor|coverage|type|class", re.I)
 _CALLS_IT_A_CODE = re.compile(r"\b(?:codes?|CPT)\b|[(:] ?\d{5}", re.I)
-_NAMES_STATUS = re.compile(r"(?:status|indicator|determination|decision|disposition|position)\W*$", re.I)
+_NAMES_STATUS = re.compile(
+    r"^(?!.*(?:prefer|formulary|FDA)).*(?:status|indicator|determination|decision|disposition|position)\W*$", re.I
+)
 _ASKS = re.compile(rf"^{AUTHORIZATION}(?: required)?\W*$", re.I)
 _MARKS = {"", "X", "x", "✓", "☒", "•"}
 _OPENING = 16  # A ruling that starts within so many characters opens its cell.
@@ -290,12 +292,24 @@ def _labelled(cells: list[Cell], header: list[LabelledCell]) -> list[LabelledCel
 
 
 def _code_cells(cells: list[LabelledCell]) -> list[int]:
-    """Those under a code header; failing any such header, those that are all codes, or else the first with some."""
-    if any(cell.kind == "code" for cell in cells):
-        return [at for at, cell in enumerate(cells) if cell.kind in ("code", "last_code") and _runs(cell.text)]
+    """Those under a code header; failing any such header, those that are all codes, or under a ruling, or the first.
+
+    A cell of codes that repeats the row's own is the group that it stands for.
+    """
+    if own := [cell.text.value for cell in cells if cell.kind == "code"]:
+        return [
+            at
+            for at, cell in enumerate(cells)
+            if (cell.kind in ("code", "last_code") or _is_group_of(own[0], cell)) and _runs(cell.text)
+        ]
     free = [at for at, cell in enumerate(cells) if cell.kind in ("note", "name", "tick")]
-    bare = [at for at in free if codes.is_only_codes(cells[at].text.value) and _runs(cells[at].text)]
-    return bare or [at for at in free if _runs(cells[at].text)][:1]
+    coded = [at for at in free if _runs(cells[at].text)]
+    bare = [at for at in coded if codes.is_only_codes(cells[at].text.value)]
+    return bare or [at for at in coded if ruling_of(cells[at].header.value)] or coded[:1]
+
+
+def _is_group_of(code: str, cell: LabelledCell) -> bool:
+    return bool(code) and cell.kind == "note" and code in cell.text.value and codes.is_only_codes(cell.text.value)
 
 
 def _names(cells: list[LabelledCell]) -> list[LabelledCell]:
@@ -323,12 +337,14 @@ def _with_codes(entry: Entry, cells: list[LabelledCell]) -> Iterator[Entry]:
         for cell in cells:
             runs = _runs(cell.text)
             entry.codes += tuple(span for run in runs for span in codes.ranges_in(run[0]))
-            entry.name = entry.name or unmarked(cell.text.value[: runs[0].start()]).strip(" (,:")
-            rest = cell.text.cut(runs[-1].end())
+            before, rest = cell.text.cut(0, runs[0].start()), cell.text.cut(runs[-1].end())
+            entry.name = entry.name or unmarked(before.value).strip(" (,:")
+            entry.notes += [before] if before.words > 1 else []
             if codes.has_modifier(cell.text.value):
                 entry.cells = [*entry.cells, replace(cell, kind="limit")]
             entry.codes, is_spent = codes.less_exceptions(entry.codes, rest.value)
             entry.notes += [rest] if rest.value and not is_spent else []
+    entry.codes = tuple(dict.fromkeys(entry.codes))
     yield entry
 
 

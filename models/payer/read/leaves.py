@@ -78,7 +78,7 @@ def criterion(text: Text, heading: tuple[str, ...] = (), context: str = "") -> C
 
 def ages_in(value: str) -> tuple[int | None, int | None]:
     """The ages that some words ask of the member today."""
-    if _PAST_AGE.search(value) or not re.search(r"\bage[sd]?\b|years old", value, re.I):
+    if _PAST_AGE.search(value) or not re.search(r"\bage[sd]?\b|years old|\b(?:older|younger)\b", value, re.I):
         return None, None
     return ages(_SIGNED_AGE.sub(lambda found: f"{_SIGNS[found[1] or found[2]]} ", value))
 

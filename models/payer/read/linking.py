@@ -14,33 +14,8 @@ from covertrace.models.payer.read.outline import Context, InContext
 from covertrace.models.payer.read.wording import ruling_of
 
 _PLAIN = frozenset(
-    [
-        "and",
-        "the",
-        "for",
-        "with",
-        "without",
-        "other",
-        "when",
-        "that",
-        "surgery",
-        "surgical",
-        "procedure",
-        "procedures",
-        "repair",
-        "treatment",
-        "testing",
-        "test",
-        "therapy",
-        "services",
-        "following",
-        "considered",
-        "medically",
-        "necessary",
-        "criteria",
-        "coverage",
-        "policy",
-    ]
+    """and the for with without other when that surgery surgical procedure procedures repair treatment testing test
+    therapy services following considered medically necessary criteria coverage policy""".split()  # noqa: SIM905
 )
 _SUBJECT = re.compile(r" (?:is|are|experimental|investigational|not)\b")  # What ends it.
 _NAMES_IT = 0.5  # The share of a name's words that a row must have. Being of the same kind of service counts as much.

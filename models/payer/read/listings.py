@@ -1,12 +1,16 @@
 """Where an entry's codes stand: by its own cells and notes, or else by its section, or else by the kind of document."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import pairwise
 
+from msgspec.structs import replace
+
+from covertrace.models.attributes.codes import CODE
 from covertrace.models.documents.text import Text, join
 from covertrace.models.payer.read import cells
 from covertrace.models.payer.read.codes import diagnoses_in
@@ -22,12 +26,14 @@ from covertrace.models.payer.read.wording import (
     OPPOSITES,
     THRESHOLD,
     Ruling,
+    Term,
     product_lines,
     ruling_of,
     rulings,
 )
 from covertrace.schemas.answers import Role
 from covertrace.schemas.payer import CodeStatus, Criterion, Listing
+from covertrace.schemas.rules import CodeRange
 
 # What each term makes of a code in each kind of document. One that is missing leaves the code unlisted.
 _STATUSES: dict[Role, dict[Ruling, CodeStatus]] = {
@@ -43,8 +49,16 @@ _STATUSES: dict[Role, dict[Ruling, CodeStatus]] = {
         "not_covered": "not_covered",
     },
 }
-_FOR = re.compile(r"\W*(?:for|in|with|as|after) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I)
+_FOR = re.compile(
+    r"\W*(?:for|in|with|without|w/o|as|after) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I
+)
 _CASE = re.compile(r"(?:For (?!more|quest|info|date|all|any)|(?i:adults?|child(?:ren)?|pediatric)\b)")
+_WHO_OR_WHERE = re.compile(
+    r"\b(?:members?|patients|ages|providers|setting|diagnos[ie]s|dx|indications?|purposes?)\b", re.I
+)
+_NAMING_CODES = re.compile(rf"\bfor (?:(?:CPT |HCPCS )?(?:codes? )?|[^(),;.]+ \()(?={CODE})")
+_FOR_A_USE = re.compile(r"\w for (?!all\b|any\b)[a-z]+ \w")
+_MARKED_CODE = re.compile(rf"({CODE})([*†‡^¹²³⁴⁵⁶⁷⁸⁹]+)")
 _WHEN = re.compile(r"(?:only )?(?:when|if) (?:billed|used|performed|done|reported|submitted|provided)\b", re.I)
 _GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
 _ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
@@ -90,18 +104,22 @@ class _Row:
 class ListingReader:
     """Reads the entries of one document. `usual` is what it says of a code when nothing nearer does.
 
-    Its outermost heading is its title, which narrows nothing, unless it `has_sheets` and that is a sheet's name.
+    Its `own_titles` narrow nothing: a list is given only to the plans that it is for.
     """
 
     def __init__(
-        self, role: Role, usual: Ruling, legends: Callable[[str, int], Iterator[Text]], *, has_sheets: bool
+        self, role: Role, usual: Ruling, legends: Callable[[str, int], Iterator[Text]], own_titles: Collection[str]
     ) -> None:
-        self._first_section = 0 if has_sheets else 1
-        self._role, self._usual, self._legends = role, usual, legends
+        self._role, self._usual, self._legends, self._own_titles = role, usual, legends, own_titles
         self._section = lru_cache(1)(self._read_section)
 
     def listings(self, entry: Entry) -> Iterator[Listing]:
-        """Usually one. A policy's row that is not covered for some uses has criteria for the others."""
+        """Usually one. Codes with different footnote marks are read apart."""
+        for marks, codes in _by_marks(entry).items():
+            yield from self._listings(replace(entry, codes=codes), marks)
+
+    def _listings(self, entry: Entry, marks: str) -> Iterator[Listing]:
+        """A policy's row that is not covered for some uses has criteria for the others."""
         around, heading, inherited = self._section(entry.context)
         ticked = cells.ticked(entry.cells)
         row = _Row(ticked or around, *cells.dates(entry.cells))
@@ -109,15 +127,25 @@ class ListingReader:
             allowed = [cell for cell in entry.cells if row.ruling == "not_covered" and cells.lists_covered_uses(cell)]
             row.only_if += cells.limits([cell for cell in entry.cells if cell not in allowed], heading)
             row.unless += [*cells.limits(allowed, heading), *cells.exceptions(entry.cells, heading)]
-        for note in self._notes(entry):
+        footnotes = list(self._footnotes(entry, marks))
+        for note in _notes(entry, footnotes):
             said, narrows = next(rulings(note.value), None), is_narrow(note.value)
             if said and said.ruling == "not_covered" and _PART_OF_IT.search(note.value[: said.start]):
                 continue
-            if said is None:
+            if said and said.ruling == "no_authorization" and _waives_its_codes(note, entry, said):
+                row.ruling = said.ruling
+            elif (
+                said
+                and said.ruling == "covered"
+                and row.ruling == "not_covered"
+                and self._lifts_in_part(note, entry, said)
+            ):
+                row.unless.append(qualifier(note, heading))
+            elif said is None:
                 row.first = row.first or added_on(note.value)
                 if not any(note.value in each.excerpt.text for each in row.unless):
                     row.narrow(note, heading)
-            elif said.ruling == "removed":
+            elif said.ruling == "removed" and row.ruling != "no_authorization":
                 day = date_in(note.value[said.end :]) or date_in(note.value)
                 row.ruling, row.last = (row.ruling, day - timedelta(days=1)) if day else ("removed", None)
             elif said.ruling == "not_covered" and self._role == "policy" and _ALL_OTHERS.search(note.value):
@@ -131,6 +159,10 @@ class ListingReader:
                     row.ruling = said.ruling
                 row.first = row.first or (effective_in(note.value) if said.ruling == row.ruling else None)
                 row.narrow(note, heading)
+        if self._role != "policy" and not (row.only_if or row.unless):
+            row.only_if += _unread(entry, footnotes, heading)
+            if row.ruling == "not_covered" and _names_a_use(entry):
+                row.only_if.append(criterion(entry.text, heading))
         for proviso in entry.provisos if self._role != "policy" else ():
             if ruling_of(proviso.value) in (None, row.ruling) or is_narrow(proviso.value):
                 row.add_case(proviso, heading)
@@ -145,6 +177,12 @@ class ListingReader:
         """Whether the entry or its section says where its codes stand."""
         is_noted = any(ruling_of(note.value) for note in entry.notes)
         return is_noted or bool(self._governing(entry.context)[0] or cells.ticked(entry.cells))
+
+    def _lifts_in_part(self, note: Text, entry: Entry, said: Term) -> bool:
+        """Whether a remark on an excluded row says more than "covered": whatever it goes on to say is a condition."""
+        is_status = any(cell.is_status and cell.text == note for cell in entry.cells)
+        goes_on = any(map(str.isalpha, note.value[said.end :])) and not date_in(note.value)
+        return self._role != "policy" and goes_on and not (is_status or is_narrow(note.value))
 
     def _listing(self, entry: Entry, row: _Row, heading: tuple[str, ...]) -> Iterator[Listing]:
         if status := _STATUSES[self._role].get(row.ruling):
@@ -177,28 +215,64 @@ class ListingReader:
         if ruling == "removed" and day:
             return self._usual, context.heading, _Row(self._usual, last=day - timedelta(days=1))
         heading, terms = context.heading, _Row(ruling, first=day)
-        if words and ruling in ("not_covered", "authorization") and product_lines(words.value) < 2:
-            terms.narrow(words, heading)
+        if words and ruling in ("not_covered", "authorization"):
+            lines = product_lines(words.value)
+            if not lines or (lines == 1 and words.value not in self._own_titles):
+                terms.narrow(words, heading)
         if self._role != "policy":
             narrowing = (
                 title
-                for title in context.titles[self._first_section :]
-                if title is not words and _names_a_case(title.value)
+                for title in context.titles
+                if title is not words and title.value not in self._own_titles and _names_a_case(title.value)
             )
             terms.only_if.extend(qualifier(title, heading) for title in narrowing)
         return ruling, heading, terms
 
-    def _notes(self, entry: Entry) -> Iterator[Text]:
-        yield from map(latest_change, entry.notes)
-        ticks = (cell.text for cell in entry.cells if cell.kind == "tick")
-        yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
+    def _footnotes(self, entry: Entry, marks: str) -> Iterator[Text]:
+        """The legends of some marks, unless the row explains them itself."""
         if not any(note.value.lstrip("*†‡") != note.value and note.words > 3 for note in entry.notes):
-            for legend in self._legends(entry.text.value, entry.text.boxes[-1].page):
-                first, *later = legend.sentences()
-                if ruling_of(first.value) or CONDITION.search(first.value[:_LEGEND_OPENING]):
-                    yield first
-                else:
-                    yield from (each for each in later if ruling_of(each.value) and is_narrow(each.value))
+            yield from self._legends(marks, entry.text.boxes[-1].page)
+
+
+def _by_marks(entry: Entry) -> dict[str, tuple[CodeRange, ...]]:
+    """An entry's codes, under words that hold their footnote marks. A mark on only the last code may be for all."""
+    value = entry.text.value
+    marked = dict(_MARKED_CODE.findall(value)) if len(entry.codes) > 1 else {}
+    if not marked.keys() - {entry.codes[-1].last}:
+        return {value: entry.codes}
+    shared, groups = _MARKED_CODE.sub("", value), defaultdict[str, tuple[CodeRange, ...]](tuple)
+    for span in entry.codes:
+        groups[f"{shared} {marked.get(span.last) or marked.get(span.first, '')}"] += (span,)
+    return groups
+
+
+def _notes(entry: Entry, footnotes: list[Text]) -> Iterator[Text]:
+    yield from map(latest_change, entry.notes)
+    ticks = (cell.text for cell in entry.cells if cell.kind == "tick")
+    yield from (text for text in ticks if text.words > 1 or ruling_of(text.value))
+    for first, *later in (each.sentences() for each in footnotes):
+        if ruling_of(first.value) or CONDITION.search(first.value[:_LEGEND_OPENING]):
+            yield first
+        else:
+            yield from (each for each in later if ruling_of(each.value) and is_narrow(each.value))
+
+
+def _unread(entry: Entry, footnotes: list[Text], heading: tuple[str, ...]) -> Iterator[Criterion]:
+    """A remark that is not understood may limit its row or lift it, so the reviewer is asked whether the row holds.
+
+    One word is just a label, such as a vendor's name, unless it may be the service that an unlisted code stands for.
+    """
+    of_cases = (note for note in entry.notes if _WHO_OR_WHERE.search(note.value))
+    for remark in dict.fromkeys((*cells.remarks(entry.cells), *of_cases, *footnotes)):
+        is_label = remark.words < 2 and not _GENERIC_NAME.search(entry.name)
+        if not (is_label or ruling_of(remark.value) or cells.is_idle(remark.value)):
+            yield replace(criterion(remark, heading), requirement=False)
+
+
+def _names_a_use(entry: Entry) -> bool:
+    """Whether the payer's own name for a service, not a code's description, says what it is for."""
+    is_described = any("desc" in header.value.lower() for header in entry.headers)
+    return entry.named_first and not is_described and bool(_FOR_A_USE.search(entry.name))
 
 
 def is_narrow(value: str) -> bool:
@@ -212,11 +286,21 @@ def is_narrow(value: str) -> bool:
     if THRESHOLD.search(value):
         return True
     if said is None:
-        is_case = product_lines(value) == 1 or ages_in(value) != (None, None) or _CASE.match(value)
-        return bool(is_case) and len(value.split()) <= _LONGEST_CASE
+        is_case = product_lines(value) == 1 or _CASE.match(value)
+        return ages_in(value) != (None, None) or (bool(is_case) and len(value.split()) <= _LONGEST_CASE)
     after = value[said.end :]
-    is_for = said.ruling != "authorization" and any(_FOR.match(value, each.end) for each in rulings(value))
+    may_be_case = said.ruling != "authorization" or _WHO_OR_WHERE.search(after)
+    is_for = may_be_case and any(_FOR.match(value, each.end) for each in rulings(value))
     return bool(is_for or product_lines(value) == 1 or places_in(after) or ages_in(value) != (None, None))
+
+
+def _waives_its_codes(note: Text, entry: Entry, said: Term) -> bool:
+    """Whether a sentence's "for" only brings in its own codes: "No authorization is needed for acupuncture (97810)"."""
+    naming = note == entry.text and _NAMING_CODES.match(note.value, said.end + 1)
+    if not naming or _WHO_OR_WHERE.search(naming[0]) or EXCEPTION.search(note.value):
+        return False
+    rest = note.value[: said.end] + note.value[said.end + len(" for") :]
+    return not (is_narrow(rest) or _FOR.search(rest, said.end))
 
 
 def _names_a_case(heading: str) -> bool:

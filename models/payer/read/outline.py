@@ -1,5 +1,6 @@
 """A document in stretches of text and tables, each with the headings and the lead-in that govern it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -16,6 +17,7 @@ from covertrace.models.payer.read.wording import BACKGROUND, CODE_SYSTEM, HISTOR
 
 _LONGEST_TITLE, _FEWEST_REPEATS = 18, 3
 _CONNECTIVES = ("and", "or", "and/or")
+_CAPTION = re.compile(r"\bcodes?\b.*:|^table \w+\b", re.I)
 Prominence = tuple[float, bool]
 
 
@@ -62,18 +64,20 @@ def outline(source: Source, *, is_policy: bool) -> list[InContext]:
     open_titles: list[tuple[Prominence, Text]] = []
     context = Context()
     for before, part, after in zip([None, *flow], flow, [*flow[1:], None], strict=False):
+        follows_lead = context.lead and isinstance(before, Block) and context.lead.value in before.value
         if isinstance(part, Block) and not _is_in_list(part, before, context) and _is_title(part, after, before):
             prominence = (part.rank or part.size, part.all_bold)
             open_titles = [
                 *(each for each in open_titles if _encloses(*each, prominence, part)),
                 (prominence, part.text),
             ]
-            context, ruling = Context(tuple(text for _, text in open_titles)), []
+            # A caption such as "Group 2 Codes:" does not part a table from its lead-in.
+            is_caption = follows_lead and _CAPTION.search(part.value) and not ruling_of(part.value)
+            context, ruling = Context(tuple(text for _, text in open_titles), context.lead if is_caption else None), []
             continue
         if isinstance(part, Block) and CODE_SYSTEM.fullmatch(part.value) and _is_larger(part, after):
             # A heading such as "Codes" ends the sections beside it, and is too general to open one.
             open_titles = [each for each in open_titles if each[0] > (part.rank or part.size, part.all_bold)]
-            follows_lead = context.lead and isinstance(before, Block) and context.lead.value in before.value
             titles = tuple(text for _, text in open_titles)
             context = Context(titles, context.lead if follows_lead or titles == context.titles else None)
         if _ends_a_list_of_names(before, part):

@@ -16,11 +16,11 @@ from covertrace.models.payer.read.assembly import doubting, of_list, of_policy, 
 from covertrace.models.payer.read.criteria import FoundStatement, statements
 from covertrace.models.payer.read.dates import stated_date
 from covertrace.models.payer.read.distant_notes import with_distant_notes
-from covertrace.models.payer.read.entries import entries
+from covertrace.models.payer.read.entries import Entry, entries
 from covertrace.models.payer.read.history import removed_codes
 from covertrace.models.payer.read.listings import ListingReader
 from covertrace.models.payer.read.outline import InContext, outline
-from covertrace.models.payer.read.wording import Ruling, ruling_of
+from covertrace.models.payer.read.wording import Ruling, product_lines, ruling_of
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.answers import Role
 from covertrace.schemas.base import InputError, digest
@@ -43,10 +43,9 @@ def read_payer_document(path: Path, role: Role) -> PayerDocument:
         parts = outline(source, is_policy=role == "policy")
         found = entries(parts, source)
         stated = statements(parts) if role == "policy" else []
-        has_sheets = path.suffix.lower() in WORKBOOKS and source.pages > 1
         usual = _usual(role, stated, parts)
         found = found if role == "policy" else with_distant_notes(found, parts, usual)
-        reader = ListingReader(role, usual, legends.explain, has_sheets=has_sheets)
+        reader = ListingReader(role, usual, legends.explain, _own_titles(found))
         sections = sections_of(found)
         if role == "policy":
             listings, kept = of_policy(found, reader, sections, stated, parts)
@@ -85,6 +84,13 @@ def _source(name: str, data: bytes) -> Source:
     from covertrace.models.payer.read.pdf_rows import find_rows
 
     return read_pdf(data, None, None, find_rows)
+
+
+def _own_titles(found: Sequence[Entry]) -> set[str]:
+    """The titles of the whole document: those over every code that are outermost, or name only whom it is for."""
+    headings = [[title.value for title in titles] for titles in {each.context.titles for each in found if each.codes}]
+    shared = set(headings[0]).intersection(*headings) if headings else set()
+    return {title for title in shared if title == headings[0][0] or product_lines(title)}
 
 
 def _usual(role: Role, stated: Sequence[FoundStatement], parts: Sequence[InContext]) -> Ruling:

@@ -65,7 +65,7 @@ def _flow(rows: Iterable[Sequence[str]], page: int) -> Iterator[Block | Row]:
         cells = [unplaced(_whole(value), page) for value in row[:MOST_COLUMNS]]
         filled = [text for text in cells if text.value]
         if len(filled) == 1 and not (is_only_codes(filled[0].value) or filled[0].value.isdecimal()):
-            yield Block(text=filled[0], bold=0 if filled[0].value[0] in "*†‡" else len(filled[0].value))
+            yield Block(text=filled[0], bold=0 if filled[0].value[0] in "*†‡^¹²³⁴⁵⁶⁷⁸⁹" else len(filled[0].value))
         elif filled:
             blocks = ([Block(text=text)] if text.value else [] for text in cells)
             yield Row(cells=[Cell(blocks=each, left=at, right=at + 1) for at, each in enumerate(blocks)], page=page)

@@ -21,10 +21,10 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
     "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
     rf"(?:be )?{_REQUIRED}|(?:not|no longer|n't) (?:requires?|requiring|needs?) (?:{AUTHORIZATION}|to {_AUTHORIZED})"
-    r"|not required"
+    rf"|not required|{AUTHORIZATION} {_BE}waived"
     r"|no review (?:is )?(?:required|needed))",
     "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:always )?{_REQUIRED}|(?:requires?|requiring|needs?) {AUTHORIZATION}"
-    rf"|must {_AUTHORIZED}|^required(?= (?:for|when|if|only)\b)"
+    rf"|must {_AUTHORIZED}|(?:^|(?<=^• ))required(?= (?:for|when|if|only)\b)"
     rf"|covered (?:only )?with {AUTHORIZATION}\W*$)",
     "review": r"(?:(?:may be|potentially|possibly) (?:considered )?(?:cosmetic|investigational|experimental)"
     r"|(?:(?<!not )subject to|(?<!not )requires?|submit for) (?:medical |clinical |necessity |individual )*review"
@@ -61,7 +61,7 @@ CONDITION = re.compile(r"\b(?:when|if|only|solely|provided that)\b", re.I)
 THRESHOLD = re.compile(
     r"\b(?:after|over|above|beyond|more than|exceed\w*|first) (?:the )?(?:first |initial )?\$?\d+\b(?!/)", re.I
 )
-EXCEPTION = re.compile(r"\b(?:except|unless|exceptions?|do(?:es)? not apply)\b", re.I)
+EXCEPTION = re.compile(r"\b(?:except|unless|exceptions?|do(?:es)? not apply|^exclud(?:es|ing))\b", re.I)
 DIRECTIONS = re.compile(
     r"\b(?:call|fax|contact|see|refer|visit|managed by)\b|^(?:submit|send|attach)\b|\d{3}-\d{4}", re.I
 )
