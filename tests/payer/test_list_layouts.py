@@ -830,6 +830,45 @@ J0585 | Toxin † | Y |
         ],
         "29914=waived; J9035 21685=needed?",
     ),
+    "sections that waive": (
+        "html",
+        "auth_list",
+        [
+            "# Code list",
+            "## Services that may be given without a referral or prior authorization",
+            "36415, 71046",
+            "## Services we do not review",
+            "93000, 93005",
+            "## Other services",
+            "- Equipment costing $1,500 or more (E0601)",
+            "CPT codes 63685 and 63688 were temporarily removed from the list.",
+            "You do not need to call for:",
+            "- Routine delivery (59400)",
+        ],
+        "36415 59400=waived; 93000 E0601=needed?; 63685=",
+    ),
+    "a requirement that goes on": (
+        "csv",
+        "auth_list",
+        [
+            table("""
+Code | Additional information | Commercial | Medicare
+S9123 | Prior authorization required for waiver enrollees | PA | PA
+J0881 | | PA | PA for non-dialysis use
+27130 | Prior authorization required for all providers | PA | PA
+""")
+        ],
+        "S9123 J0881=needed?; 27130=needed",
+    ),
+    "not eligible for payment": (
+        "csv",
+        "exclusion_list",
+        [
+            "These codes are not eligible for payment.",
+            table("Code | Note\n0335T |\n54161 | Not a benefit without pain"),
+        ],
+        "0335T=out; 54161=out?",
+    ),
     "billed groups": (
         "xlsx",
         "auth_list",

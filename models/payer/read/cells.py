@@ -23,6 +23,7 @@ from covertrace.schemas.payer import Criterion
 
 _YES = re.compile(rf"(?:y|yes|x|true|required)\b|[✓☒•]|{AUTHORIZATION}(?:\W*$|,)", re.I)
 _NO = re.compile(r"(?:n|no|false|none|n/a)\W*$|no ?[,;:(–—-]|[✗☐]", re.I)
+_GOES_ON = re.compile(rf"(?:y|yes)\W+\w+ \w|.*\b(?:{AUTHORIZATION}|required) (?:for|after|in|with) ", re.I)
 _UNLIMITED = re.compile(r"(?:all|any)(?: \w+){0,3}\.?|n/?a|none|\W*", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:conditional\w*|varies|depends|sometimes|maybe|pending|under review|case.by.case)\b", re.I
@@ -32,7 +33,7 @@ _OF_REMARKS = re.compile(
     r"(?!.*categor).*\b(?:notes?|comments?|remarks?|restrictions?|additional info\w*|appl(?:y|ies) to)\b", re.I
 )
 _CLERICAL = re.compile(  # Words about the paperwork, or about the row itself, and not about cases.
-    r"\b(?:forms?|portal|records|notes|document\w*|polic\w+|guidelines?|criteria|codes?|vendor|effective|review\w*)\b",
+    r"\b(?:forms?|invoice|portal|records|notes|document\w*|polic\w+|guidelines?|criteria|codes?|vendor|effective|review\w*)\b",
     re.I,
 )
 _NO_AGE_LIMIT = 99
@@ -121,12 +122,12 @@ def exceptions(cells: Sequence[LabelledCell], heading: tuple[str, ...]) -> Itera
 
 
 def remarks(cells: Sequence[LabelledCell]) -> list[Text]:
-    """The cells in which a payer says more about a row: its comments, and a yes or no that goes on."""
+    """The cells in which a payer says more about a row: its comments, its status, and a yes that goes on."""
     return [
         cell.text
         for cell in cells
-        if (cell.kind == "note" and _OF_REMARKS.match(cell.header.value))
-        or (cell.kind == "tick" and cell.text.words > 2 and cell.text.value.lower().startswith("yes"))
+        if (cell.kind == "note" and (cell.is_status or _OF_REMARKS.match(cell.header.value)))
+        or (cell.kind in ("tick", "product") and _GOES_ON.match(cell.text.value))
     ]
 
 

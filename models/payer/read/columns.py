@@ -30,8 +30,8 @@ _HEADERS: dict[ColumnKind, str] = {  # The first that fits.
     "other": r"\b(?:review(?:ed)?|updated|revised|revenue|zip|postal|address|phone|fax|related|replace\w*|crosswalk"
     r"|alternat\w+|code (?:type|set|system)|(?:contract|article|document|reference) (?:number|id)"
     r"|policy|guideline|vendor|laboratory|ndc|drg|fee|rate|price|amount|units)\b|^(?:#|no\.?|id|row|item)$",
-    "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*|stop|cancel\w*|inactiv\w+|discontinu\w+)"
-    r"\b.*\bdate|\bdate\b.*\b(?:removed|ended|termed|deleted)"
+    "to": r"\b(?:end\w*|term\w*|remov\w+|exp\w*|delet\w+|through|thru|retire\w*|stop|cancel\w*|inactiv\w+"
+    r"|discontinu\w+)\b.*\bdate|\bdate\b.*\b(?:removed|ended|termed|deleted)"
     r"|^effective (?:to|through|thru|until)$|^(?:termed|terminated|ended|expires|(?:auth|pa) term)$",
     "from": r"\b(?:effective|eff|origination|start\w*|begin\w*|added)\b.*\bdate"
     r"|\bdate\b.*\b(?:added|effective)|^(?:auth |pa )?effective",

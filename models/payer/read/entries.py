@@ -40,6 +40,7 @@ _NAMES_STATUS = re.compile(
     r"^(?!.*(?:prefer|formulary|FDA)).*(?:status|indicator|determination|decision|disposition|position)\W*$", re.I
 )
 _ASKS = re.compile(rf"^{AUTHORIZATION}(?: required)?\W*$", re.I)
+_VERB = re.compile(r"(?:is|are|was|were|will|has|have)\b")  # Codes are its subject, and not described by it.
 _MARKS = {"", "X", "x", "✓", "☒", "•"}
 _OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
@@ -372,7 +373,7 @@ def _of_words(text: Text, context: Context, row: Entry | None = None) -> Entry |
         return Entry(context=context, text=text, diagnoses=diagnoses) if diagnoses else None
     before, after = text.cut(0, runs[0].start()), text.cut(runs[-1].end())
     opens = codes.opening_run(text.value) is not None
-    is_described = opens and not _opens_with_ruling(after.value)
+    is_described = opens and not (_opens_with_ruling(after.value) or _VERB.match(after.value))
     notes = list(_asides(text)) if is_described else [after] if opens else [text]
     spans, is_spent = codes.less_exceptions(tuple(s for run in runs for s in codes.ranges_in(run[0])), after.value)
     return Entry(

@@ -76,6 +76,11 @@ def criterion(text: Text, heading: tuple[str, ...] = (), context: str = "") -> C
     return Criterion(fact=f"criterion_{digest(words, context)[:8]}", excerpt=excerpt(text, heading))
 
 
+def unread(remark: Text, heading: tuple[str, ...]) -> Criterion:
+    """Words that may limit a row or lift it. No request settles them: the reviewer is asked whether the row holds."""
+    return replace(criterion(remark, heading), requirement=False)
+
+
 def ages_in(value: str) -> tuple[int | None, int | None]:
     """The ages that some words ask of the member today."""
     if _PAST_AGE.search(value) or not re.search(r"\bage[sd]?\b|years old|\b(?:older|younger)\b", value, re.I):

@@ -16,7 +16,7 @@ from covertrace.models.payer.read import cells
 from covertrace.models.payer.read.codes import diagnoses_in
 from covertrace.models.payer.read.dates import added_on, date_in, effective_in, latest_change
 from covertrace.models.payer.read.entries import Entry
-from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, places_in, qualifier
+from covertrace.models.payer.read.leaves import ages_in, criterion, excerpt, places_in, qualifier, unread
 from covertrace.models.payer.read.outline import Context
 from covertrace.models.payer.read.wording import (
     AUTHORIZATION,
@@ -50,15 +50,18 @@ _STATUSES: dict[Role, dict[Ruling, CodeStatus]] = {
     },
 }
 _FOR = re.compile(
-    r"\W*(?:for|in|with|without|w/o|as|after) (?!(?:the )?(?:following|all|any|these|dates|of|criteria)\b)", re.I
+    r"\W*(?:for|in|with|without|w/o|as|after) "
+    r"(?!(?:the )?(?:following|all|any|these|dates|of|criteria|payment|coverage|reimbursement)\b)",
+    re.I,
 )
 _CASE = re.compile(r"(?:For (?!more|quest|info|date|all|any)|(?i:adults?|child(?:ren)?|pediatric)\b)")
 _WHO_OR_WHERE = re.compile(
-    r"\b(?:members?|patients|ages|providers|setting|diagnos[ie]s|dx|indications?|purposes?)\b", re.I
+    r"\b(?:members?|patients|ages|providers|setting|diagnos[ie]s|indications?|purposes?|in an? hospital)\b|\$\d", re.I
 )
 _NAMING_CODES = re.compile(rf"\bfor (?:(?:CPT |HCPCS )?(?:codes? )?|[^(),;.]+ \()(?={CODE})")
 _FOR_A_USE = re.compile(r"\w for (?!all\b|any\b)[a-z]+ \w")
 _MARKED_CODE = re.compile(rf"({CODE})([*†‡^¹²³⁴⁵⁶⁷⁸⁹]+)")
+_DENIES = re.compile(r"\b(?:not?|without|exempt\w*|waived)\b", re.I)
 _WHEN = re.compile(r"(?:only )?(?:when|if) (?:billed|used|performed|done|reported|submitted|provided)\b", re.I)
 _GENERIC_NAME = re.compile(r"\b(?:unlisted|unclassified|not otherwise|miscellaneous|NOS|NOC|not elsewhere)\b", re.I)
 _ALL_OTHERS = re.compile(r"\b(?:all|any) other (?:\w+ )?(?:indication|use|condition)|criteria\b.{0,20}not met", re.I)
@@ -134,13 +137,6 @@ class ListingReader:
                 continue
             if said and said.ruling == "no_authorization" and _waives_its_codes(note, entry, said):
                 row.ruling = said.ruling
-            elif (
-                said
-                and said.ruling == "covered"
-                and row.ruling == "not_covered"
-                and self._lifts_in_part(note, entry, said)
-            ):
-                row.unless.append(qualifier(note, heading))
             elif said is None:
                 row.first = row.first or added_on(note.value)
                 if not any(note.value in each.excerpt.text for each in row.unless):
@@ -154,8 +150,9 @@ class ListingReader:
                 if said.ruling == "not_covered" and narrows and self._role == "policy" and row.ruling != said.ruling:
                     yield from self._listing(entry, row, heading)
                     row = _Row(said.ruling, row.first, row.last, list(row.only_if))
-                is_exception = said.ruling in OPPOSITES.get(row.ruling, ()) and (narrows or ticked)
-                if not is_exception and (said.ruling in OPPOSITES or not (narrows or ticked)):
+                is_partial = narrows or ticked or (self._role != "policy" and _covers_in_part(note, entry, said))
+                is_exception = said.ruling in OPPOSITES.get(row.ruling, ()) and is_partial
+                if not is_exception and (said.ruling in OPPOSITES or not is_partial):
                     row.ruling = said.ruling
                 row.first = row.first or (effective_in(note.value) if said.ruling == row.ruling else None)
                 row.narrow(note, heading)
@@ -177,12 +174,6 @@ class ListingReader:
         """Whether the entry or its section says where its codes stand."""
         is_noted = any(ruling_of(note.value) for note in entry.notes)
         return is_noted or bool(self._governing(entry.context)[0] or cells.ticked(entry.cells))
-
-    def _lifts_in_part(self, note: Text, entry: Entry, said: Term) -> bool:
-        """Whether a remark on an excluded row says more than "covered": whatever it goes on to say is a condition."""
-        is_status = any(cell.is_status and cell.text == note for cell in entry.cells)
-        goes_on = any(map(str.isalpha, note.value[said.end :])) and not date_in(note.value)
-        return self._role != "policy" and goes_on and not (is_status or is_narrow(note.value))
 
     def _listing(self, entry: Entry, row: _Row, heading: tuple[str, ...]) -> Iterator[Listing]:
         if status := _STATUSES[self._role].get(row.ruling):
@@ -220,12 +211,11 @@ class ListingReader:
             if not lines or (lines == 1 and words.value not in self._own_titles):
                 terms.narrow(words, heading)
         if self._role != "policy":
-            narrowing = (
-                title
-                for title in context.titles
-                if title is not words and title.value not in self._own_titles and _names_a_case(title.value)
-            )
-            terms.only_if.extend(qualifier(title, heading) for title in narrowing)
+            for title in (each for each in context.titles if each is not words and each.value not in self._own_titles):
+                if _names_a_case(title.value):
+                    terms.only_if.append(qualifier(title, heading))
+                elif _DENIES.search(title.value) and not (ruling_of(title.value) or _GENERIC_NAME.search(title.value)):
+                    terms.only_if.append(unread(title, heading))
         return ruling, heading, terms
 
     def _footnotes(self, entry: Entry, marks: str) -> Iterator[Text]:
@@ -258,15 +248,13 @@ def _notes(entry: Entry, footnotes: list[Text]) -> Iterator[Text]:
 
 
 def _unread(entry: Entry, footnotes: list[Text], heading: tuple[str, ...]) -> Iterator[Criterion]:
-    """A remark that is not understood may limit its row or lift it, so the reviewer is asked whether the row holds.
-
-    One word is just a label, such as a vendor's name, unless it may be the service that an unlisted code stands for.
-    """
+    """The remarks that are not understood. One word is a label, unless it may be an unlisted code's service."""
     of_cases = (note for note in entry.notes if _WHO_OR_WHERE.search(note.value))
     for remark in dict.fromkeys((*cells.remarks(entry.cells), *of_cases, *footnotes)):
         is_label = remark.words < 2 and not _GENERIC_NAME.search(entry.name)
-        if not (is_label or ruling_of(remark.value) or cells.is_idle(remark.value)):
-            yield replace(criterion(remark, heading), requirement=False)
+        is_read = any(not _FOR.match(remark.value, said.end) for said in rulings(remark.value))
+        if not (is_label or is_read or cells.is_idle(remark.value)):
+            yield unread(remark, heading)
 
 
 def _names_a_use(entry: Entry) -> bool:
@@ -301,6 +289,13 @@ def _waives_its_codes(note: Text, entry: Entry, said: Term) -> bool:
         return False
     rest = note.value[: said.end] + note.value[said.end + len(" for") :]
     return not (is_narrow(rest) or _FOR.search(rest, said.end))
+
+
+def _covers_in_part(note: Text, entry: Entry, said: Term) -> bool:
+    """Whatever a remark says after "covered" is a condition, unless it is the row's status or gives a date."""
+    if said.ruling != "covered" or any(cell.is_status and cell.text == note for cell in entry.cells):
+        return False
+    return any(map(str.isalpha, note.value[said.end :])) and not date_in(note.value)
 
 
 def _names_a_case(heading: str) -> bool:

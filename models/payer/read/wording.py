@@ -12,6 +12,7 @@ AUTHORIZATION = (
 _BE = r"(?:is |are |will be |be )?"
 _REQUIRED = r"(?:required|needed|necessary|req(?:['’]?d)?\b)"
 _AUTHORIZED = r"be (?:prior |pre-?)?(?:authorized|certified)"
+_OR_REFERRAL = r"(?:an? )?(?:referral or )?"
 _SUPPORTS = r"supports? (?:medical necessity|coverage)"
 _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier here is meant.
     "removed": r"(?:removed?|deleted?|retired?|terminated?|termed|discontinued?|inactive|expired|removals|deletions)\b"
@@ -19,8 +20,9 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     r"|from (?:the |this )?\w* ?(?:list|polic|prior|pre)|codes?\b))"
     r"|(?:removing|remove) (?:these|the following) (?:\w+ ){1,2}from",
     "related": r"(?:other (?:\w+ ){0,2}codes related|related (?:\w+ ){0,2}codes)",
-    "no_authorization": rf"(?:(?:no|without|exempt from) {AUTHORIZATION}|{AUTHORIZATION} {_BE}(?:not|no longer) "
-    rf"(?:be )?{_REQUIRED}|(?:not|no longer|n't) (?:requires?|requiring|needs?) (?:{AUTHORIZATION}|to {_AUTHORIZED})"
+    "no_authorization": rf"(?:(?:no|without|exempt from) {_OR_REFERRAL}{AUTHORIZATION}"
+    rf"|{AUTHORIZATION} {_BE}(?:not|no longer) (?:be )?{_REQUIRED}"
+    rf"|(?:not|no longer|n't) (?:requires?|requiring|needs?) (?:{_OR_REFERRAL}{AUTHORIZATION}|to {_AUTHORIZED}|to call)"
     rf"|not required|{AUTHORIZATION} {_BE}waived"
     r"|no review (?:is )?(?:required|needed))",
     "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:always )?{_REQUIRED}|(?:requires?|requiring|needs?) {AUTHORIZATION}"
