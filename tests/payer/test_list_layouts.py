@@ -869,6 +869,33 @@ J0881 | | PA | PA for non-dialysis use
         ],
         "0335T=out; 54161=out?",
     ),
+    "a condition of every section": (
+        "html",
+        "auth_list",
+        [
+            "# Site of service list",
+            "Prior authorization is required for the codes below only when they are done in a hospital.",
+            "## Eye",
+            "66982, 66984",
+        ],
+        "66984=needed?",
+    ),
+    "an exception in place of a description": (
+        "html",
+        "auth_list",
+        ["CPT: 19318 (except with a cancer diagnosis)", "CPT: 69930 (cochlear implant)"],
+        "19318=needed?; 69930=needed",
+    ),
+    "gaps and changes": (
+        "csv",
+        "auth_list",
+        [
+            table(
+                "From code | To code | Exclusions | Change\n81200 | 81383 | 81220, 81221 |\n77301 | 77338 | | Remove PA"
+            )
+        ],
+        "81222=needed; 81220=; 77301=waived",
+    ),
     "billed groups": (
         "xlsx",
         "auth_list",

@@ -117,11 +117,8 @@ def _stretches(parts: Sequence[InContext]) -> Iterator[tuple[list[Block], Contex
     for run, following in zip(runs, [*runs[1:], None], strict=False):
         context, blocks = run[0][0], [part for _, part in run if isinstance(part, Block)]
         if blocks and not (context.is_history or context.is_background):
-            yield (
-                blocks,
-                Context(context.titles),
-                following[0][0] if following and isinstance(following[0][1], Row) else None,
-            )
+            table = following[0][0] if following and isinstance(following[0][1], Row) else None
+            yield blocks, Context(context.titles), table
 
 
 def _gathered(items: list[Item]) -> list[Item]:
@@ -163,11 +160,8 @@ def _ruling_at(value: str) -> int | None:
         is_verdict = re.search(
             r"\b(?:consider\w*|is|are|be|we|proven and)\b(?!.*\b(?:an?|the|using a) $)", value[: each.start], re.I
         )
-        if (
-            (is_verdict or each.start < 2 or value.startswith(("will", "meet"), each.start))
-            and _ASKS.search(value)
-            and len(value.split()) > 5
-        ):
+        is_stated = is_verdict or each.start < 2 or value.startswith(("will", "meet"), each.start)
+        if is_stated and _ASKS.search(value) and len(value.split()) > 5:
             return each.start
     return None
 

@@ -94,7 +94,8 @@ def _pointed_to(sentence: Text, context: Context, found: list[Entry], usual: Rul
     general terms of authorization, such as that an emergency needs none.
     """
     value = sentence.value
-    if not (_THE_LIST.search(value) or _THESE.search(value)):
+    is_preamble = sentence == context.lead and all(each.context.lead != sentence for each in found)
+    if not (_THE_LIST.search(value) or _THESE.search(value) or (is_preamble and "only" in value.split())):
         return []
     depth = 0 if _THE_LIST.search(value) else len(context.titles)
     within = [each for each in found if each.context.titles[:depth] == context.titles[:depth]] or found
@@ -110,10 +111,8 @@ def _words(value: str) -> tuple[str, ...]:
 
 def _openings(sentence: str) -> list[tuple[str, ...]]:
     """The phrases that may be a sentence's subject, or what it says an exclusion does not apply to."""
-    starts = [
-        0,
-        *(found.end() for found in re.finditer(r"^(?:The|An?|Note:|Exception:) |\b(?:apply to|cover) ", sentence)),
-    ]
+    openers = re.finditer(r"^(?:The|An?|Note:|Exception:) |\b(?:apply to|cover) ", sentence)
+    starts = [0, *(found.end() for found in openers)]
     return [_words(sentence[start:])[:count] for start in starts for count in range(1, _LONGEST_NAME + 1)]
 
 
@@ -130,11 +129,8 @@ def _condition_of(entry: Entry, usual: Ruling) -> Text | None:
     """The words of an entry that is a condition on its codes, wherever else they are listed."""
     context = entry.context
     value = entry.text.value
-    if (
-        not entry.is_row
-        and value.endswith(".")
-        and (ruling_of(value) in OPPOSITES[usual] or _is_condition(value, usual))
-    ):
+    is_sentence = not entry.is_row and value.endswith(".")
+    if is_sentence and (ruling_of(value) in OPPOSITES[usual] or _is_condition(value, usual)):
         return entry.text
     if context.lead and ruling_of(context.lead.value) != usual and _is_condition(context.lead.value, usual):
         return join((context.lead, entry.text))

@@ -40,7 +40,8 @@ _NAMES_STATUS = re.compile(
     r"^(?!.*(?:prefer|formulary|FDA)).*(?:status|indicator|determination|decision|disposition|position)\W*$", re.I
 )
 _ASKS = re.compile(rf"^{AUTHORIZATION}(?: required)?\W*$", re.I)
-_VERB = re.compile(r"(?:is|are|was|were|will|has|have)\b")  # Codes are its subject, and not described by it.
+_NO_DESCRIPTION = re.compile(r"(?:is|are|was|were|will|has|have|\W*(?:except|unless))\b")  # Of the codes before it.
+_OF_GAPS = re.compile(r"(?:exclusions?|exceptions?|except|excluding)\W*$", re.I)
 _MARKS = {"", "X", "x", "✓", "☒", "•"}
 _OPENING = 16  # A ruling that starts within so many characters opens its cell.
 _SHORT_NUMBER = re.compile(r"\d{3,4}")
@@ -297,20 +298,14 @@ def _code_cells(cells: list[LabelledCell]) -> list[int]:
 
     A cell of codes that repeats the row's own is the group that it stands for.
     """
-    if own := [cell.text.value for cell in cells if cell.kind == "code"]:
-        return [
-            at
-            for at, cell in enumerate(cells)
-            if (cell.kind in ("code", "last_code") or _is_group_of(own[0], cell)) and _runs(cell.text)
-        ]
+    if any(cell.kind == "code" for cell in cells):
+        own = [at for at, cell in enumerate(cells) if cell.kind in ("code", "last_code") and _runs(cell.text)]
+        groups = (at for at, cell in enumerate(cells) if cell.kind == "note" and codes.is_only_codes(cell.text.value))
+        return own + [at for at in groups if own and cells[own[0]].text.value in cells[at].text.value]
     free = [at for at, cell in enumerate(cells) if cell.kind in ("note", "name", "tick")]
     coded = [at for at in free if _runs(cells[at].text)]
     bare = [at for at in coded if codes.is_only_codes(cells[at].text.value)]
     return bare or [at for at in coded if ruling_of(cells[at].header.value)] or coded[:1]
-
-
-def _is_group_of(code: str, cell: LabelledCell) -> bool:
-    return bool(code) and cell.kind == "note" and code in cell.text.value and codes.is_only_codes(cell.text.value)
 
 
 def _names(cells: list[LabelledCell]) -> list[LabelledCell]:
@@ -345,7 +340,8 @@ def _with_codes(entry: Entry, cells: list[LabelledCell]) -> Iterator[Entry]:
                 entry.cells = [*entry.cells, replace(cell, kind="limit")]
             entry.codes, is_spent = codes.less_exceptions(entry.codes, rest.value)
             entry.notes += [rest] if rest.value and not is_spent else []
-    entry.codes = tuple(dict.fromkeys(entry.codes))
+    gaps = (c.text.value for c in entry.cells if _OF_GAPS.match(c.header.value) and codes.is_only_codes(c.text.value))
+    entry.codes = codes.without(tuple(dict.fromkeys(entry.codes)), codes.ranges_in(" ".join(gaps)))
     yield entry
 
 
@@ -373,7 +369,7 @@ def _of_words(text: Text, context: Context, row: Entry | None = None) -> Entry |
         return Entry(context=context, text=text, diagnoses=diagnoses) if diagnoses else None
     before, after = text.cut(0, runs[0].start()), text.cut(runs[-1].end())
     opens = codes.opening_run(text.value) is not None
-    is_described = opens and not (_opens_with_ruling(after.value) or _VERB.match(after.value))
+    is_described = opens and not (_opens_with_ruling(after.value) or _NO_DESCRIPTION.match(after.value))
     notes = list(_asides(text)) if is_described else [after] if opens else [text]
     spans, is_spent = codes.less_exceptions(tuple(s for run in runs for s in codes.ranges_in(run[0])), after.value)
     return Entry(

@@ -1,7 +1,7 @@
 """The codes that a revision history has taken out of a list's ranges."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from covertrace.models.payer.read.codes import ranges_in
 from covertrace.models.payer.read.outline import InContext
@@ -14,15 +14,9 @@ _ADDED = re.compile(r"\b(?:add|added|adding|reinstated|replace\w*)\b", re.I)
 def removed_codes(parts: Sequence[InContext]) -> list[CodeRange]:
     """Those that the history names only as removed. One that it also names otherwise may have come back."""
     is_removed: dict[CodeRange, bool] = {}
-    for change in _changes(parts):
+    history = (part.value for context, part in parts if context.is_history)
+    for change in (change for words in history for change in re.split(r"[.;] ", words)):
+        removes = bool(_REMOVED.search(change) and not _ADDED.search(change))
         for span in ranges_in(change):
-            is_removed[span] = is_removed.get(span, True) and bool(
-                _REMOVED.search(change) and not _ADDED.search(change)
-            )
+            is_removed[span] = is_removed.get(span, True) and removes
     return [span for span, removed in is_removed.items() if removed]
-
-
-def _changes(parts: Sequence[InContext]) -> Iterator[str]:
-    for context, part in parts:
-        if context.is_history:
-            yield from re.split(r"[.;] ", part.value)

@@ -90,11 +90,8 @@ def outline(source: Source, *, is_policy: bool) -> list[InContext]:
             ruling.append(part)
         elif is_policy and labels[part.value] > 1 and len(ruling) == 1 and not _is_larger(part, after):
             # Each statement has its codes beneath it.
-            context = (
-                context
-                if context.lead and context.lead.value in ruling[0].value
-                else Context(context.titles, ruling[0].text)
-            )
+            has_lead = context.lead and context.lead.value in ruling[0].value
+            context = context if has_lead else Context(context.titles, ruling[0].text)
         parts.append((context, part))
     return parts
 

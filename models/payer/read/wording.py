@@ -23,7 +23,7 @@ _RULINGS: dict[Ruling, str] = {  # Of two that start at one word, the earlier he
     "no_authorization": rf"(?:(?:no|without|exempt from) {_OR_REFERRAL}{AUTHORIZATION}"
     rf"|{AUTHORIZATION} {_BE}(?:not|no longer) (?:be )?{_REQUIRED}"
     rf"|(?:not|no longer|n't) (?:requires?|requiring|needs?) (?:{_OR_REFERRAL}{AUTHORIZATION}|to {_AUTHORIZED}|to call)"
-    rf"|not required|{AUTHORIZATION} {_BE}waived"
+    rf"|not required|{AUTHORIZATION} {_BE}waived|(?:remove {AUTHORIZATION}|{AUTHORIZATION} requirement lifted)\W*$"
     r"|no review (?:is )?(?:required|needed))",
     "authorization": rf"(?:{AUTHORIZATION} {_BE}(?:always )?{_REQUIRED}|(?:requires?|requiring|needs?) {AUTHORIZATION}"
     rf"|must {_AUTHORIZED}|(?:^|(?<=^• ))required(?= (?:for|when|if|only)\b)"
