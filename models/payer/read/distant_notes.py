@@ -24,6 +24,7 @@ _NOTES = re.compile(r"\b(?:foot)?notes?\b|\b(?:key|legend)\b", re.I)
 _EXCEPTIONS = re.compile(r"(?:\w+ )?exceptions?(?: to .*)?", re.I)
 _THE_LIST = re.compile(r"\bthis (?:list|document)\b", re.I)
 _THESE = re.compile(r"^(?:These|They)\b|\b(?:these \w+|above|this (?:section|table|exclusion))\b(?! \d)", re.I)
+_ITS_CODES = re.compile(r"\b(?:codes|services|procedures) (?:listed )?below|following (?:codes|services|procedures)")
 _DEFERS = re.compile(  # Words that only give way to the plan, the law or a policy, which have their own say.
     r"contract|mandate|\blaws?\b|certificate|benefit (?:plan|document|booklet)|\bimply|guarantee|otherwise"
     r"|other (?:\w+ ){0,2}polic",
@@ -95,7 +96,7 @@ def _pointed_to(sentence: Text, context: Context, found: list[Entry], usual: Rul
     """
     value = sentence.value
     is_preamble = sentence == context.lead and all(each.context.lead != sentence for each in found)
-    if not (_THE_LIST.search(value) or _THESE.search(value) or (is_preamble and "only" in value.split())):
+    if not (_THE_LIST.search(value) or _THESE.search(value) or (is_preamble and _ITS_CODES.search(value))):
         return []
     depth = 0 if _THE_LIST.search(value) else len(context.titles)
     within = [each for each in found if each.context.titles[:depth] == context.titles[:depth]] or found

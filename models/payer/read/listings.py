@@ -263,6 +263,7 @@ def _names_a_use(entry: Entry) -> bool:
     return entry.named_first and not is_described and bool(_FOR_A_USE.search(entry.name))
 
 
+@lru_cache(1024)  # A list repeats its notes from row to row.
 def is_narrow(value: str) -> bool:
     """Whether a note holds for only some cases of its codes."""
     said = next(rulings(value), None)

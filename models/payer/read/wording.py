@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
 Ruling = Literal["removed", "related", "no_authorization", "authorization", "review", "not_covered", "covered"]
@@ -106,6 +107,7 @@ def rulings(value: str) -> Iterator[Term]:
     return (Term(cast(Ruling, found.lastgroup), *found.span()) for found in _RULING.finditer(value) if found.lastgroup)
 
 
+@lru_cache(1024)
 def ruling_of(value: str) -> Ruling | None:
     """What some words say first."""
     return next((said.ruling for said in rulings(value)), None)
