@@ -178,12 +178,6 @@ def test_a_schedule_that_refuses_every_row_out_of_network_puts_a_service_with_no
     assert "Not covered" in finding.citations[1].text
 
 
-def test_an_exclusion_by_name_beats_the_benefit_for_any_hospital_stay():
-    plan = TypedPlan("## Stays\nWe cover stays. {G inpatient_hospital_care}\n## Not\nNo slimming. {X weight_loss}")
-    finding = plan.ask("43775", plan.ranking("covered", "stays", "No slimming"))
-    assert (finding.indication, finding.citations[0].text) == ("excluded", "No slimming.")
-
-
 def test_the_ages_in_a_benefits_heading_hold_for_it():
     plan = TypedPlan("## Hearing aids for members under age 22\nWe cover one for each ear. {G hearing_aid}")
     said = [plan.ask("V5261", plan.ranking("covered", "each ear"), age=age).indication for age in (21, 22)]

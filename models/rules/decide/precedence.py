@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 from covertrace.models.rules.decide import circumstances
 from covertrace.models.rules.decide.evidence import Evidence, Verdict
-from covertrace.models.rules.decide.fit import tie
 from covertrace.models.rules.decide.match import Match
-from covertrace.models.rules.decide.subject import ADMISSION, Subject
+from covertrace.models.rules.decide.subject import Subject
 from covertrace.schemas.answers import Indication
 
 Policy = Callable[[Evidence], Verdict | None]
 
 _POSSIBLE, _BOTH_LIKELY, _CLEAR_LEAD = 0.1, 0.4, 0.15
-_CLEAR_FIRST, _WORTH_QUOTING, _ANSWERED, _COVERED, _NAMED = 0.6, 0.4, 0.92, 0.7, 0.7
+_CLEAR_FIRST, _WORTH_QUOTING, _ANSWERED, _COVERED = 0.6, 0.4, 0.92, 0.7
 
 # The labels hold too few of these answers to fit a confidence on, so each has a fixed one.
 # "Alike" is where the ranker gives the same indication.
@@ -144,8 +143,6 @@ def _best_ranked(evidence: Evidence) -> Verdict | None:
             return Verdict("conditional", "fact_decides", outcome.confidence, tuple(sides))
         if outcome.indication == "covered" and _is_for_the_young(match, evidence):
             return Verdict("conditional", "fact_decides", _confidence_of("conditional", evidence), (match, *rivals))
-        if outcome.indication == "covered" and (refusal := _excluded_by_name(match, evidence)):
-            return Verdict("excluded", "specific_beats_general", _CLEAR_FIRST, (refusal,), (match,))
         name = _named(outcome.indication, match, rivals[0] if rivals else None)
         return Verdict(outcome.indication, name, outcome.confidence, (match,), rivals)
     return None
@@ -156,23 +153,6 @@ def _turns_on_purpose(match: Match) -> bool:
     return (
         not match.covers and match.is_about_service and match.condition_holds is None and match.chance >= _WORTH_QUOTING
     )
-
-
-def _excluded_by_name(benefit: Match, evidence: Evidence) -> Match | None:
-    """A plan-wide exclusion of a service that plans seldom cover, where the benefit is only for a class or a stay."""
-    subject = benefit.subject
-    is_general = not benefit.by_name or benefit.attribute == ADMISSION
-    if subject.is_ordinary or not benefit.covers or not is_general:
-        return None
-    for match in evidence.ranked("exclude", _POSSIBLE):
-        is_whole = (
-            match.rule.scope == "plan" and match.is_about_service and match.applies and not match.rule.as_provided
-        )
-        if not is_whole or match.rule.clause is None:
-            continue
-        if not benefit.names(match.attribute) and tie(evidence.entry(match), subject) >= _NAMED:
-            return match
-    return None
 
 
 def _is_for_the_young(match: Match, evidence: Evidence) -> bool:

@@ -41,7 +41,7 @@ def narrowed(verdict: Verdict, evidence: Evidence) -> Evidence:
     if any(each.clause is None for each in (*ranking.limits, *ranking.criteria)):
         return evidence  # Nothing is known of such passages but their words.
     quoted = {match.rule.provision_id for match in verdict.matches}
-    limits = _limits(_fitting(ranking.limits, evidence, quoted), subject)
+    limits = _limits(_fitting(ranking.limits, evidence, quoted), ranking.limits[:1], subject)
     criteria = _criteria(_fitting(ranking.criteria, evidence, quoted), subject)
     asking = [match for match in evidence.authorization if _may_ask(match, evidence, quoted)]
     if all(_is_listed(match, evidence) for match in asking[:2]):  # Of two items, the one that names the service leads.
@@ -81,8 +81,7 @@ def _fitting(passages: Sequence[Passage], evidence: Evidence, quoted: Collection
         for each in passages
         if each.clause is not None
     )
-    fitting = (each for each in details if each.is_quoted or not _is_for_other_care(each.entry, subject))
-    return [each for each in fitting if not _is_anothers(each, subject)]
+    return [each for each in details if each.is_quoted or not _is_for_other_care(each.entry, subject)]
 
 
 def _is_for_other_care(entry: Entry, subject: Subject) -> bool:
@@ -102,14 +101,19 @@ def _is_about_another(entry: Entry, subject: Subject) -> bool:
     return is_another_services(entry, subject) and subject.names.isdisjoint(services_in(entry, subject.vocabulary))
 
 
-def _limits(details: Sequence[_Detail], subject: Subject) -> list[_Detail]:
-    """Beside a limit that surely gives the service's amount, one that gives none adds nothing."""
-    found = [each for each in details if each.entry.clause.chances.get("limits", 0) >= _MAY_LIMIT or each.amounts]
-    found = [each for each in found if _is_for_age(each, subject)]
+def _limits(details: Sequence[_Detail], first: Sequence[Passage], subject: Subject) -> list[_Detail]:
+    """Only the request's own case overrules the ranker's `first`. The others must also be this service's.
+
+    Beside a limit that surely gives the service's amount, one that gives none adds nothing.
+    """
+    limiting = (each for each in details if each.entry.clause.chances.get("limits", 0) >= _MAY_LIMIT or each.amounts)
+    fitting = [each for each in limiting if _is_for_age(each, subject)]
+    found = [each for each in fitting if not _is_anothers(each, subject)]
     if any(each.amounts and (each.is_quoted or tie(each.entry, subject) >= _SURELY_TIED) for each in found):
         found = [each for each in found if each.amounts]
     is_named = any(_names_it(each.entry, subject) for each in found)
-    found = _once([each for each in found if not _is_sibling(each, subject, is_named)])
+    found = [each for each in found if not _is_sibling(each, subject, is_named)]
+    found = _once([*(each for each in fitting if each.passage in first), *found])
     return [
         each
         for at, each in enumerate(found)
@@ -136,7 +140,7 @@ def _names_it(entry: Entry, subject: Subject) -> bool:
 
 def _criteria(details: Sequence[_Detail], subject: Subject) -> list[_Detail]:
     """An age that the member fails is the very criterion to show, unless there are others."""
-    found = [each for each in details if _requires(each.entry)]
+    found = [each for each in details if _requires(each.entry) and not _is_anothers(each, subject)]
     return _once([each for each in found if _is_for_age(each, subject)] or found)
 
 
