@@ -99,13 +99,13 @@ class Comparison:
 
     def __init__(self, index: Index, query: Query) -> None:
         self.index, self.query = index, query
-        self._planes = index.planes(query.attributes or [""])
+        self.planes = index.planes(query.attributes or [""])
         self._weights = query.weights if query.attributes else np.ones(1, np.float32)
-        self._links = (self._planes * _PLANE_WORTH).max(1) * self._weights[:, None]
+        self._links = (self.planes * _PLANE_WORTH).max(1) * self._weights[:, None]
         self._likeness, self._wider = index.likeness(query.words), index.likeness(query.wider_words)
         self.closeness: Floats = self._links.max(0) + 0.15 * self._links.sum(0) + 0.12 * self._likeness
         self._poles = index.column("grants"), index.column("excludes")
-        self.of_plan = np.concatenate([self._by_tier((self._planes[:, 0] * pole).max(1)) for pole in self._poles])
+        self.of_plan = np.concatenate([self.by_tier((self.planes[:, 0] * pole).max(1)) for pole in self._poles])
 
     def linked(self, places: Places) -> list[str]:
         """The attribute by which each of some clauses comes nearest to the service."""
@@ -116,15 +116,15 @@ class Comparison:
 
     def rows(self, places: Places) -> Floats:
         """A row of FEATURES for each of some clauses."""
-        index, planes = self.index, self._planes[:, :, places]
+        index, planes = self.index, self.planes[:, :, places]
         link = self._links[:, places].argmax(0)
         is_exclusion = self._poles[1][places] > self._poles[0][places]
-        about = np.array([self._planes[:, 0] * pole for pole in self._poles])[is_exclusion.astype(np.intp), link]
+        about = np.array([self.planes[:, 0] * pole for pole in self._poles])[is_exclusion.astype(np.intp), link]
         best = [(self.closeness * pole).max() for pole in self._poles]
         shared = np.concatenate([self.query.traits, self.of_plan])
         columns = [
             index.table[places].T,
-            self._by_tier(planes[:, [PLANES.index(plane) for plane in _TIERED]]).reshape(-1, len(places)),
+            self.by_tier(planes[:, [PLANES.index(plane) for plane in _TIERED]]).reshape(-1, len(places)),
             (planes * self._weights[:, None, None]).max(0),
             [index.column(mass)[places] - planes[:, PLANES.index(plane)].sum(0) for plane, mass in _MASSES.items()],
             self.query.links[link].T if self.query.attributes else np.zeros((4, len(places))),
@@ -135,7 +135,7 @@ class Comparison:
         ]
         return np.vstack(columns, dtype=np.float32).T
 
-    def _by_tier(self, values: Floats) -> Floats:
+    def by_tier(self, values: Floats) -> Floats:
         """The greatest value in each tier, from values by attribute."""
         greatest = np.zeros((len(TIERS), *values.shape[1:]), np.float32)
         for tier, row in zip(self.query.tiers, values, strict=False):

@@ -146,14 +146,14 @@ class Index:
         values = dict(zip(_OWN, np.array([_own_shape(entry) for entry in self.entries]).T, strict=True))
         values["place_in_plan"] = 5 * np.arange(self.size) // self.size  # In fifths, so that a new clause moves few.
         for pole in ("grants", "excludes"):
-            values |= {f"{pole}_near": _around(self.column(pole), 3), f"{pole}_far": _around(self.column(pole), 20)}
+            values |= {f"{pole}_near": around(self.column(pole), 3), f"{pole}_far": around(self.column(pole), 20)}
         for name in ("excepts", "as_provided", "sets_criteria", "limits", "grants", "governs"):
             values[f"provision_{name.removeprefix('sets_')}"] = spread(self.column(name), self.provisions)
         governs, chapters = (
             self.column("governs"),
             _numbered(entry.provision.heading[:-1][:2] for entry in self.entries),
         )
-        values |= {"section_governs": spread(governs, self.sections), "governs_far": _around(governs, 20)}
+        values |= {"section_governs": spread(governs, self.sections), "governs_far": around(governs, 20)}
         values["chapter_governs"] = (np.bincount(chapters, governs) / np.bincount(chapters))[chapters]
         values["section_size"] = np.bincount(self.sections)[self.sections]
         pages = np.array([entry.provision.page for entry in self.entries])
@@ -208,7 +208,7 @@ def _sha256(content: object) -> bytes:
     return hashlib.sha256(msgspec.msgpack.encode(content)).digest()
 
 
-def _around(values: Floats, reach: int) -> Floats:
+def around(values: Floats, reach: int) -> Floats:
     """The mean over each clause's neighbours."""
     sums = np.convolve(np.pad(values, reach, mode="edge"), np.ones(2 * reach + 1, np.float32), "valid")
     return np.asarray((sums - values) / (2 * reach), np.float32)

@@ -24,11 +24,11 @@ class Priors:
     def __init__(self, counts: Counter[str]) -> None:
         self.counts = counts
 
-    def of_service(self, service: Service, events: Sequence[str]) -> list[float]:
-        """How often each event, such as an indication, holds for the service; then how many labels say so."""
+    def of_service(self, service: Service, events: Sequence[str], among: str = "rows") -> list[float]:
+        """How often each event, such as an indication, holds `among` the service's labels; then how many those are."""
         lineage = list(_lineage(service))
-        rates = [self._rate([(f"{event} {name}", f"rows {name}") for name in lineage], 0.25) for event in events]
-        return [*rates, self.counts[f"rows {lineage[-1]}"]]
+        rates = [self._rate([(f"{event} {name}", f"{among} {name}") for name in lineage], 0.25) for event in events]
+        return [*rates, self.counts[f"{among} {lineage[-1]}"]]
 
     def of_links(self, service: Service, role: str, links: Sequence[str]) -> Floats:
         """How often a clause with each link was the one cited in a role: for any service, and for this one."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -13,16 +14,9 @@ from covertrace.models.clauses.entries import Entry
 from covertrace.models.clauses.folder import open_folder
 from covertrace.models.clauses.retyping import current
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.candidates import (
-    DETAILS,
-    Candidates,
-    Role,
-    details,
-    governing,
-    presence_row,
-    shared_out,
-)
+from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, governing
 from covertrace.models.retrieval.choices import Choice, Sides, choice_order
+from covertrace.models.retrieval.details import Details, Found, Stating, shared_out
 from covertrace.models.retrieval.encoder.pairs import Scorer
 from covertrace.models.retrieval.encoder.reranking import Outputs, blended, logit, shortlist
 from covertrace.models.retrieval.encoder.tokens import Tokens
@@ -37,7 +31,7 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Outcome, Passage, Ranking
 
 PLANS_HELD = 24
-_MOST_DETAILS, _UNLIKELY, _FAINT_SHARE, _FAINT, _FEWEST_NEAREST = 3, 0.15, 0.2, 0.04, 3
+_MOST_DETAILS, _UNLIKELY, _FAINT_DETAIL, _FAINT, _FEWEST_NEAREST = 3, 0.15, 0.06, 0.04, 3
 
 
 class _Scored(NamedTuple):
@@ -67,17 +61,15 @@ class Ranker:
     def _rank(self, index: Index, services: Sequence[Service]) -> list[Ranking]:
         """Each step is taken for all the services at once."""
         trees, comparisons = self._trees, [Comparison(index, make_query(each, self._vocabulary)) for each in services]
-        main = self._scored("governing", services, map(governing, comparisons))
-        rest = [
-            self._scored(
-                role, services, (details(each, role, *own) for each, own in zip(comparisons, main, strict=True))
-            )
-            for role in DETAILS
-        ]
+        found = list(map(governing, comparisons))
+        main = list(map(_Scored, found, trees.chances("governing", self._tables("governing", services, found))))
         sides = [Sides(each, *own) for each, own in zip(comparisons, main, strict=True)]
         outlooks = [
             rows[0] for rows in trees.chances("indication", [side.features(trees.priors)[None] for side in sides])
         ]
+        rest = self._rest(
+            index, services, (Details(c, *m, o) for c, m, o in zip(comparisons, main, outlooks, strict=True))
+        )
         main = self._reranked(index, services, main)
         for side, scored in zip(sides, main, strict=True):
             side.order(scored.chances)
@@ -96,16 +88,22 @@ class Ranker:
         self._recent[key] = index
         return index
 
-    def _scored(self, role: Role, services: Sequence[Service], candidates: Iterable[Candidates]) -> list[_Scored]:
-        found = list(candidates)
-        tables = [
-            each.with_priors(service, role, self._trees.priors) for each, service in zip(found, services, strict=True)
-        ]
-        chances = self._trees.chances(role, tables)
-        if role in DETAILS:
-            presence = self._trees.chances(f"has_{role}", list(map(presence_row, tables, chances)))
-            chances = list(map(shared_out, chances, presence))
-        return list(map(_Scored, found, chances))
+    def _tables(self, role: Role, services: Sequence[Service], found: Iterable[Candidates]) -> list[Floats]:
+        priors = self._trees.priors
+        return [each.with_priors(service, role, priors) for each, service in zip(found, services, strict=True)]
+
+    def _rest(self, index: Index, services: Sequence[Service], details: Iterable[Details]) -> list[list[_Scored]]:
+        """For each of the DETAILS, each service's candidates."""
+        stating = {role: Stating.of(index, role) for role in DETAILS}
+        by_role = zip(*([each.of(*pair) for pair in stating.items()] for each in details), strict=True)
+        return [self._detail(role, services, found) for role, found in zip(DETAILS, by_role, strict=True)]
+
+    def _detail(self, role: Role, services: Sequence[Service], found: Sequence[Found]) -> list[_Scored]:
+        trees, candidates = self._trees, [each.candidates for each in found]
+        chances = trees.chances(role, tables := self._tables(role, services, candidates))
+        rows = list(map(Found.presence_row, found, tables, chances, services, repeat(trees.priors)))
+        shared = map(shared_out, repeat(role), candidates, chances, trees.chances(f"has_{role}", rows))
+        return list(map(_Scored, candidates, shared))
 
     def _reranked(self, index: Index, services: Sequence[Service], main: Sequence[_Scored]) -> list[_Scored]:
         if not self._weight:
@@ -167,11 +165,11 @@ class Ranker:
 
 
 def _details(index: Index, scored: _Scored) -> tuple[Passage, ...]:
-    """The best few, whose chances add up to the chance that there is any."""
+    """The best, and the next few that are likely in their own right. Their chances add up to that of any."""
     presence = scored.chances.sum(keepdims=True)
     best = np.argsort(-scored.chances, kind="stable")[: _MOST_DETAILS if presence >= _UNLIKELY else 0]
-    likely = best[scored.chances[best] >= _FAINT_SHARE * scored.chances.max(initial=0)]
-    chances = shared_out(scored.chances[likely], presence)
+    likely = best[scored.chances[best] >= min(_FAINT_DETAIL, scored.chances.max(initial=0))]
+    chances = scored.chances[likely] * presence / max(float(scored.chances[likely].sum()), 1e-6)
     entries = (index.entries[at] for at in scored.candidates.places[likely].tolist())
     return tuple(_passage(entry, entry.own_words, chance) for entry, chance in zip(entries, chances, strict=True))
 

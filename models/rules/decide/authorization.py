@@ -6,7 +6,7 @@ from covertrace.models.rules.decide.evidence import Evidence, Verdict
 from covertrace.models.rules.decide.match import Match
 from covertrace.models.rules.decide.subject import ADMISSION
 
-_ENOUGH, _WAIVED, _STATED = 0.33, 0.25, 0.5
+_ENOUGH, _WAIVED, _STATED = 0.4, 0.25, 0.5
 
 
 def authorization(verdict: Verdict, evidence: Evidence) -> Match | None:

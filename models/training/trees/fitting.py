@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
 
 from covertrace.models.encoders.weights import Floats
-from covertrace.models.retrieval.candidates import DETAILS, Role, presence_row, shared_out
+from covertrace.models.retrieval.candidates import DETAILS, Role
 from covertrace.models.retrieval.choices import Choice, Sides
+from covertrace.models.retrieval.details import Found, shared_out
 from covertrace.models.retrieval.priors import INDICATIONS, Priors
 from covertrace.models.retrieval.trees import Trees, predict
 from covertrace.models.training.trees.cases import Case
@@ -19,10 +21,12 @@ from covertrace.schemas.base import InputError
 _SECOND_ANSWER = 0.3  # The weight of a label's `also`, against its indication's.
 _COMMON = {"verbosity": -1, "max_bin": 63, "deterministic": True, "force_col_wise": True, "objective": "cross_entropy"}
 _RANKING = {"learning_rate": 0.08, "num_leaves": 48, "min_data_in_leaf": 60, "feature_fraction": 0.3, "lambda_l2": 20}
+_PRESENCE = {"num_iterations": 300, "learning_rate": 0.05, "num_leaves": 16, "min_data_in_leaf": 25}
+_PRESENCE |= {"feature_fraction": 0.2, "extra_trees": True}
 _SETTINGS: dict[str, dict[str, Any]] = {
     "governing": _RANKING | {"num_iterations": 300},
     **{role: _RANKING | {"num_iterations": 100, "num_leaves": 24, "min_data_in_leaf": 40} for role in DETAILS},
-    **{f"has_{role}": _RANKING | {"num_iterations": 120, "num_leaves": 16, "min_data_in_leaf": 25} for role in DETAILS},
+    **{f"has_{role}": _RANKING | _PRESENCE for role in DETAILS},
     "indication": {"objective": "multiclass", "num_class": len(INDICATIONS), "num_iterations": 220, "lambda_l2": 10}
     | {"learning_rate": 0.05, "num_leaves": 16, "min_data_in_leaf": 30, "feature_fraction": 0.2, "extra_trees": True},
     "confidence": {"num_iterations": 160, "learning_rate": 0.06, "num_leaves": 12, "min_data_in_leaf": 100}
@@ -60,15 +64,16 @@ class Fitter:
 
     def fit(self) -> tuple[Trees, list[HeldOut]]:
         cases, (_, priors) = self._cases, self._priors()
-        chances: dict[Role, list[Floats]] = {"governing": self._role("governing", priors)}
-        sides = list(map(Case.add_details, cases, chances["governing"]))
-        whole, priors = self._priors()
-        chances |= {role: self._role(role, priors) for role in DETAILS}
+        chances: dict[Role, list[Floats]] = {"governing": self._role("governing", priors)[1]}
+        sides = list(map(Case.sides, cases, chances["governing"]))
         tables = [_indication(case, side, own) for case, side, own in zip(cases, sides, priors, strict=True)]
         outlooks = [rows[0] for rows in self._booster("indication", tables)]
         options = [side.options() for side in sides]
         confidences = self._booster("confidence", list(map(_options, cases, sides, options, outlooks)))
-        by_case = ({role: found[at] for role, found in chances.items()} for at in range(len(cases)))
+        found = list(map(Case.add_details, cases, chances["governing"], outlooks))
+        whole, priors = self._priors()
+        chances |= {role: self._detail(role, [each[role] for each in found], priors) for role in DETAILS}
+        by_case = ({role: each[at] for role, each in chances.items()} for at in range(len(cases)))
         return Trees(self._boosters, whole), list(map(HeldOut, by_case, outlooks, options, confidences))
 
     def _priors(self) -> tuple[Priors, list[Priors]]:
@@ -81,19 +86,22 @@ class Fitter:
         self.without_fold = {fold: replace(each, priors=others[fold]) for fold, each in self.without_fold.items()}
         return Priors(whole), [others[case.fold] for case in self._cases]
 
-    def _role(self, role: Role, priors: Sequence[Priors]) -> list[Floats]:
-        """Fit a role's booster and, for a detail, the one that says whether there is any. Give the chances of both."""
+    def _role(self, role: Role, priors: Sequence[Priors]) -> tuple[list[Floats], list[Floats]]:
+        """Fit a role's booster. Give each case's rows, and their chances."""
         cases = self._cases
         rows = [
             case.candidates[role].with_priors(case.query.service, role, own)
             for case, own in zip(cases, priors, strict=True)
         ]
         grades = (None if case.is_lost else case.grades.get(role) for case in cases)
-        chances = self._booster(role, list(map(Table, rows, grades)))
-        if role == "governing":
-            return chances
-        tables = map(Table, map(presence_row, rows, chances), (case.has(role) for case in cases))
-        return list(map(shared_out, chances, self._booster(f"has_{role}", list(tables))))
+        return rows, self._booster(role, list(map(Table, rows, grades)))
+
+    def _detail(self, role: Role, found: Sequence[Found], priors: Sequence[Priors]) -> list[Floats]:
+        """Fit a detail's booster, and the one that says whether it holds at all. Give the chances of both."""
+        cases, (rows, chances) = self._cases, self._role(role, priors)
+        overall = map(Found.presence_row, found, rows, chances, (case.query.service for case in cases), priors)
+        presences = self._booster(f"has_{role}", list(map(Table, overall, (case.has(role) for case in cases))))
+        return list(map(shared_out, repeat(role), (each.candidates for each in found), chances, presences))
 
     def _booster(self, name: str, tables: Sequence[Table]) -> list[Floats]:
         """Fit one on all the cases, and give each case's outputs from one that did not see its fold."""
