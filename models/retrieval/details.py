@@ -62,10 +62,10 @@ class Found(NamedTuple):
 
 
 def shared_out(role: Role, candidates: Candidates, chances: Floats, presence: Floats) -> Floats:
-    """The chance that the detail holds, shared among the candidates that state it. A waiver keeps its own chance."""
+    """The chance that the detail holds, shared among its candidates. A waiver of authorization keeps its own."""
     rows = candidates.rows
     waives = (rows[:, _WAIVES] > rows[:, [_NEEDS, _MAY_NEED]].max(1, initial=0.2)) & (role == "authorization")
-    return np.where(waives, chances, chances * presence / max(float(chances[~waives].sum()), 1e-6))
+    return np.where(waives, chances, chances * presence / max(float(chances.sum()), 1e-6))
 
 
 class Details:

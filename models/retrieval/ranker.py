@@ -166,7 +166,7 @@ class Ranker:
 
 def _details(index: Index, scored: _Scored) -> tuple[Passage, ...]:
     """The best, and the next few that are likely in their own right. Their chances add up to that of any."""
-    presence = scored.chances.sum(keepdims=True)
+    presence = np.minimum(scored.chances.sum(keepdims=True), 1)
     best = np.argsort(-scored.chances, kind="stable")[: _MOST_DETAILS if presence >= _UNLIKELY else 0]
     likely = best[scored.chances[best] >= min(_FAINT_DETAIL, scored.chances.max(initial=0))]
     chances = scored.chances[likely] * presence / max(float(scored.chances[likely].sum()), 1e-6)
