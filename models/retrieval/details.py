@@ -7,6 +7,7 @@ govern the service.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from covertrace.models.encoders.weights import Floats
 from covertrace.models.retrieval.candidates import DETAILS, Candidates, Role, best_places, candidates_at
@@ -102,7 +103,7 @@ class Details:
         found = candidates_at(self._comparison, places := np.sort(best_places(merits, _MOST)))
         after = places[:, None] - self._governing
         pulls = own[self._governing] / (1 + np.abs(after) / 2)
-        columns = [
+        columns: list[ArrayLike] = [
             found.rows.T,
             self._standing[:, places],
             stating.context[:, places],
