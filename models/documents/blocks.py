@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Diagnostic
@@ -11,6 +12,7 @@ from covertrace.schemas.plans import Diagnostic
 BULLET = "•"
 BULLETS = "•●○◦▪▫■□◆◇♦❖➢➤►▶▸‣⁃∙·❑❒"
 TICKS = "✓✗☒☐"
+LONGEST = 5000  # No more is added to a block of so many characters.
 
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:\.\d{1,2})+\.?(?= [A-Z“\"(])|\(?(?:\d{1,3}|[a-zA-Z]|([a-z])\1|[ivx]{2,5}|[IVX]{2,5})[.)](?= "
@@ -57,6 +59,14 @@ class Block(Struct, kw_only=True):
     def holds(self, indent: float) -> bool:
         """Whether something at an indent stands under this list item's words."""
         return indent > self.indent + max(4, self.inset - 4)
+
+    def takes(self, rest: "Block") -> bool:
+        """Whether another block could be the rest of this one."""
+        return not rest.marker and len(self.value) <= LONGEST
+
+    def extended(self, rest: "Block") -> "Block":
+        bold = len(self.value) + 1 + rest.bold if self.all_bold and rest.bold else self.bold
+        return replace(self, text=join((self.text, rest.text)), bold=bold, full=rest.full)
 
     @property
     def all_bold(self) -> bool:

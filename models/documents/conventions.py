@@ -25,6 +25,7 @@ NOTE = re.compile(
 )
 SENTENCE = re.compile(r"\b(?:is|are|will|must|may|includes?|apply|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$")
 ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|\.com\b|@")
+_VERB_FIRST = re.compile(r"(?:is|are|will (?:not )?be) (?:not|never|excluded|covered|only)\b", re.IGNORECASE)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -32,6 +33,16 @@ def bare(title: str) -> str:
     """A heading without its numbering, footnote marks and closing punctuation."""
     division = DIVISION.match(title)
     return uncontinued(title[division.end() :] if division else unmarked(title)).strip(" .:–—-*†‡[]")
+
+
+def dangles(words: str) -> bool:
+    """Whether some words stop where no sentence or title does, as after "of" or "is not"."""
+    return bool(DANGLING.search(words[-8:]))
+
+
+def is_cut(first: str, second: str) -> bool:
+    """Whether two lines are one sentence: the first dangles, or the second starts with its verb."""
+    return dangles(first) or bool(_VERB_FIRST.match(second) and not second.endswith("?"))
 
 
 def key_of(title: str) -> str:

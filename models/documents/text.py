@@ -11,17 +11,24 @@ from msgspec.structs import replace
 from covertrace.schemas.plans import Box
 
 DAMAGED = "\ufffd"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _INVISIBLE = dict.fromkeys((0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFE0E, 0xFE0F, 0xFEFF), "")
 _CONTROLS = {code: DAMAGED for code in (*range(32), *range(127, 160)) if not chr(code).isspace()}
 _TICKS = dict(zip(map(ord, "✔✅🗸√✘✕✖❌❎☓🗙🗴☑🗹🗷⌧⬜"), "✓✓✓✓✗✗✗✗✗✗✗✗☒☒☒☒☐", strict=True))
 _PLAIN = _LIGATURES | _INVISIBLE | _CONTROLS | _TICKS | {0x2010: "-", 0x2011: "-"}
+_RAISED = str.maketrans("0123456789", SUPERSCRIPTS)
 _PADDING = "\0\x1a"  # What old exports leave after a line or a file.
 _OVERSTRUCK = re.compile(".[\u0335\u0336]")
 _TYPED_BOX = re.compile(r"(?<!\S)\[(?:( ?[xX✓] ?)|[ _]{1,2})\](?!\S)")
 _SENTENCE_END = re.compile(r"[.!?][)”\"’\]]*\s+(?=[(“\"\[]?[A-Z†*])")
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Za-z]|Dr|Mr|Mrs|Ms|No|St|vs|Inc|Sec|approx)|^\W*[\d.]+|^\W*[ivx]+)$")
+
+
+def raised(words: str) -> str:
+    """With its digits as superscripts, so that a footnote's mark is no part of the word or amount before it."""
+    return words.translate(_RAISED)
 
 
 def plain(words: str) -> str:

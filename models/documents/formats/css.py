@@ -1,10 +1,11 @@
-"""What a web page's own CSS does to its words: hides, strikes, emboldens or adds to them."""
+"""The style of each element of a web page, as the page's own CSS gives it on a wide screen."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import soupsieve
@@ -12,135 +13,129 @@ import tinycss2
 from bs4 import BeautifulSoup
 from bs4.element import Tag
 
+from covertrace.schemas.base import InputError
+
 Style = dict[str, str]
+Declaration = tuple[bool, str, str]  # Whether it is important, a property's name, and its value.
 
-MOST_SELECTORS = 200
-_HIDING = {
-    "display": re.compile("none"),
-    "visibility": re.compile("hidden|collapse"),
-    "opacity": re.compile(r"0(?:\.0*)?%?"),
-    "color": re.compile(r"transparent|(?:rgb|hsl)a\((?:[^,]+,){3} ?0(?:\.0*)?\)"),
-    "text-decoration": re.compile(".*line-through.*"),
-    "text-decoration-line": re.compile(".*line-through.*"),
+SCREEN = 1280  # In pixels.
+DEEPEST_RULE, MOST_MATCHES = 5, 5_000_000
+_INHERITED = re.compile("color|-webkit-text-fill-color|visibility|font-(?:size|weight|family)|list-style.*|paper")
+_BY_TAG = {
+    **dict.fromkeys(("del", "s", "strike"), "text-decoration:line-through"),
+    **dict.fromkeys(("b", "strong", "th", "dt", "summary"), "font-weight:bold"),
+    **dict.fromkeys(("a", "button"), "color:revert"),
 }
-_BACKGROUNDS = ("background", "background-color", "background-image")
-_OFF_SCREEN = {
-    **dict.fromkeys(("left", "top", "text-indent"), re.compile(r"-\d{3,}[a-z]+")),
-    **dict.fromkeys(("width", "height"), re.compile(r"0[a-z]*|1px")),
-}
-_WANTED = frozenset((*_HIDING, *_OFF_SCREEN, *_BACKGROUNDS, "font-size", "font-weight", "font-family"))
+_BY_ATTRIBUTE = {"color": "color:{}", "face": "font-family:{}", "bgcolor": "background:{}", "hidden": "display:none"}
+_BY_ATTRIBUTE |= {"background": "background:url()", "text": "color:{}"}
+# A linked style sheet is not at hand. It may give any block a background, and frameworks agree on what these hide.
+_LINKED = """:is(body, div, section, header, footer, table, tr, td, li, p)[class], th { background: url(); color: revert }
+.hidden:not([class*=":"]), .d-none:not([class*="-block"], [class*="-inline"], [class*="-flex"]) { display: none }"""
+_OTHER_MEDIUM = re.compile(r"^\s*not |print|speech|prefers-|forced-|portrait")
+_WIDTH = re.compile(r"(min-width|max-width|width ?[<>])\D{0,4}(\d+)[.\d]*(r?em)?")
 _SPECIFIC = (re.compile("#"), re.compile(r"[.\[:]"), re.compile(r"(?:^|[\s>+~])[a-zA-Z]"))
-_WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255, ?255, ?255\)")
-_TINY = re.compile(r"0[a-z%]*|[0-2](?:\.\d+)?p[xt]")
-_PSEUDO = re.compile(r"(.+?)::?(before|after|marker)")
+_PSEUDO = re.compile(r"::?(before|after|marker)$")
+_VARIABLE = re.compile(r"var\( ?(--[\w-]+) ?(?:,([^()]*))?\)")
 
 
-def style_of(tag: Tag) -> Style:
-    return _inline(str(tag["style"])) if tag.has_attr("style") else {}
+class Styles:
+    """A style also has its `paper`: the background of its element or, if that has none, of the nearest around it.
+
+    That is unknown in a dark colour scheme, and for an element that may be placed on any other.
+    """
+
+    def __init__(self, soup: BeautifulSoup) -> None:
+        self._styles: dict[tuple[int, str], Style] = {(id(soup), ""): {"color": "black", "paper": "white"}}
+        declared = _declared(soup)
+        for tag in soup.find_all(True):
+            usual = [_BY_TAG.get(tag.name, ""), *(_BY_ATTRIBUTE.get(name, "").format(tag[name]) for name in tag.attrs)]
+            own = [*_inline(";".join(usual)), *declared.pop((id(tag), ""), ()), *_inline(str(tag.get("style", "")))]
+            self._styles[id(tag), ""] = self._computed(tag, own)
+        self._styles |= {key: {name: value for _, name, value in own} for key, own in declared.items()}
+
+    def of(self, tag: Tag | None, part: str = "") -> Style:
+        """The style of an element, or of its part "before", "after" or "marker"."""
+        return self._styles.get((id(tag), part), {})
+
+    def _computed(self, tag: Tag, declarations: list[Declaration]) -> Style:
+        style = {name: value for name, value in self.of(tag.parent).items() if _INHERITED.fullmatch(name)}
+
+        def variable(found: re.Match[str]) -> str:
+            scopes = (style, *map(self.of, tag.parents))
+            return next((each[found[1]][:200] for each in scopes if found[1] in each), found[2] or "unknown").strip()
+
+        for _, name, value in sorted(declarations, key=lambda each: (not each[1].startswith("--"), each[0])):
+            if value not in ("inherit", "unset"):
+                style["font-size" if name == "font" else name] = _VARIABLE.sub(variable, value)
+        names = ("background-image", "background-color", "background")
+        papers = [style[name] for name in names if style.get(name, "none") not in ("none", "transparent", "initial")]
+        if papers or style.get("position") in ("absolute", "fixed") or "dark" in style.get("color-scheme", ""):
+            style["paper"] = papers[0] if papers else "unknown"
+        return style
+
+
+def _declared(soup: BeautifulSoup) -> dict[tuple[int, str], list[Declaration]]:
+    """What the style sheets say of each element, by its id and part. The most specific rule comes last."""
+    sheets = [_LINKED] if soup.find("link", rel="stylesheet") else []
+    sheets += [tag.get_text() for tag in soup("style") if _applies(str(tag.get("media", "")))]
+    named: defaultdict[str, list[Tag]] = defaultdict(list)
+    for tag in soup.find_all(True) if sheets else ():
+        for name in {"*", tag.name, str(tag.get("id")), *tag.get_attribute_list("class")}:
+            named[name.lower()].append(tag)
+    rules = [rule for sheet in sheets for rule in _rules(tinycss2.parse_stylesheet(sheet), [], 0) if named[rule[1]]]
+    if sum(len(named[name]) for _, name, _ in rules) > MOST_MATCHES:
+        raise InputError("the page has too many styles for its length: save it as a PDF")
+    declared = defaultdict(list)
+    for selector, name, own in sorted(rules, key=lambda rule: [len(kind.findall(rule[0])) for kind in _SPECIFIC]):
+        whole, part, *_ = *_PSEUDO.split(selector), ""
+        with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
+            for tag in filter(soupsieve.compile(whole or "*").match, named[name]):
+                declared[id(tag), part] += own
+    return dict(declared)
+
+
+def _rules(nodes: list[Any], selectors: list[list[Any]], depth: int) -> Iterator[tuple[str, str, list[Declaration]]]:
+    """Each selector, with a name that its elements must have and what it declares. Rules may stand inside rules."""
+    if own := _declarations(nodes):
+        yield from ((tinycss2.serialize(each).strip(), _last_name(each), own) for each in selectors)
+    for rule in (node for node in nodes if getattr(node, "content", None) and depth < DEEPEST_RULE):
+        inside = tinycss2.parse_blocks_contents(rule.content)
+        if rule.type == "qualified-rule":
+            yield from _rules(inside, list(_selectors(rule.prelude, selectors)), depth + 1)
+        elif rule.lower_at_keyword in ("media", "supports", "layer") and _applies(tinycss2.serialize(rule.prelude)):
+            yield from _rules(inside, selectors, depth + 1)
+
+
+def _selectors(prelude: list[Any], outer: list[list[Any]]) -> Iterator[list[Any]]:
+    """A rule's selectors. One that is nested in `outer` ones stands after them, and may start with & for them."""
+    around = f":is({','.join(map(tinycss2.serialize, outer))})" if outer else ""
+    for own in (list(tokens) for is_comma, tokens in groupby(prelude, lambda token: token == ",") if not is_comma):
+        yield tinycss2.parse_component_value_list(around + f" {tinycss2.serialize(own).strip()}".removeprefix(" &"))
+
+
+def _last_name(selector: list[Any]) -> str:
+    """The last tag, class or id that a selector asks of the element itself, or else *."""
+    for token, before in pairwise([*reversed(selector), None]):
+        if token.type == "hash" or (token.type == "ident" and before != ":"):
+            return str(token.value).lower()
+        if token.type == "whitespace" or token in (">", "+", "~"):
+            break
+    return "*"
+
+
+def _applies(queries: str) -> bool:
+    def fits(side: str, width: str, is_in_ems: str) -> bool:
+        return (float(width) * (16 if is_in_ems else 1) <= SCREEN) == ("min" in side or ">" in side)
+
+    usual = (query for query in queries.lower().split(",") if not _OTHER_MEDIUM.search(query))
+    return any(all(fits(*found) for found in _WIDTH.findall(query)) for query in usual)
 
 
 @lru_cache(maxsize=256)
-def _inline(style: str) -> Style:
-    return _declared(style)
+def _inline(style: str) -> list[Declaration]:
+    return _declarations(tinycss2.parse_blocks_contents(style))
 
 
-def is_unseen(tag: Tag, style: Style) -> bool:
-    """Whether an element is hidden or struck, too small to read, or a white sentence or part of one.
-
-    Words that are moved off the screen are hidden only inside a sentence: elsewhere they describe an icon.
-    """
-    is_inside = all(isinstance(each, str) and each.strip() for each in (tag.previous_sibling, tag.next_sibling))
-    if _has(style, _HIDING) or (is_inside and _has(style, _OFF_SCREEN)):
-        return True
-    if _TINY.fullmatch(style.get("font-size", "")) and not tag.find(True):
-        return True
-    if not (_WHITE.fullmatch(style.get("color", str(tag.get("color", "")).lower())) and tag.parent):
-        return False
-    has_background = any(
-        each.has_attr("bgcolor")
-        or any(not _WHITE.fullmatch(style_of(each).get(name, "white")) for name in _BACKGROUNDS)
-        for each in (tag, *tag.parents)
-    )
-    is_sentence = tag.name in ("p", "li") and tag.get_text(strip=True).endswith(".")
-    return not has_background and (
-        is_sentence or any(isinstance(each, str) and each.strip() for each in tag.parent.children)
-    )
-
-
-def apply_style_sheets(soup: BeautifulSoup) -> None:
-    """Copy what the page's own style sheets say into each element's style, ahead of what it has.
-
-    The most specific rule wins, and then the last. Of very many rules, those that hide or show words are kept.
-    """
-    sheets = [tag.get_text() for tag in soup("style") if tag.get("media", "screen") in ("screen", "all")]
-    rules = [rule for sheet in sheets for rule in _screen_rules(tinycss2.parse_stylesheet(sheet))]
-    styles = [(each, style) for rule in rules if (style := _declared(rule.content)) for each in _selectors(rule)]
-    order = sorted(range(len(styles)), key=lambda at: (_has(styles[at][1], _HIDING), "display" in styles[at][1]))
-    kept = sorted(order[-MOST_SELECTORS:], key=lambda at: (_specificity(styles[at][0]), at), reverse=True)
-    for selector, style in (styles[at] for at in kept):
-        for tag in _select(selector, soup):
-            tag["style"] = "".join(f"{name}:{value};" for name, value in style.items()) + str(tag.get("style", ""))
-    for selector, side, content in list(_generated(rules))[:MOST_SELECTORS]:
-        for tag in _select(selector, soup):
-            words = "".join(_shown(token, tag) for token in content)
-            is_list = side == "marker" and tag.name in ("ul", "ol")
-            for each in tag("li", recursive=False) if is_list else [tag]:
-                each.insert(len(each.contents) if side == "after" else 0, words)
-
-
-def _screen_rules(rules: list[Any]) -> Iterator[Any]:
-    for rule in rules:
-        if rule.type == "qualified-rule":
-            yield rule
-        elif rule.type == "at-rule" and tinycss2.serialize(rule.prelude).strip() in ("screen", "all"):
-            yield from (each for each in tinycss2.parse_rule_list(rule.content or []) if each.type == "qualified-rule")
-
-
-def _selectors(rule: Any) -> list[str]:
-    parts = groupby(rule.prelude, key=lambda token: token == ",")
-    return [tinycss2.serialize(list(tokens)).strip() for is_comma, tokens in parts if not is_comma]
-
-
-def _specificity(selector: str) -> list[int]:
-    """How many ids, classes and tags a selector names."""
-    return [len(kind.findall(selector)) for kind in _SPECIFIC]
-
-
-def _select(selector: str, soup: BeautifulSoup) -> list[Tag]:
-    with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
-        return soupsieve.select(selector, soup)
-    return []
-
-
-def _declarations(style: object) -> Iterator[Any]:
-    return (each for each in tinycss2.parse_blocks_contents(style) if each.type == "declaration")
-
-
-def _declared(style: object) -> Style:
-    wanted = (each for each in _declarations(style) if each.lower_name in _WANTED)
-    return {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in wanted}
-
-
-def _has(style: Style, values: dict[str, re.Pattern[str]]) -> bool:
-    return any(name in values and values[name].fullmatch(value) for name, value in style.items())
-
-
-def _generated(rules: list[Any]) -> Iterator[tuple[str, str, list[Any]]]:
-    """Each selector that puts words before or after an element, or makes them a list's marker, with those words."""
-    for rule in rules:
-        for each in _declarations(rule.content):
-            is_marker = each.lower_name in ("list-style", "list-style-type")
-            content = list(filter(_is_words, each.value)) if is_marker or each.lower_name == "content" else []
-            for selector in _selectors(rule) if any(t.type != "string" or t.value.strip() for t in content) else ():
-                if found := _PSEUDO.fullmatch(f"{selector}::marker" if is_marker else selector):
-                    yield found[1], found[2], content
-
-
-def _is_words(token: Any) -> bool:
-    """An icon font's private characters are no words."""
-    return bool(token.value.isprintable() if token.type == "string" else getattr(token, "lower_name", "") == "attr")
-
-
-def _shown(token: Any, tag: Tag) -> str:
-    """A string, or the attribute that `attr(name)` asks for."""
-    return str(token.value if token.type == "string" else tag.get(tinycss2.serialize(token.arguments).strip(), ""))
+def _declarations(nodes: list[Any]) -> list[Declaration]:
+    found = ((each, tinycss2.serialize(each.value).strip()) for each in nodes if each.type == "declaration")
+    return [(each.important, each.lower_name, value if '"' in value else value.lower()) for each, value in found]

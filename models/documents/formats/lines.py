@@ -1,14 +1,14 @@
 """A paragraph of a web page or a Word file, which line breaks may cut into several blocks."""
 
-from collections.abc import Iterator
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from covertrace.models.documents.blocks import BULLET, BULLETS, Block, marker_of, unmarked
-from covertrace.models.documents.conventions import DANGLING, FINISHED
-from covertrace.models.documents.text import join, unplaced
+from msgspec.structs import replace
 
-LONGEST = 5000  # No more is added to a block of so many characters.
+from covertrace.models.documents.blocks import BULLET, BULLETS, Block, marker_of, unmarked
+from covertrace.models.documents.conventions import FINISHED, is_cut
+from covertrace.models.documents.text import unplaced
+
 STEP = 20  # The indent of each level of a list.
 _ROMAN = (("l", 50), ("xl", 40), ("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
@@ -25,6 +25,10 @@ def heading_rank(level: int) -> float:
     return 40 - 3 * level
 
 
+def number(words: str, default: int = 0) -> int:
+    return int(words) if words.isdecimal() and len(words) < 8 else default
+
+
 def counted(count: int, form: str) -> str:
     """A list item's number in a form such as "lowerLetter" or "upperRoman", as Word names them."""
     label = ""
@@ -36,26 +40,23 @@ def counted(count: int, form: str) -> str:
     return label.upper() if label and form.startswith("upper") else label or str(count)
 
 
-def paragraph(spans: list[Span], like: Block) -> Iterator[Block]:
+def paragraph(spans: list[Span], like: Block) -> list[Block]:
     """The blocks that some words make, in the manner of `like`. A break inside a sentence is only a space."""
-    lines: list[list[Span]] = [[]]
-    for span in spans:
-        if span is BREAK:
-            lines.append([])
-        else:
-            lines[-1].append(span)
-    marker, indent, last = like.marker, like.indent, None
+    lines = [list(line) for is_break, line in groupby(spans, key=lambda span: span is BREAK) if not is_break]
+    blocks: list[Block] = []
     for line in lines:
-        if not (block := _block(line, like, marker, indent)):
+        if not (block := _block(line, after(like, bool(blocks)))):
             continue
-        if last and not block.marker and len(last.value) < LONGEST and (like.rank or _goes_on(last, block, len(lines))):
-            last.bold = len(last.value) + 1 + block.bold if last.all_bold and block.bold else last.bold
-            last.text = join((last.text, block.text))
+        if blocks and blocks[-1].takes(block) and (like.rank or _goes_on(blocks[-1], block, len(lines))):
+            blocks[-1] = blocks[-1].extended(block)
         else:
-            yield from [last] if last else []
-            last = block
-        marker, indent = "", like.indent + STEP * bool(like.marker)
-    yield from [last] if last else []
+            blocks.append(block)
+    return blocks
+
+
+def after(like: Block, is_begun: bool) -> Block:
+    """Once a list item's marker is used, the rest of the item stands under its words."""
+    return replace(like, marker="", indent=like.indent + STEP) if like.marker and is_begun else like
 
 
 def _goes_on(last: Block, line: Block, lines: int) -> bool:
@@ -63,11 +64,11 @@ def _goes_on(last: Block, line: Block, lines: int) -> bool:
     if FINISHED.search(last.value[-4:]):
         return False
     is_apart = lines > 2 or last.marker or last.all_bold != line.all_bold
-    return line.value[0].islower() or bool(DANGLING.search(last.value[-8:])) or not is_apart
+    return is_cut(last.value, line.value) or line.value[0].islower() or not is_apart
 
 
-def _block(spans: list[Span], like: Block, marker: str, indent: float) -> Block | None:
-    words = unplaced("".join(span.words for span in spans)).value
+def _block(spans: list[Span], like: Block) -> Block | None:
+    marker, words = like.marker, unplaced("".join(span.words for span in spans)).value
     if not marker and words[:1] and (words[0] in BULLETS or words[:2] in ("- ", "– ")) and len(words) > 1:
         marker, words = BULLET, words[1:]
     if not words:
@@ -76,12 +77,5 @@ def _block(spans: list[Span], like: Block, marker: str, indent: float) -> Block 
     text = unplaced(f"{marker} {words}")
     opening = list(takewhile(lambda span: span.bold or unmarked(f"{span.words.strip()} A".lstrip()) == "A", spans))
     bold = unplaced(f"{marker} {''.join(span.words for span in opening).lstrip(BULLETS)}").value
-    return Block(
-        text=text,
-        size=like.size,
-        indent=indent,
-        bold=len(bold) if any(span.bold and span.words.strip() for span in opening) else 0,
-        centered=like.centered,
-        marker=marker or marker_of(text.value),
-        rank=like.rank,
-    )
+    has_bold = any(span.bold and span.words.strip() for span in opening)
+    return replace(like, text=text, bold=len(bold) if has_bold else 0, marker=marker or marker_of(text.value))

@@ -26,7 +26,9 @@ def assemble(passages: list[Passage], footnotes: Footnotes) -> list[Element]:
         for each in writer.elements[first:] if riders else ():
             each.amends = is_amending(section, each.text.boxes[0].page, riders)
     writer.add_notes(before=float("inf"))
-    for each in writer.elements:
+    for each in reversed(writer.elements):
+        if not each.text.boxes[0].bottom:  # With no pages to tell them apart, a mark has the next legend after it.
+            footnotes.add(Block(text=each.text))
         marked = " ".join((*each.heading[-1:], each.text.value, *(cell.text.value for cell in each.cells)))
         legends = footnotes.explain(marked, each.text.boxes[-1].page)
         each.footnotes = tuple(legend for legend in legends if legend.value not in each.text.value)

@@ -12,7 +12,7 @@ from covertrace.models.documents.text import Text, join
 _ANSWER = r"\b(not covered|covered|excluded|included|yes|no)\b"
 _BOX = re.compile("[☐☒]")
 _TICK_LAST = re.compile(r"(?:• )?(\w[^✓✗☐☒.]{2,80}?):? ([✓✗])")
-_UNFILLED = re.compile(r"«\w+»")  # How Word shows a field that was never filled in.
+_UNFILLED = re.compile(r"«\w[\w .-]{0,40}»")  # How Word shows a field that was never filled in.
 _BOX_FIRST = re.compile(rf"[☐☒] ?{_ANSWER}(?:[ ,;/]*[☐☒] ?{_ANSWER}){{1,5}}(?! ?[☐☒])", re.IGNORECASE)
 _BOX_LAST = re.compile(rf"{_ANSWER} ?[☐☒](?:[ ,;/]*{_ANSWER} ?[☐☒]){{1,5}}", re.IGNORECASE)
 _TICKED = {

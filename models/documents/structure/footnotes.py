@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from covertrace.models.documents.blocks import Block, Source
 from covertrace.models.documents.text import Text
 
-_MARK = r"\*{1,4}|†{1,3}|‡{1,2}|[¹²³⁴⁵⁶⁷⁸⁹]|\^"
+_MARK = r"\*{1,4}|†{1,3}|‡{1,2}|[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?|\^"
 _MARKS = re.compile(_MARK)
 _LEGEND = re.compile(rf"(?:^|(?<=[.] ))({_MARK})[ =:–-]*(?=[A-Z(])")
 _NAMES = {"double asterisk": "**", "two asterisks": "**", "asterisk": "*", "double dagger": "‡", "dagger": "†"}
@@ -35,7 +35,7 @@ class Footnotes:
     @classmethod
     def take_from(cls, source: Source) -> "Footnotes":
         footnotes = cls()
-        are_legends = [isinstance(part, Block) and footnotes._add(part) for part in source.flow]
+        are_legends = [isinstance(part, Block) and footnotes.add(part) for part in source.flow]
         ends = {part.page: at for at, part in enumerate(source.flow) if not are_legends[at]}
         flow, source.flow = source.flow, []
         for at, part in enumerate(flow):
@@ -44,13 +44,14 @@ class Footnotes:
             else:
                 source.flow.append(part)
         for block in source.margins:
-            footnotes._add(block)
+            footnotes.add(block)
         sentences = {block.value: block for block in reversed(source.margins) if _is_sentence(block)}
         footnotes.at_foot = sorted([*footnotes.at_foot, *sentences.values()], key=lambda block: block.page)
         footnotes._pages = {mark: sorted(texts) for mark, texts in footnotes._texts.items()}
         return footnotes
 
-    def _add(self, block: Block) -> bool:
+    def add(self, block: Block) -> bool:
+        """Note what a block says of marks, and say whether it is a legend."""
         if _LEGEND.match(block.value) and block.text.words >= 3 and not block.all_bold:
             found = list(_LEGEND.finditer(block.value))
             for legend, end in zip(found, [*(later.start() for later in found[1:]), None], strict=True):

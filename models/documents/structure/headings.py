@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from covertrace.models.documents.blocks import Block, unmarked
-from covertrace.models.documents.conventions import ADDRESS, DANGLING, DIVISION, NOTE, SENTENCE, bare, key_of
+from covertrace.models.documents.conventions import ADDRESS, DIVISION, NOTE, SENTENCE, bare, dangles, key_of
 from covertrace.models.documents.structure.lists import CLAUSE, hanging, inside_lists, marker_style
 from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader
+from covertrace.models.documents.text import SUPERSCRIPTS
 
 MOST_WORDS = 24
 STEP = 0.004  # Less than any difference that type makes to a rank.
@@ -119,7 +120,7 @@ def _stands_out(block: Block, body: float) -> bool:
 
 def is_prose(block: Block) -> bool:
     """Whether some words cannot be a heading in any type: a sentence, a lead-in, an item or an address."""
-    name, words = block.value, block.text.words
+    name, words = block.value.rstrip(SUPERSCRIPTS), block.text.words
     if len(name) > 220 or words > MOST_WORDS or block.is_bulleted or sum(map(str.isalpha, name)) < 3:
         return True
     if ADDRESS.search(name) or (words > 7 and name.isupper() and " MUST " in name):
@@ -143,7 +144,7 @@ def _reads_as_title(block: Block, following: Part, is_untyped: bool) -> bool:
     name = block.value
     if block.text.words > 10 or is_prose(block) or name.endswith((".", ",", ";", ":")) or name[0].islower():
         return False
-    if NOTE.fullmatch(name) or DANGLING.search(name[-8:]) or (SENTENCE.search(name) and not _is_title_case(name)):
+    if NOTE.fullmatch(name) or dangles(name) or (SENTENCE.search(name) and not _is_title_case(name)):
         return False
     if DIVISION.match(name) or not isinstance(following, Block):
         return isinstance(following, Block | TableHeader)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from covertrace.models.documents.blocks import BULLET, Block, Source
-from covertrace.models.documents.conventions import CONTINUED, DANGLING, DIVISION, bare, key_of, uncontinued
+from covertrace.models.documents.conventions import CONTINUED, DIVISION, bare, dangles, key_of, uncontinued
 from covertrace.models.documents.structure.headings import STEP, adjust_ranks, is_general, rank_headings, run_in_title
 from covertrace.models.documents.structure.lists import CLAUSE, inside_lists, marker_style
 from covertrace.models.documents.structure.stated import Ties, tie
@@ -20,7 +20,7 @@ COVER_REACH, NOTICE_REACH = 12, 45  # A section of the front pages that lasts be
 
 
 class Section(Struct, eq=False):
-    """What stands under one title, from the part with the index `start`."""
+    """What stands under one title, from the part with the index `start` to that with the index `end`."""
 
     title: str = ""
     rank: float = float("inf")
@@ -28,6 +28,7 @@ class Section(Struct, eq=False):
     parent: "Section | None" = None
     page: int = 0
     last_page: int = 0
+    end: int = 0
 
     def chain(self) -> Iterator["Section"]:
         """This section and those around it, innermost first."""
@@ -83,7 +84,7 @@ def _is_rest(first: Block, second: Block) -> bool:
     is_numbered, height = bool(DIVISION.fullmatch(first.value)), end.bottom - end.top
     if is_numbered or not height:
         return is_numbered
-    if first.value.endswith("-") or DANGLING.search(first.value[-8:]) or second.value[0].islower():
+    if first.value.endswith("-") or dangles(first.value) or second.value[0].islower():
         return True
     are_capitals = first.value.isupper() and second.value.isupper()
     are_alike = (first.size, first.all_bold, first.italic) == (second.size, second.all_bold, second.italic)
@@ -145,7 +146,7 @@ class _Tree:
         else:
             self._close(at, RUN_IN_RANK)
         for section in self._open.chain():
-            section.last_page = block.page
+            section.last_page, section.end = block.page, at
         self._follows_colon = block.value.endswith(":")
         return Passage(part, self._open, self._open.start == at)
 

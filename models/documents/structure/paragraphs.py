@@ -8,11 +8,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Row
-from covertrace.models.documents.conventions import DANGLING, FINISHED
+from covertrace.models.documents.conventions import FINISHED, dangles, is_cut
 from covertrace.models.documents.tables.cells import Part, TableRow
-from covertrace.models.documents.text import join
 
-LONGEST = 5000  # No more is added to a paragraph of so many characters.
 P = TypeVar("P", Block, Part)
 _AFTER_VERB = re.compile(r"\b(?:is|are|be|will|do|does)(?: \w+ly| not| never| also)?$")
 _INLINE_BULLET = re.compile(f"(?<= ){BULLET}(?= \\w)")
@@ -35,9 +33,8 @@ def mended(parts: Sequence[P]) -> list[P]:
         last = whole[-1] if whole else None
         if isinstance(part, TableRow):
             part.blocks = mended(part.blocks)
-        if isinstance(part, Block) and isinstance(last, Block) and _continues(last, part):
-            bold = len(last.value) + 1 + part.bold if last.all_bold and part.bold else last.bold
-            whole[-1] = replace(last, text=join((last.text, part.text)), bold=bold, full=part.full)
+        if isinstance(part, Block) and isinstance(last, Block) and last.takes(part) and _continues(last, part):
+            whole[-1] = last.extended(part)
         else:
             whole.append(part)
     return [item for part in whole for item in (_items(part) if isinstance(part, Block) else [part])]
@@ -46,24 +43,25 @@ def mended(parts: Sequence[P]) -> list[P]:
 def _continues(last: Block, block: Block) -> bool:
     """Whether a block is the rest of the paragraph before it."""
     end, start = last.text.boxes[-1], block.text.boxes[0]
-    if len(last.value) > LONGEST:
+    if block.aside or last.aside or last.rank or block.rank or abs(last.size - block.size) > 0.6:
         return False
-    if block.marker or block.aside or last.aside or last.rank or block.rank or abs(last.size - block.size) > 0.6:
-        return False
-    is_lower, is_dangling = block.value[0].islower(), bool(DANGLING.search(last.value[-8:]))
+    is_lower, is_dangling = block.value[0].islower(), dangles(last.value)
     if FINISHED.search(last.value[-4:]):
         return is_lower and last.full and (end.page < start.page or start.top < end.top)
     if end.page == start.page and start.top >= end.top:
         if not end.bottom:
-            return is_lower and (_lacks_its_end(last) or (is_dangling and not last.marker))
+            return last.full or _is_cut_short(last, block)
         is_next_line = start.top - end.bottom < 0.4 * (end.bottom - end.top)
         return is_next_line and (last.full or is_dangling) and not last.all_bold and (is_lower or not block.bold)
     return is_lower or ((last.full or is_dangling) and block.all_bold == last.all_bold)
 
 
-def _lacks_its_end(block: Block) -> bool:
-    """Whether some words with no closing stop end just after their verb, as "Wigs are usually" does."""
-    return bool(_AFTER_VERB.search(block.value[-30:]))
+def _is_cut_short(last: Block, block: Block) -> bool:
+    """Whether a sentence runs over two paragraphs. An item's does only if cut after its verb: "Wigs are usually"."""
+    is_plain = block.value[0].islower() or (last.value.isupper() and block.value.isupper() and block.value[-1] == ".")
+    return is_plain and (
+        bool(_AFTER_VERB.search(last.value[-30:])) or (is_cut(last.value, block.value) and not last.marker)
+    )
 
 
 def _items(block: Block) -> Iterator[Block]:

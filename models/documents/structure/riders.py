@@ -48,24 +48,31 @@ def find_riders(passages: list[Passage]) -> dict[Section, int]:
 
 def is_amending(section: Section, page: int, riders: dict[Section, int]) -> bool:
     """Whether a page of some section is part of a rider."""
-    return any(page <= riders.get(each, 0) for each in section.chain())
+    return any(_holds(rider, section) and page <= last for rider, last in riders.items())
+
+
+def _holds(rider: Section, section: Section) -> bool:
+    """By place, since a title on the front pages is not left to enclose the sections of later ones."""
+    return rider.start <= section.start <= rider.end
 
 
 def _last_page(rider: Section, passages: list[Passage], riders: set[Section]) -> int:
     """A rider's large title may seem to enclose the plan after it, so a long one ends where the plan resumes.
 
-    That is after it last speaks of itself: at the plan's title or, if the plan's exclusions are yet to come, at any
+    That is after it last speaks of itself: at the plan's title or, if no exclusions stand outside the riders, at any
     of a plan's usual headings.
     """
     if rider.last_page - rider.page < SHORT_RIDER:
         return rider.last_page
-    own = [each for each in passages if next((s for s in each.section.chain() if s in riders), None) is rider]
+    inner = [each for each in riders if each is not rider and _holds(rider, each)]
+    own = [each for each in passages if _holds(rider, each.section) and not any(_holds(r, each.section) for r in inner)]
     spoken = (each.part.page for each in own if isinstance(each.part, Block) and _ITSELF.search(each.part.value))
     since = max(spoken, default=rider.page)
-    before = (each.section for each in passages if each.section.start < rider.start)
-    is_after_plan = any(_EXCLUSIONS.search(each.title) and riders.isdisjoint(each.chain()) for each in before)
+    outside = {each.section for each in passages if not any(_holds(other, each.section) for other in riders)}
+    is_plan_outside = any(_EXCLUSIONS.search(each.title) for each in outside)
     for section in (each.section for each in own if each.opens and each.section.page > since):
         is_usual = is_general(section.title) or DIVISION.match(section.title)
-        if _PLAN_TITLE.search(section.title) or (is_usual and not is_after_plan):
+        if _PLAN_TITLE.search(section.title) or (is_usual and not is_plan_outside):
             return section.page - 1
-    return rider.last_page if is_after_plan or rider.page > rider.last_page / 2 else since
+    is_whole_file = rider.page <= rider.last_page / 2 and all(each.start < rider.start for each in outside)
+    return since if is_whole_file and not is_plan_outside else rider.last_page

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Cell, Row, is_all_bold
-from covertrace.models.documents.conventions import CONTINUED, DANGLING, FINISHED, NOTE, SENTENCE, key_of
+from covertrace.models.documents.conventions import CONTINUED, FINISHED, NOTE, SENTENCE, dangles, key_of
 from covertrace.models.documents.tables.columns import COST, NAMING, Column
 from covertrace.models.documents.text import Text
 
@@ -55,7 +55,7 @@ def _goes_on(last: Row, row: Row, name: Block, values: list[Block]) -> bool:
     before = last.cells[0]
     if is_title(name):
         return False
-    if not name.marker and (name.value[0].islower() or DANGLING.search(before.value[-8:])):
+    if not name.marker and (name.value[0].islower() or dangles(before.value)):
         return True
     if name.is_bulleted and [cell.value for cell in row.cells[1:]] == [cell.value for cell in last.cells[1:]]:
         return True

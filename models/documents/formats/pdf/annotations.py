@@ -14,20 +14,26 @@ from covertrace.models.documents.text import plain
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _COVERING = (raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_STAMP)
+_PATCHING = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_CIRCLE)
+_FILLED = b"IC"  # The key of a shape's interior colour.
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
 class Annotations(NamedTuple):
-    """The words that annotations show, their strike marks, the lines that they draw and the areas that they hide."""
+    """The words that annotations show, their strike marks, the lines that they draw and the areas that they hide.
+
+    Any of them may also be a patch, if it is opaque.
+    """
 
     runs: list[Run]
     strikes: list[Rule]
     lines: list[tuple[Point, Point]]
     covers: list[Bounds]
+    patches: list[Bounds]
 
 
 def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> Annotations:
-    runs, strikes, lines, covers = found = Annotations([], [], [], [])
+    runs, strikes, lines, covers, patches = found = Annotations([], [], [], [], [])
     form = page.formenv.raw if page.formenv else None
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
@@ -36,12 +42,11 @@ def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> Annotations:
             strikes += [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in _areas(note, matrix)]
         elif kind in (raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_INK):
             lines += [(matrix.on_point(a.x, a.y), matrix.on_point(b.x, b.y)) for a, b in _strokes(note)]
-        elif kind in _COVERING or (
-            kind == raw.FPDF_ANNOT_SQUARE and raw.FPDFAnnot_HasKey(note, b"IC")
-        ):  # It is filled.
+        elif kind in _COVERING or (kind == raw.FPDF_ANNOT_SQUARE and raw.FPDFAnnot_HasKey(note, _FILLED)):
             covers += _areas(note, matrix)
         elif words := _shown(note, kind, form):
             runs += _lines(words, next(_areas(note, matrix)))
+        patches += _areas(note, matrix) if kind in _PATCHING else []
         raw.FPDFPage_CloseAnnot(note)
     return found
 

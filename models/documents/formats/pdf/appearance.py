@@ -1,61 +1,26 @@
-"""How words look on the page: whether they can be seen, are struck out, or differ from the rest."""
+"""How words look on the page: whether they are struck out, or differ from the rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import chain
-from typing import NamedTuple
-
-from msgspec import Struct
-from pypdfium2 import raw
 
 from covertrace.models.documents.formats.pdf.drawings import Paint
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet, is_inside, middle_of
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet, Word, is_inside, middle_of
 
 Span = Callable[[int], tuple[float, float]]  # The left and right edges of the character with some index.
-WHITE = 250  # With so much of each of red, green and blue, letters cannot be told from the paper.
 LOWEST_FIGURE = 40
 STRIKE_HEIGHT = 12  # The most points by which a line that strikes words out stands above their baseline.
 
 
-class Look(NamedTuple):
-    """A font's name, a colour as red, green, blue and opacity, and how the letters are painted."""
-
-    font: bytes
-    colour: bytes
-    mode: int
-
-
-class Word(Struct, gc=False):
-    """`start` is the index of its first character. It is in the marked `content` and text object (`drawn`) named."""
-
-    run: Run
-    start: int
-    look: Look
-    turns: int | None
-    content: int
-    drawn: int
-
-
-def visible(words: list[Word], sheet: Sheet, paint: Paint, strikes: list[Rule], span: Span) -> list[Word]:
-    """The words, less those that are struck out, unpainted, white on the bare page or patched over."""
-    needs = {look: _needed_behind(look, paint) for look in {word.look for word in words}}
-    shown = words
-    if any(areas is not None for areas in needs.values()):
-        shown = [word for word in words if (areas := needs[word.look]) is None or _lies_in(word.run, areas)]
-    for area, earlier in (patch for patch in paint.patches if not _is_banner(patch[0], sheet)):
-        shown = [
-            word
-            for word in shown
-            if not (area[1] < word.run.base < area[3] and _lies_in(word.run, [area]))
-            or paint.order.get(word.drawn, earlier) >= earlier
-        ]
+def unstruck(words: list[Word], sheet: Sheet, strikes: list[Rule], span: Span) -> list[Word]:
+    """The words, less the characters that are struck out. The rules that strike them are taken off the sheet."""
     by_base: defaultdict[int, list[Word]] = defaultdict(list)
-    for word in shown if sheet.across or strikes else ():
+    for word in words if sheet.across or strikes else ():
         by_base[int(word.run.base)].append(word)
     used = {id(rule) for rule in (*sheet.across, *strikes) if _strikes(rule, _just_below(rule, by_base), span)}
     sheet.across = [rule for rule in sheet.across if id(rule) not in used]
-    sheet.has_struck = bool(used) or (len(shown) < len(words) and _running_words(shown) < _running_words(words))
-    return [word for word in shown if word.run.text] if used else shown
+    sheet.has_struck |= bool(used)
+    return [word for word in words if word.run.text]
 
 
 def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
@@ -65,7 +30,7 @@ def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
     ticked = [any(is_inside(point, square) for point in inked) for square in paint.squares]
     if not any(ticked):
         return runs
-    kept = [run for run in runs if len(run.text) > 1 or not _lies_in(run, paint.squares)]
+    kept = [run for run in runs if len(run.text) > 1 or not run.lies_in(paint.squares)]
     for (left, top, right, bottom), is_ticked in zip(paint.squares, ticked, strict=True):
         box = "☒" if is_ticked else "☐"
         sheet.down = [rule for rule in sheet.down if not (left <= rule.at <= right and top <= rule.start < bottom)]
@@ -77,32 +42,6 @@ def figures(words: list[Word], sheet: Sheet, paint: Paint) -> list[Bounds]:
     """The pictures that are large enough to be a pasted table or passage, and that no text lies on."""
     wide = {area for area in paint.images if area[2] - area[0] > sheet.width / 2 and area[3] - area[1] > LOWEST_FIGURE}
     return [area for area in sorted(wide) if not any(is_inside(word.run.middle, area) for word in words)]
-
-
-def _needed_behind(look: Look, paint: Paint) -> list[Bounds] | None:
-    """Where words of a look can be seen, unless that is everywhere. Unpainted ones are the text of a scan."""
-    if look.mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
-        return paint.images
-    if look.mode != raw.FPDF_TEXTRENDERMODE_FILL or not look.colour:
-        return None
-    *channels, opacity = look.colour
-    if not opacity:
-        return paint.images
-    return [*paint.images, *paint.backgrounds] if min(channels) >= WHITE else None
-
-
-def _is_banner(area: Bounds, sheet: Sheet) -> bool:
-    """A printed web page repeats its site's banner over the first lines of each page. They are still its text."""
-    return area[1] < 0.05 * sheet.height and area[2] - area[0] > 0.85 * sheet.width
-
-
-def _running_words(words: list[Word]) -> int:
-    """Hidden labels, which are there for screen readers, mostly start with a capital and need no warning."""
-    return sum(word.run.text[0].islower() for word in words)
-
-
-def _lies_in(run: Run, areas: list[Bounds]) -> bool:
-    return any(is_inside(run.middle, area) for area in areas)
 
 
 def _just_below(rule: Rule, by_base: dict[int, list[Word]]) -> list[Word]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from covertrace.models.documents.blocks import Source, blocks_of
-from covertrace.models.documents.formats.pdf.appearance import Word
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Run, by_line, is_inside
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Run, Word, by_line
 from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Box
 
@@ -18,7 +17,7 @@ _OVERTYPING = re.compile(r"[A-Za-z0-9]|[-/\\=#*]{2}")
 
 def defaced_words(words: list[Run], slants: list[tuple[Point, Point]], covers: list[Bounds]) -> Iterator[Run]:
     """Each word that a line runs through, that is under one of the `covers`, or that another is printed on."""
-    yield from (word for area in covers for word in words if is_inside(word.middle, area))
+    yield from (word for word in words if covers and word.lies_in(covers))
     for ends in slants if len(slants) <= MOST_SLANTS else ():
         yield from (word for word in words if _crosses(min(ends), max(ends), word) and _WORD.search(word.text))
     for line in (line for line in by_line(words) if not _RIGHT_TO_LEFT.search("".join(word.text for word in line))):

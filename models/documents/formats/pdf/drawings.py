@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from msgspec import Struct, field
@@ -11,10 +11,10 @@ from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLET
 from covertrace.models.documents.formats.pdf import calls
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run, Sheet, size_of
 
 THIN = 3.2
-LARGEST_MARK, TALLEST_PATCH = 30, 60
+LARGEST_MARK = 30
 RECTANGLE, MOST_SEGMENTS = 5, 2000  # In segments.
 DEEPEST_FORM = 8
 
@@ -28,17 +28,23 @@ def upright(page: pdfium.PdfPage, turns: int) -> tuple[PdfMatrix, float, float]:
     return matrix, width, height
 
 
+class Layer(NamedTuple):
+    """A painted area, drawn `after` so many text objects. A picture or a gradient has no one `colour`."""
+
+    area: Bounds
+    after: int
+    colour: bytes = b""
+
+
 class Paint(Struct):
     """What lies behind a page's words, or over them.
 
-    `order` numbers the text objects, by address, as they are drawn. Each of the `patches` is a white or black bar, with
-    the number of text objects that were drawn before it. `squares` are drawn like check boxes, and `slants`
+    `order` numbers the text objects, by address, as they are drawn. `squares` are drawn like check boxes, and `slants`
     are straight lines at an angle. `windows` holds, by address, the area to which a text object is clipped.
     """
 
-    backgrounds: list[Bounds] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
     images: list[Bounds] = field(default_factory=list)
-    patches: list[tuple[Bounds, int]] = field(default_factory=list)
     squares: list[Bounds] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)
     slants: list[tuple[Point, Point]] = field(default_factory=list)
@@ -53,10 +59,6 @@ def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> Paint
     return paint
 
 
-def merge_rules(sheet: Sheet) -> None:
-    sheet.across, sheet.down = _merged(sheet.across), _merged(sheet.down)
-
-
 def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, paint: Paint, depth: int) -> None:
     for address in addresses:
         kind = calls.object_type(ctypes.c_void_p(address))
@@ -69,12 +71,12 @@ def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, pain
         if kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(drawn, matrix, sheet, paint)
         elif kind == raw.FPDF_PAGEOBJ_SHADING:
-            paint.backgrounds.append(_bounds(drawn, matrix))
+            paint.layers.append(Layer(_bounds(drawn, matrix), len(paint.order)))
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            left, top, right, bottom = area = _bounds(drawn, matrix)
-            paint.images.append(area)
+            paint.images.append(area := _bounds(drawn, matrix))
+            paint.layers.append(Layer(area, len(paint.order)))
             sheet.marks += [area] if _is_mark(area) else []
-            sheet.pictured |= (right - left) * (bottom - top) > 0.2 * sheet.width * sheet.height
+            sheet.pictured |= size_of(area) > 0.2 * sheet.width * sheet.height
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < DEEPEST_FORM:
             parts = (calls.form_object(drawn, index) for index in range(raw.FPDFFormObj_CountObjects(drawn)))
             _add_objects(parts, _matrix_of(drawn).multiply(matrix), sheet, paint, depth + 1)
@@ -112,8 +114,8 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
     is_plain_bar = segments <= RECTANGLE and not stroked.value
-    if filled.value:
-        _add_fill(path, area, is_plain_bar, paint)
+    if colour := _colour(path, bool(filled.value)):
+        paint.layers.append(Layer(area, len(paint.order), colour))
     if _is_mark(area) and not is_plain_bar:
         sheet.marks.append(area)
         paint.squares += [area] if segments == RECTANGLE and abs(width - height) < 1 else []
@@ -124,15 +126,12 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
             paint.slants += [(a, b) for a, b in figures if min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 1]
 
 
-def _add_fill(path: Any, area: Bounds, is_plain_bar: bool, paint: Paint) -> None:
-    channels = [ctypes.c_uint() for _ in range(4)]
-    is_known = raw.FPDFPageObj_GetFillColor(path, *channels)
-    colour = {channel.value for channel in channels[:3]} if is_known else set()
-    if colour != {255}:
-        paint.backgrounds.append(area)
-    is_patch = is_plain_bar and colour in ({0}, {255}) and area[3] - area[1] < TALLEST_PATCH
-    if is_patch and not raw.FPDFPageObj_HasTransparency(path):
-        paint.patches.append((area, len(paint.order)))
+def _colour(path: Any, is_filled: bool) -> bytes:
+    """The colour of a path that is filled, or is stroked as thickly as by a marker pen."""
+    channels, pen = [ctypes.c_uint() for _ in range(4)], ctypes.c_float()
+    raw.FPDFPageObj_GetStrokeWidth(path, pen)
+    (raw.FPDFPageObj_GetFillColor if is_filled else raw.FPDFPageObj_GetStrokeColor)(path, *channels)
+    return bytes(channel.value for channel in channels[:3]) if is_filled or pen.value > THIN else b""
 
 
 def _add_figures(figures: list[list[Point]], stroked: bool, sheet: Sheet) -> None:
@@ -166,7 +165,7 @@ def _add_rule(left: float, top: float, right: float, bottom: float, sheet: Sheet
         sheet.down.append(Rule((left + right) / 2, top, bottom))
 
 
-def _merged(rules: list[Rule]) -> list[Rule]:
+def merged(rules: list[Rule]) -> list[Rule]:
     """Pieces of one line, and double lines, as one rule."""
     tracks: list[list[Rule]] = []
     for rule in sorted(rules, key=lambda rule: rule.at):

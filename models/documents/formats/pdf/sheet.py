@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import BULLET, TICKS, Bookmark, is_all_bold, number_of
+from covertrace.models.documents.text import raised
 from covertrace.schemas.plans import Box
 
 Bounds = tuple[float, float, float, float]  # Left, top, right and bottom.
 Point = tuple[float, float]
-RAISED = dict(zip("123456789", "¹²³⁴⁵⁶⁷⁸⁹", strict=True))
+RAISED = {digit: raised(digit) for digit in "123456789"}
 _DASH = re.compile(r"[-–—−o°>»]")
 
 
@@ -54,6 +56,9 @@ class Run(Struct, gc=False):
             text in (BULLET, "*", *TICKS) or bool(_DASH.fullmatch(text)) or number_of(f"{text} A") == text
         )
 
+    def lies_in(self, areas: list[Bounds]) -> bool:
+        return any(is_inside(self.middle, area) for area in areas)
+
     def extend(self, other: "Run") -> None:
         """Take in the words that follow on the line."""
         if self.size != other.size:
@@ -72,6 +77,25 @@ class Run(Struct, gc=False):
         self.text += " " + other.text
         self.right = other.right
         self.italic, self.set_off = self.italic and other.italic, self.set_off and other.set_off
+
+
+class Look(NamedTuple):
+    """A font's name, a colour as red, green, blue and opacity, and how the letters are painted."""
+
+    font: bytes
+    colour: bytes
+    mode: int
+
+
+class Word(Struct, gc=False):
+    """`start` is the index of its first character. It is in the marked `content` and text object (`drawn`) named."""
+
+    run: Run
+    start: int
+    look: Look
+    turns: int | None
+    content: int
+    drawn: int
 
 
 class Rule(Struct, gc=False):
@@ -111,7 +135,7 @@ class Sheet(Struct, kw_only=True):
     defaced: list[Box] = field(default_factory=list)
     clipped: list[Box] = field(default_factory=list)
 
-    def box(self, run: Run, start: int, end: int) -> Box:
+    def box(self, run: Run, start: int = 0, end: int = 0) -> Box:
         left, right = max(run.left / self.width, 0), min(run.right / self.width, 1)
         top, bottom = max(run.top / self.height, 0), min((run.base + 0.25 * run.size) / self.height, 1)
         for _ in range(self.turns):
@@ -122,6 +146,10 @@ class Sheet(Struct, kw_only=True):
 
 def middle_of(area: Bounds) -> tuple[float, float]:
     return (area[0] + area[2]) / 2, (area[1] + area[3]) / 2
+
+
+def size_of(area: Bounds) -> float:
+    return (area[2] - area[0]) * (area[3] - area[1])
 
 
 def is_inside(point: tuple[float, float], area: Bounds) -> bool:

@@ -15,19 +15,12 @@ from pypdfium2 import PdfMatrix, raw
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
 from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.annotations import read_annotations
-from covertrace.models.documents.formats.pdf.appearance import (
-    Look,
-    Span,
-    Word,
-    figures,
-    mark_type,
-    visible,
-    with_drawn_boxes,
-)
+from covertrace.models.documents.formats.pdf.appearance import Span, figures, mark_type, unstruck, with_drawn_boxes
 from covertrace.models.documents.formats.pdf.defaced import clipped_words, defaced_words
-from covertrace.models.documents.formats.pdf.drawings import add_drawings, merge_rules, upright
+from covertrace.models.documents.formats.pdf.drawings import Layer, add_drawings, merged, upright
+from covertrace.models.documents.formats.pdf.hidden import shown_words
 from covertrace.models.documents.formats.pdf.runs import add_words
-from covertrace.models.documents.formats.pdf.sheet import RAISED, Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import RAISED, Look, Run, Sheet, Word
 from covertrace.models.documents.formats.symbols import symbol
 from covertrace.models.documents.text import DAMAGED, plain
 
@@ -73,11 +66,13 @@ def _sheet(
     notes = read_annotations(page, matrix)
     found = list(_words(layer, characters, matrix, bool(tags)))
     span = _spans(layer, matrix)
-    words = visible([word for word in found if word.turns == 0], sheet, paint, notes.strikes, span)
+    paint.layers += [Layer(area, len(paint.order)) for area in notes.patches]
+    words = shown_words([word for word in found if word.turns == 0], page, sheet, paint)
+    words = unstruck(words, sheet, notes.strikes, span)
     defaced = defaced_words([*(word.run for word in words), *notes.runs], [*paint.slants, *notes.lines], notes.covers)
-    sheet.defaced = [sheet.box(run, 0, 0) for run in defaced]
-    sheet.clipped = [sheet.box(run, 0, 0) for run in clipped_words(words, paint.windows)]
-    merge_rules(sheet)
+    sheet.defaced += [sheet.box(run) for run in defaced]
+    sheet.clipped = [sheet.box(run) for run in clipped_words(words, paint.windows)]
+    sheet.across, sheet.down = merged(sheet.across), merged(sheet.down)
     sheet.figures = figures(words, sheet, paint)
     mark_type(words, span)
     for word in words:

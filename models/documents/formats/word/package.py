@@ -79,7 +79,3 @@ def name_of(node: Node) -> str:
 def attribute(node: Node, name: str = "val", default: str = "") -> str:
     found = (value for key, value in (node.items() if node is not None else ()) if key.rpartition("}")[2] == name)
     return str(next(found, default))
-
-
-def number(words: str, default: int = 0) -> int:
-    return int(words) if words.isdecimal() and len(words) < 8 else default

@@ -14,35 +14,25 @@ from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_of
 from covertrace.models.documents.formats.html import html_flow
-from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, paragraph
+from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading_rank, number, paragraph
 from covertrace.models.documents.formats.plain_text import read_text
 from covertrace.models.documents.formats.symbols import UNKNOWN, in_font, symbol
 from covertrace.models.documents.formats.tables import WIDTH, cell_of, holds_table, typed_row
-from covertrace.models.documents.formats.word.package import LARGEST, Node, Package, attribute, name_of, number
-from covertrace.models.documents.formats.word.styles import Numbering, Properties, Styles, properties_of
-from covertrace.models.documents.text import Text, unplaced
+from covertrace.models.documents.formats.word.package import LARGEST, Node, Package, attribute, name_of
+from covertrace.models.documents.formats.word.styles import Numbering, Properties, Styles, is_unseen, properties_of
+from covertrace.models.documents.text import Text, raised, unplaced
 from covertrace.models.text_files import decode_text
 from covertrace.schemas.base import InputError
 
 _GONE = ("del", "moveFrom")
 _UNSHOWN = ("pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "Fallback", *_GONE)
-_WHITE = re.compile("(?:F[A-F]){3}", re.IGNORECASE)  # Or too near to tell from it.
 _RTF_CODE = re.compile(r"\\[a-z]+-?\d*|[{}]")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{2,4}) .*?\\f "([^"]+)"')
 _BUTTON_FIELD = re.compile(r"\s*MACROBUTTON +\S+ (.+)")
 _MADE_UP = re.compile("automatically generated|AI-generated")  # Word's own guess at what a picture shows.
 LARGE_PICTURE = 3 * 914_400  # Three inches wide: it may be a table or a pasted page.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    etree.LxmlError,
-    EOFError,
-    LookupError,
-    StopIteration,
-    RuntimeError,
-    TypeError,
-)
+_DAMAGE = zipfile.BadZipFile, zlib.error, etree.LxmlError, EOFError, LookupError, StopIteration, RuntimeError, TypeError
 
 
 def read_docx(data: bytes) -> Source:
@@ -85,28 +75,35 @@ class _Reader:
                 yield from self._rows(node)
             elif name in ("altChunk", "OLEObject"):
                 yield from self._chunk(self._package.target(attribute(node, "id")))
+            elif name == "sdt" and node.find(".//{*}tbl") is None and (words := _control(node)):
+                yield Block(text=unplaced(words))
             elif name not in _UNSHOWN:
                 yield from self._flow(node)
 
     def _paragraph(self, node: Node) -> Iterator[Block | Row]:
         own = properties_of(node.find("{*}pPr"))
         style = self._styles.of_paragraph(own.get("pStyle", self._styles.default))
+        if "shd" in own or node.find(".//{*}anchor") is None:  # A floating picture may lie behind the words.
+            style |= {"shd": own["shd"]} if "shd" in own else {"paper": self._styles.paper(node)}
         sizes: list[int] = []
-        spans = list(self._spans(node, style | {"shd": own["shd"]} if "shd" in own else style, sizes))
+        spans = list(self._spans(node, style, sizes))
         aside, self._aside = self._aside, []
-        is_plain = BREAK not in spans and not {"numId", "outlineLvl"} & {*style, *own}
-        if is_plain and "\t" in (words := "".join(span.words for span in spans)) and (row := typed_row(words)):
-            yield row
+        lines = "".join(span.words for span in spans).split("\n")
+        is_plain = not {"numId", "outlineLvl"} & {*style, *own}
+        if is_plain and all("\t" in line for line in lines) and all(rows := list(map(typed_row, lines))):
+            yield from filter(None, rows)
         elif sizes:
-            yield from self._blocks(spans, style | own, own.get("ind", ""), min(sizes) / 2)
+            # A paragraph whose mark is deleted runs on into the next.
+            like = Block(text=Text(), size=min(sizes) / 2, full=node.find("{*}pPr/{*}rPr/{*}del") is not None)
+            yield from self._blocks(spans, style | own, own.get("ind", ""), like)
         yield from self._flow(aside)
 
-    def _blocks(self, spans: list[Span], look: Properties, indent: str, size: float) -> Iterator[Block]:
+    def _blocks(self, spans: list[Span], look: Properties, indent: str, like: Block) -> list[Block]:
         depth, level = number(look.get("ilvl", "")), look.get("outlineLvl", "9")
         marker, list_indent = self._numbering.next_marker(look.get("numId", ""), depth)
         rank = heading_rank(0 if level == "title" else number(level) + 1) if level != "9" else None
         left = number(indent or list_indent or look.get("ind", ""), 20 * STEP * (depth + 1) * bool(marker)) / 20
-        like = Block(text=Text(), size=size, indent=left - STEP * bool(marker), centered=look.get("jc") == "center")
+        like = replace(like, indent=left - STEP * bool(marker), centered=look.get("jc") == "center")
         return paragraph(spans, replace(like, marker=marker, rank=rank))
 
     def _spans(self, node: Node, style: Properties, sizes: list[int]) -> Iterator[Span]:
@@ -116,12 +113,13 @@ class _Reader:
             if name == "r":
                 own = properties_of(child.find("{*}rPr"))
                 look = style | self._styles.of(own.get("rStyle", "")) | own if own else style
-                spans = list(self._run(child, look))
-                if not _is_unseen(child, look):
+                notes, spans = len(self._aside), list(self._run(child, look))
+                if not is_unseen(look):
                     if any(span.words.strip() for span in spans):
                         sizes.append(number(look.get("sz", ""), 20) + 100 * (look.get("vertAlign") == "superscript"))
                     yield from spans
-                elif spans:
+                elif spans or self._aside[notes:]:
+                    del self._aside[notes:]
                     self._source.warn_of_struck()
             elif name in _GONE:
                 self._source.warn_of_struck()
@@ -139,7 +137,7 @@ class _Reader:
             elif name == "ruby":
                 yield from self._spans(child.iterfind("{*}rubyBase"), look, [])
             elif (words := self._words(child, name, look.get("font", ""))) and all(self._fields):
-                yield Span(words, look.get("b") == "1")
+                yield Span(raised(words) if look.get("vertAlign") == "superscript" else words, look.get("b") == "1")
             elif words and name in ("fldChar", "instrText"):
                 yield Span(words)
 
@@ -168,11 +166,15 @@ class _Reader:
         if (box := node.find(".//{*}checkBox")) is not None:
             state = properties_of(box)
             return "☒ " if state.get("checked", state.get("default")) == "1" else "☐ "
-        choices = [attribute(choice) for choice in node.iter("{*}listEntry")]
-        return choices[number(attribute(node.find(".//{*}result"))) % len(choices)] if choices else ""
+        choices, state = list(node.iter("{*}listEntry")), properties_of(node.find(".//{*}ddList"))
+        return (
+            attribute(choices[number(state.get("result", state.get("default", ""))) % len(choices)]) if choices else ""
+        )
 
     def _picture(self, node: Node) -> str:
         """A picture's lettering or description. A text box or an embedded Word file is read after its paragraph."""
+        if attribute(node.find(".//{*}docPr"), "hidden") in ("1", "true"):
+            return ""
         for embedded in node.iter("{*}OLEObject"):
             if attribute(embedded, "ProgID") == "Word.Document.12" and attribute(embedded, "Type") == "Embed":
                 self._aside.append(embedded)
@@ -193,6 +195,7 @@ class _Reader:
         above: dict[float, Cell] = {}
         for row in _children(table, "tr"):
             look, tags = properties_of(row.find("{*}trPr")), list(_children(row, "tc"))
+            tags = [tag for tag in tags if tag.find("{*}tcPr/{*}cellDel") is None]
             if "del" in look:
                 self._source.warn_of_struck()
                 continue
@@ -206,7 +209,10 @@ class _Reader:
                 has_picture = next(tag.iter("{*}drawing", "{*}pict", "{*}object"), None) is not None
                 cell = cell_of(flow, left, number(shape.get("gridSpan", ""), 1), has_picture)
                 is_merged = shape.get("vMerge", "restart") != "restart" and left in above
-                cells.append(replace(above[left], spanned=True) if is_merged else cell)
+                if shape.get("hMerge", "restart") != "restart" and cells:
+                    cells[-1].right = cell.right
+                else:
+                    cells.append(replace(above[left], spanned=True) if is_merged else cell)
                 left = cell.right
             above = {cell.left: cell for cell in cells}
             yield Row(cells=cells, page=1, header=look.get("tblHeader") == "1")
@@ -241,22 +247,6 @@ def _shown_by(instruction: str) -> str:
     if found := _SYMBOL_FIELD.match(instruction):
         return symbol(chr(int(found[1])), found[2], UNKNOWN)
     return found[1] if (found := _BUTTON_FIELD.match(instruction)) else ""
-
-
-def _is_unseen(run: Node, look: Properties) -> bool:
-    """Whether a run is struck or hidden, too small to read, or white with no background.
-
-    A white title may stand on a picture or a table's shading, so only a sentence or words among dark ones are hidden.
-    """
-    if "1" in (look.get("strike"), look.get("dstrike"), look.get("vanish")) or look.get("sz") in ("1", "2", "3", "4"):
-        return True
-    is_shaded = look.get("shd", "auto") != "auto" and not _WHITE.fullmatch(look["shd"])
-    if not _WHITE.fullmatch(look.get("color", "")) or is_shaded or "highlight" in look:
-        return False
-    beside = (each for each in (run.getprevious(), run.getnext()) if each is not None and name_of(each) == "r")
-    colours = [attribute(each.find("{*}rPr/{*}color")) for each in beside if each.findtext("{*}t", "").strip()]
-    is_sentence = run.findtext("{*}t", "").endswith(".") and name_of(run.getparent().getparent()) == "body"
-    return run.find("{*}rPr/{*}color") is not None and (is_sentence or not all(map(_WHITE.fullmatch, colours)))
 
 
 def _children(node: Node, name: str) -> Iterator[Node]:

@@ -4,11 +4,14 @@ import re
 from collections import defaultdict
 
 from covertrace.models.documents.blocks import BULLET
-from covertrace.models.documents.formats.lines import counted
+from covertrace.models.documents.formats.colours import are_alike, colour
+from covertrace.models.documents.formats.lines import counted, number
 from covertrace.models.documents.formats.symbols import symbol
-from covertrace.models.documents.formats.word.package import Node, attribute, name_of, number
+from covertrace.models.documents.formats.word.package import Node, attribute, name_of
 
 Properties = dict[str, str]
+TITLE_SIZE = 28  # In half points.
+_HIGHLIGHTS = {"green": "lime", "darkGreen": "green", "darkYellow": "olive", "darkGray": "gray", "lightGray": "silver"}
 
 
 def properties_of(node: Node) -> Properties:
@@ -23,11 +26,26 @@ def properties_of(node: Node) -> Properties:
         elif name == "rFonts":
             found["font"] = attribute(child, "ascii") or attribute(child, "hAnsi")
         elif name == "shd":
-            found["shd"] = attribute(child, "fill")
+            fill = attribute(child, "color" if attribute(child) == "solid" else "fill")
+            found |= {"shd": fill} if fill not in ("", "auto") else {}
         else:
             value = attribute(child, default="1")
             found[name] = {"true": "1", "on": "1", "false": "0", "off": "0"}.get(value, value)
     return found
+
+
+def is_unseen(look: Properties) -> bool:
+    """Whether a run is struck or hidden, too small to read, or in the colour of what is behind it.
+
+    Word turns the automatic colour white on dark shading, but not under a highlight. A title may stand on a picture.
+    """
+    if "1" in (look.get("strike"), look.get("dstrike"), look.get("vanish")) or look.get("sz") in ("1", "2", "3", "4"):
+        return True
+    is_title = "outlineLvl" in look or number(look.get("sz", "")) >= TITLE_SIZE
+    ink, highlight = colour(f"#{look.get('color')}"), look.get("highlight", "none")
+    if highlight != "none":
+        return are_alike(ink or colour("black"), colour(_HIGHLIGHTS.get(highlight, highlight)))
+    return are_alike(ink, colour("#" + look.get("shd", "" if is_title else look.get("paper", ""))))
 
 
 class Styles:
@@ -36,17 +54,20 @@ class Styles:
     def __init__(self, root: Node) -> None:
         self._styles = {attribute(style, "styleId"): style for style in root.iterfind("{*}style")}
         self._known: dict[str, Properties] = {"": properties_of(root.find("{*}docDefaults//{*}rPr"))}
-        self.default = next(
-            (
-                name
-                for name, each in self._styles.items()
-                if attribute(each, "default") and attribute(each, "type") == "paragraph"
-            ),
-            "",
-        )
+        defaults = {attribute(each, "type"): name for name, each in self._styles.items() if attribute(each, "default")}
+        self.default = defaults.get("paragraph", "")
 
     def of_paragraph(self, name: str) -> Properties:
         return self._known[""] | self.of(name)
+
+    def paper(self, paragraph: Node) -> str:
+        """The colour behind a paragraph. It is not known in a text box, or in a table whose style shades some cells."""
+        for each in paragraph.iterancestors("{*}tc", "{*}tbl", "{*}txbxContent"):
+            look = properties_of(each.find("{*}tcPr" if name_of(each) == "tc" else "{*}tblPr"))
+            if "shd" in look or "shaded" in self.of(look.get("tblStyle", "")) or name_of(each) == "txbxContent":
+                return look.get("shd", "")
+        first = paragraph.getroottree().getroot()[0]
+        return attribute(first, "color") if name_of(first) == "background" else "FFFFFF"
 
     def of(self, name: str) -> Properties:
         if name not in self._styles:
@@ -54,6 +75,7 @@ class Styles:
         if name not in self._known:
             self._known[name], style = {}, self._styles[name]  # Empty at first, so that a circle of styles ends.
             own = properties_of(style.find("{*}pPr")) | properties_of(style.find("{*}rPr"))
+            own |= {"shaded": "1"} if style.find(".//{*}tcPr/{*}shd") is not None else {}
             title = attribute(style.find("{*}name")).lower()
             if level := re.fullmatch(r"heading (\d)|title", title):
                 own["outlineLvl"] = str(int(level[1]) - 1) if level[1] else "title"
