@@ -26,6 +26,8 @@ NOTE = re.compile(
 SENTENCE = re.compile(r"\b(?:is|are|will|must|may|includes?|apply|means|call|see|visit)\b|[.;] \w|www\.|\d{3}-\d{4}|\$")
 ADDRESS = re.compile(r"\bBox \d|, [A-Z]{2} \d{5}|\d{3}-\d{4}|\bTTY\b|www\.|\.com\b|@")
 _VERB_FIRST = re.compile(r"(?:is|are|will (?:not )?be) (?:not|never|excluded|covered|only)\b", re.IGNORECASE)
+_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+ROMAN = [tens + units for tens in ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx") for units in _UNITS]
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 

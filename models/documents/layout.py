@@ -68,13 +68,13 @@ def read_source(suffix: str, data: bytes, pages: str | None, on_page: OnPage | N
         from covertrace.models.documents.formats.word.read import read_docx
 
         return read_docx(data)
-    from covertrace.models.documents.formats.html import read_html, read_markdown
+    if suffix not in (".html", ".htm", ".md", ".markdown"):
+        raise InputError("a plan must be a .pdf, .docx, .html, .md, .txt or .json file")
+    from covertrace.models.documents.formats.html import from_markdown, html_flow
 
-    if suffix in (".html", ".htm"):
-        return read_html(decode_text(data))
-    if suffix in (".md", ".markdown"):
-        return read_markdown(decode_text(data))
-    raise InputError("a plan must be a .pdf, .docx, .html, .md, .txt or .json file")
+    source, text = Source(flow=[]), decode_text(data)
+    source.flow = html_flow(text if suffix.startswith(".htm") else from_markdown(text), source)
+    return source
 
 
 def misprints(defaced: list[Text], texts: list[Text]) -> Iterator[Diagnostic]:

@@ -82,16 +82,13 @@ def join(texts: Iterable[Text], separator: str = " ") -> Text:
 def clip(boxes: Sequence[Box], start: int, end: int) -> tuple[Box, ...]:
     """The boxes of a span, counted from its start. Part of a line gets a share of its width."""
     clipped = []
-    for box in boxes[
-        bisect_right(boxes, start, key=lambda box: box.end) : bisect_left(boxes, end, key=lambda box: box.start)
-    ]:
+    since = bisect_right(boxes, start, key=lambda box: box.end)
+    for box in boxes[since : bisect_left(boxes, end, key=lambda box: box.start)]:
         first, last = max(box.start, start), min(box.end, end)
         if first < last:
             step = (box.right - box.left) / (box.end - box.start)
-            left, right = box.left + step * (first - box.start), box.right - step * (box.end - last)
-            clipped.append(
-                replace(box, left=round(left, 4), right=round(right, 4), start=first - start, end=last - start)
-            )
+            left, right = round(box.left + step * (first - box.start), 4), round(box.right - step * (box.end - last), 4)
+            clipped.append(replace(box, left=left, right=right, start=first - start, end=last - start))
     return tuple(clipped)
 
 

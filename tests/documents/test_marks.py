@@ -143,7 +143,7 @@ def not_in(state):
     """A line for `draw` whose "not" is drawn in some state, on a white panel."""
 
     def write(canvas):
-        canvas.addLiteral("q 1 g 60 500 400 200 re f Q")
+        canvas.addLiteral("q 1 g 60 500 400 150 re f Q")
         at(72, 600, "Wigs are")(canvas)
         canvas.drawString(131, 600, "covered.")
         state(canvas)

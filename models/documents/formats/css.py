@@ -29,7 +29,7 @@ _BY_TAG = {
 _BY_ATTRIBUTE = {"color": "color:{}", "face": "font-family:{}", "bgcolor": "background:{}", "hidden": "display:none"}
 _BY_ATTRIBUTE |= {"background": "background:url()", "text": "color:{}"}
 # A linked style sheet is not at hand. It may give any block a background, and frameworks agree on what these hide.
-_LINKED = """:is(body, div, section, header, footer, table, tr, td, li, p)[class], th { background: url(); color: revert }
+_LINKED = """:is(body, div, section, header, table, tr, td, li, p)[class], th { background: url(); color: revert }
 .hidden:not([class*=":"]), .d-none:not([class*="-block"], [class*="-inline"], [class*="-flex"]) { display: none }"""
 _OTHER_MEDIUM = re.compile(r"^\s*not |print|speech|prefers-|forced-|portrait")
 _WIDTH = re.compile(r"(min-width|max-width|width ?[<>])\D{0,4}(\d+)[.\d]*(r?em)?")

@@ -39,8 +39,8 @@ _GRID = re.compile(r"^\+[-=+:]+\+\n(?:[+|].*\n?)+", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^([\w-]+)\](?:(:)(?= ))?")
 
 
-def read_markdown(text: str) -> Source:
-    """With GitHub's single tildes and footnotes, and Pandoc's grid tables, which the library does not know."""
+def from_markdown(text: str) -> str:
+    """Markdown as HTML. The library does not know GitHub's single tildes and footnotes, or Pandoc's grid tables."""
     numbers: dict[str, int] = {}
 
     def footnote(found: re.Match[str]) -> str:
@@ -49,13 +49,7 @@ def read_markdown(text: str) -> Source:
 
     text = _GRID.sub(r"```\n\g<0>\n```\n", text.replace("\xa0", " ").replace("\r\n", "\n"))
     page = _TILDES.sub(r"<del>\2</del>", _FOOTNOTE.sub(footnote, text))
-    return read_html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(page))
-
-
-def read_html(page: str) -> Source:
-    source = Source(flow=[])
-    source.flow = html_flow(page, source)
-    return source
+    return str(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(page))
 
 
 def html_flow(page: str, source: Source, depth: int = 0) -> list[Block | Row]:
@@ -65,7 +59,7 @@ def html_flow(page: str, source: Source, depth: int = 0) -> list[Block | Row]:
 
 
 def _stand_in(tag: Tag) -> str | None:
-    """The words that a picture, an icon or a form's control shows."""
+    """The words that a picture, an icon, a form's control or a footnote's mark shows."""
     if tag.name == "input":
         kind = str(tag.get("type", "text")).lower()
         box = "☒ " if tag.has_attr("checked") else "☐ "
@@ -74,6 +68,8 @@ def _stand_in(tag: Tag) -> str | None:
         return f"{'☒' if tag.get('aria-checked') == 'true' else '☐'} {tag.get_text()}"
     if tag.name == "select":
         return ", ".join(each.get_text() for each in tag.select("option[selected]") or tag("option", limit=1))
+    if tag.name == "sup" and tag.get_text().strip("[] ").isdecimal():
+        return raised(tag.get_text().strip("[]"))
     label = tag.get("alt") or tag.get("aria-label") or tag.get("title") or ""
     if tag.name == "svg":
         return f" {label or tag.get_text(' ')} "
@@ -85,9 +81,7 @@ def _stand_in(tag: Tag) -> str | None:
 class _Reader:
     def __init__(self, soup: BeautifulSoup, source: Source) -> None:
         self._source, self._styles = source, Styles(soup)
-        self._opened = {
-            name for tag in soup(attrs={"aria-controls": True}) for name in str(tag["aria-controls"]).split()
-        }
+        self._opened = {name for tag in soup.select("[aria-controls]") for name in str(tag["aria-controls"]).split()}
         for tag in soup(role=list(_ROLES)):
             tag.name = _ROLES[str(tag["role"])]
 
@@ -128,8 +122,6 @@ class _Reader:
         is_block = _BLOCK.fullmatch(tag.name) and not (tag.name in ("div", "p") and style.get("display") == "inline")
         if tag.name == "br":
             yield BREAK
-        elif tag.name == "sup" and tag.get_text().strip("[] ").isdecimal():
-            yield Span(raised(tag.get_text().strip("[]")), style.get("font-weight") in _WEIGHTS)
         elif tag.name not in _EMBEDDING and (words := _stand_in(tag)) is not None:
             yield Span(words, style.get("font-weight") in _WEIGHTS)
         elif is_block or tag.name in _EMBEDDING or style.get("display") == "block":

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, BULLETS, Block, marker_of, unmarked
-from covertrace.models.documents.conventions import FINISHED, is_cut
+from covertrace.models.documents.conventions import FINISHED, ROMAN, is_cut
 from covertrace.models.documents.text import unplaced
 
 STEP = 20  # The indent of each level of a list.
-_ROMAN = (("l", 50), ("xl", 40), ("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
 
 class Span(NamedTuple):
@@ -34,9 +33,8 @@ def counted(count: int, form: str) -> str:
     label = ""
     if form.endswith("Letter") and count < 100:
         label = chr(97 + (count - 1) % 26) * ((count - 1) // 26 + 1)
-    elif form.endswith("Roman") and count < 90:
-        for letters, value in _ROMAN:
-            label, count = label + letters * (count // value), count % value
+    elif form.endswith("Roman") and count < len(ROMAN):
+        label = ROMAN[count]
     return label.upper() if label and form.startswith("upper") else label or str(count)
 
 

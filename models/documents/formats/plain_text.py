@@ -1,6 +1,7 @@
 """Plain text, read into paragraphs and table rows."""
 
 import re
+from itertools import pairwise
 
 from covertrace.models.documents.blocks import BULLET, BULLETS, Block, Row, Source, marker_of
 from covertrace.models.documents.formats.hyphens import Lexicon
@@ -10,7 +11,7 @@ from covertrace.models.documents.pages import page_range
 from covertrace.models.documents.text import unplaced
 
 _BULLET = re.compile(rf"(?:[-*+o–] |[{BULLETS}])\s*")
-_PAGE_NUMBER = re.compile(r"^[ -]*(?:Page \d+(?: of \d+)?|\d{1,3})[ -]*\s*\Z", re.MULTILINE)
+_PAGE_NUMBER = re.compile(r"^[ -]*(?:Page \d+(?: of \d+)?|\d{1,3})[\s-]*\Z", re.MULTILINE)
 _QUOTED = re.compile(r"^(?:> )+(?=[A-Za-z])", re.MULTILINE)
 
 
@@ -46,15 +47,9 @@ def _paragraphs(text: str, width: int) -> list[list[str]]:
 
 
 def _block(lines: list[str], page: int, lexicon: Lexicon) -> Block:
-    lines = [line.expandtabs(4) for line in lines]
-    stripped = [line.strip() for line in lines]
-    value = "".join(
-        "".join(lexicon.glue(line, following)) for line, following in zip(stripped, [*stripped[1:], ""], strict=True)
-    )
+    first, stripped = lines[0].expandtabs(4), [line.strip() for line in lines]
+    value = "".join("".join(lexicon.glue(*pair)) for pair in pairwise([*stripped, ""]))
     bullet = _BULLET.match(value)
     text = unplaced(f"{BULLET} {value[bullet.end() :]}" if bullet else value, page)
-    return Block(
-        text=text,
-        indent=POINTS_PER_SPACE * (len(lines[0]) - len(lines[0].lstrip())),
-        marker=value[0] if bullet else marker_of(text.value),
-    )
+    indent = POINTS_PER_SPACE * (len(first) - len(first.lstrip()))
+    return Block(text=text, indent=indent, marker=value[0] if bullet else marker_of(text.value))

@@ -60,9 +60,8 @@ def typed_row(line: str, page: int = 1) -> Row | None:
     name, *values = (text.value for text in texts)
     is_number = _NUMBER.fullmatch(name) or DIVISION.fullmatch(name)
     is_header = is_generic(name) and all(value[:1].isalpha() for value in values)
-    if is_number or not (
-        is_header or any(len(value) < 80 and (COST.search(value) or value == "X") for value in values)
-    ):
+    has_value = any(len(value) < 80 and (COST.search(value) or value == "X") for value in values)
+    if is_number or not (is_header or has_value):
         return None
     edges = [*(left for left, _ in places), places[-1][0] + WIDTH]
     cells = [

@@ -1,7 +1,7 @@
 """Tables and columns that plain text lines up with spaces or bars."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from covertrace.models.documents.formats.tables import typed_row
 from covertrace.models.documents.tables.columns import COST, holds_of, is_generic
@@ -9,6 +9,7 @@ from covertrace.models.documents.tables.columns import COST, holds_of, is_generi
 WIDEST = 400
 _WALLS = str.maketrans("│┃║", "|||")
 _GUTTER = re.compile(r" *\| *| {2,}")
+_SIGNS_OF_PROSE = (".{25}", "\n[a-z]", r"(?m)\.$")  # A long line, one that is wrapped, and a sentence's end.
 RULE = re.compile(r"[-=_*+|: ─-╿]{3,}")
 
 
@@ -22,7 +23,7 @@ def _ordered(lines: list[str]) -> list[str]:
     typed = [line.rstrip() for line in lines if not RULE.fullmatch(line.strip())]
     if len(typed) < 2 or any("\t" in line or len(line) > WIDEST for line in typed):
         return lines
-    places = zip(*(line.ljust(max(map(len, typed))) for line in typed), strict=True)
+    places = zip_longest(*typed, fillvalue=" ")
     outline = "".join(each[0] if {*each} in ({" "}, {"|"}) else "x" for each in places)
     edges = [0, *(gutter.end() for gutter in _GUTTER.finditer(outline.rstrip("| ")) if gutter.start()), WIDEST]
     rows = [[line[start:end].strip("| ") for start, end in pairwise(edges)] for line in typed]
@@ -31,7 +32,7 @@ def _ordered(lines: list[str]) -> list[str]:
         return [cell for column in zip(rows[0], *marked, strict=True) for cell in (*column, "")]
     whole = rows[:1]
     for row in rows[1:]:
-        if _goes_on(whole[-1], row):
+        if len("".join(whole[-1])) < WIDEST and _goes_on(whole[-1], row):
             row = [f"{above} {cell}".strip() for above, cell in zip(whole.pop(), row, strict=True)]
         whole.append(row)
     table = [f"|{'|'.join(row)}|" for row in whole]
@@ -46,12 +47,8 @@ def _are_lists(rows: list[list[str]]) -> bool:
 
 
 def _are_prose(rows: list[list[str]]) -> bool:
-    return all(
-        max(map(len, side)) > 24
-        and any(cell.endswith(".") for cell in side)
-        and any(cell[:1].islower() for cell in side)
-        for side in zip(*rows, strict=True)
-    )
+    sides = ["\n".join(side) for side in zip(*rows, strict=True)]
+    return all(re.search(sign, side) for side in sides for sign in _SIGNS_OF_PROSE)
 
 
 def _goes_on(row: list[str], line: list[str]) -> bool:

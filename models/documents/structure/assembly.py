@@ -76,9 +76,8 @@ class _Writer:
         parent = self._lead if blocks[0].marker else None
         is_list = len(blocks) > 1 and (is_titled or any(block.marker or block.value.endswith(":") for block in blocks))
         if text.words <= LONGEST_NAME and not is_list:
-            self.elements.append(
-                replace(like, form="row", text=text, heading=outer if is_titled else like.heading, parent=parent)
-            )
+            heading = outer if is_titled else like.heading
+            self.elements.append(replace(like, form="row", text=text, heading=heading, parent=parent))
             self._lead = first if text.value.endswith(":") else parent
         else:
             self.elements += [replace(like, form="heading", text=blocks[0].text, heading=outer)] if is_titled else []
@@ -88,9 +87,8 @@ class _Writer:
     def _add_items(self, items: list[Item], like: Element, is_outermost: bool = True) -> None:
         for item in items:
             parent = like.parent if item.is_listed or not is_outermost else None
-            self.elements.append(
-                replace(like, form="item" if item.is_listed else "paragraph", text=item.block.text, parent=parent)
-            )
+            form = "item" if item.is_listed else "paragraph"
+            self.elements.append(replace(like, form=form, text=item.block.text, parent=parent))
             if is_outermost and not item.is_listed:
                 self._lead = len(self.elements) - 1 if item.block.value.endswith(":") else None
             self._add_items(item.children, replace(like, parent=len(self.elements) - 1), False)

@@ -15,10 +15,7 @@ _TICK_LAST = re.compile(r"(?:• )?(\w[^✓✗☐☒.]{2,80}?):? ([✓✗])")
 _UNFILLED = re.compile(r"«\w[\w .-]{0,40}»")  # How Word shows a field that was never filled in.
 _BOX_FIRST = re.compile(rf"[☐☒] ?{_ANSWER}(?:[ ,;/]*[☐☒] ?{_ANSWER}){{1,5}}(?! ?[☐☒])", re.IGNORECASE)
 _BOX_LAST = re.compile(rf"{_ANSWER} ?[☐☒](?:[ ,;/]*{_ANSWER} ?[☐☒]){{1,5}}", re.IGNORECASE)
-_TICKED = {
-    _BOX_FIRST: re.compile(rf"☒ ?{_ANSWER}", re.IGNORECASE),
-    _BOX_LAST: re.compile(rf"{_ANSWER} ?☒", re.IGNORECASE),
-}
+_TICKED = {_BOX_FIRST: re.compile(rf"(?i)☒ ?{_ANSWER}"), _BOX_LAST: re.compile(rf"(?i){_ANSWER} ?☒")}
 
 
 def read_boxes(source: Source) -> None:
@@ -60,12 +57,10 @@ def _chosen(block: Block, subject: Text, source: Source) -> Block:
 def _items(block: Block) -> Iterator[Block]:
     """One item for each box of a line, with the box in front."""
     boxes, cut = [found.start() for found in _BOX.finditer(block.value)], block.text.cut
-    is_box_last = bool(boxes) and boxes[0] > 0 and boxes[-1] == len(block.value) - 1
-    if not boxes or _BOX_FIRST.search(block.value) or _BOX_LAST.search(block.value):
-        texts = [block.text]
-    elif is_box_last:
+    is_list = bool(boxes) and not (_BOX_FIRST.search(block.value) or _BOX_LAST.search(block.value))
+    if is_list and boxes[0] > 0 and boxes[-1] == len(block.value) - 1:
         texts = [join((cut(box, box + 1), cut(before + 1, box))) for before, box in pairwise([-1, *boxes])]
-    elif boxes[0] == 0 or block.value[: boxes[0]].rstrip().endswith(":"):
+    elif is_list and (boxes[0] == 0 or block.value[: boxes[0]].rstrip().endswith(":")):
         texts = [cut(start, end) for start, end in pairwise([0, *boxes, len(block.value)]) if start < end]
     else:
         texts = [block.text]

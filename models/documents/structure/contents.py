@@ -16,8 +16,9 @@ _TITLE = re.compile(r"(?:.{0,40} )?table of contents|contents|(?:.{0,40} )?index
 _REFERENCE = re.compile(r"(?:^|[\s.…_])(?:[Pp]age )?((?:[A-Z]-)?\d{1,3}|[ivx]{1,5})(?:[-–, ]+\d{1,3})*$")
 _LEADER = re.compile(r"[ .…_]{4,}\d*|…+\d*")
 _MONEY = re.compile(r"\$\s?\d|\d\s?%")
-_THUMB_TAB = re.compile(r"[A-Z] ?[-–] ?[A-Z]")
-_FORM_NUMBER = re.compile(r"[A-Z]{2,}-?[A-Z\d-]*\d[A-Z\d]* \(?\d\d[-/]\d\d\)?(?: V\d+)?|V\d{1,2}")
+_TAB_OR_FORM_NUMBER = re.compile(
+    r"[A-Z] ?[-–] ?[A-Z]|[A-Z]{2,}-?[A-Z\d-]*\d[A-Z\d]* \(?\d\d[-/]\d\d\)?(?: V\d+)?|V\d{1,2}"
+)
 
 
 class _Line(Struct):
@@ -43,14 +44,10 @@ def take_contents(source: Source) -> None:
         kept += [line.part for line in listed if _is_prose(line)] if listed else [lines[start].part]
         if entries and not entries[0].key.endswith("index"):
             pages = [by_label.get(line.number) if counts[line.number] == 1 else None for line in entries]
-            found = zip(entries, _depths(entries), pages, strict=True)
-            source.outlines.append(
-                [Bookmark(line.title, depth, page) for line, depth, page in found if not _is_title(line)]
-            )
+            found = (each for each in zip(entries, _depths(entries), pages, strict=True) if not _is_title(each[0]))
+            source.outlines.append([Bookmark(line.title, depth, page) for line, depth, page in found])
         start += len(listed) or 1
-    source.flow = [
-        part for part in kept if not (_THUMB_TAB.fullmatch(part.value) or _FORM_NUMBER.fullmatch(part.value))
-    ]
+    source.flow = [part for part in kept if not _TAB_OR_FORM_NUMBER.fullmatch(part.value)]
 
 
 def _line(part: Block | Row) -> _Line:
@@ -68,11 +65,8 @@ def _is_prose(line: _Line) -> bool:
     value = line.part.value
     if DOTS.search(value) and line.number:
         return False
-    return (
-        bool(_MONEY.search(value))
-        or (value.endswith(".") and len(value) > 60)
-        or (len(value) > 400 and not line.number)
-    )
+    is_long = (value.endswith(".") and len(value) > 60) or (len(value) > 400 and not line.number)
+    return is_long or bool(_MONEY.search(value))
 
 
 def _listing(lines: list[_Line], start: int, titles: Counter[str]) -> list[_Line]:

@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
-from covertrace.models.documents.blocks import Block, Source
+from covertrace.models.documents.blocks import Block, Source, blocks_of
 from covertrace.models.documents.text import Text
 
 _MARK = r"\*{1,4}|†{1,3}|‡{1,2}|[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?|\^"
@@ -17,11 +18,6 @@ _EXPLAINED = re.compile(
     rf"|\b[Aa]n? ({'|'.join(_NAMES)})"
 )
 NEAR_PAGES = 2
-
-
-def _is_sentence(block: Block) -> bool:
-    """Whether a running header or footer says something, and so is given once, as a footnote."""
-    return block.value.endswith(".") and block.text.words >= 8
 
 
 class Footnotes:
@@ -37,16 +33,14 @@ class Footnotes:
         footnotes = cls()
         are_legends = [isinstance(part, Block) and footnotes.add(part) for part in source.flow]
         ends = {part.page: at for at, part in enumerate(source.flow) if not are_legends[at]}
-        flow, source.flow = source.flow, []
-        for at, part in enumerate(flow):
-            if isinstance(part, Block) and at > ends.get(part.page, at):
-                footnotes.at_foot.append(part)
-            else:
-                source.flow.append(part)
+        at_foot = [isinstance(part, Block) and at > ends.get(part.page, at) for at, part in enumerate(source.flow)]
+        notes = blocks_of(compress(source.flow, at_foot))
+        source.flow = [part for part, is_note in zip(source.flow, at_foot, strict=True) if not is_note]
         for block in source.margins:
             footnotes.add(block)
-        sentences = {block.value: block for block in reversed(source.margins) if _is_sentence(block)}
-        footnotes.at_foot = sorted([*footnotes.at_foot, *sentences.values()], key=lambda block: block.page)
+        # A running header or footer that says something is given once, as a footnote.
+        sentences = {each.value: each for each in source.margins[::-1] if each.value[-1] == "." and each.text.words > 7}
+        footnotes.at_foot = sorted([*notes, *sentences.values()], key=lambda block: block.page)
         footnotes._pages = {mark: sorted(texts) for mark, texts in footnotes._texts.items()}
         return footnotes
 
@@ -70,7 +64,6 @@ class Footnotes:
             if pages := self._pages.get(mark):
                 index = bisect_left(pages, page)
                 around = pages[max(index - 1, 0) : index + 1]
-                best = (
-                    around[-1] if 0 <= around[-1] - page <= NEAR_PAGES else min(around, key=lambda at: abs(at - page))
-                )
+                is_near = 0 <= around[-1] - page <= NEAR_PAGES
+                best = around[-1] if is_near else min(around, key=lambda at: abs(at - page))
                 yield self._texts[mark][best]

@@ -159,19 +159,12 @@ def rank_of(block: Block) -> float:
         return block.size + 0.3 - min(block.indent, 400) / 1e3 / 4
     rank = round(block.size * 2) / 2
     if division := DIVISION.match(block.value):
-        rank += _DIVISIONS.get(division[1].lower(), 0.6) - 0.15 * min(
-            2, division[2].count(".") + division[2].count("(")
-        )
+        depth = division[2].count(".") + division[2].count("(")
+        rank += _DIVISIONS.get(division[1].lower(), 0.6) - 0.15 * min(2, depth)
     elif decimal := CLAUSE.match(block.marker):
         rank += 0.2 - 0.05 * decimal.group().count(".")
-    return (
-        rank
-        + 0.1 * block.all_bold
-        + 0.06 * _shouts(block.value)
-        + 0.03 * block.centered
-        - 0.02 * block.italic
-        + 0.01 * bool(block.marker)
-    )
+    rank = rank + 0.1 * block.all_bold + 0.06 * _shouts(block.value) + 0.03 * block.centered
+    return rank - 0.02 * block.italic + 0.01 * bool(block.marker)
 
 
 def adjust_ranks(parts: list[Part], stated: set[int]) -> None:
@@ -184,18 +177,11 @@ def adjust_ranks(parts: list[Part], stated: set[int]) -> None:
 
 def _raise_part_titles(headings: dict[int, Block]) -> None:
     """Small centred capitals that stand straight above larger headings, and never below them, enclose those."""
-    stacked = Counter(
-        (block.rank or 0, headings[at + 1].rank or 0) for at, block in headings.items() if at + 1 in headings
-    )
-    for block in headings.values():
+    stacked = {(block.rank or 0, headings[at + 1].rank or 0) for at, block in headings.items() if at + 1 in headings}
+    for block in (block for block in headings.values() if block.centered and block.value.isupper()):
         rank = block.rank or 0
-        if block.centered and block.value.isupper():
-            below = [
-                low
-                for (high, low), count in stacked.items()
-                if high == rank < low < rank + 4 and not stacked[low, high]
-            ]
-            block.rank = max(below) + STEP if below else rank
+        below = [low for high, low in stacked if high == rank < low < rank + 4 and (low, high) not in stacked]
+        block.rank = max(below) + STEP if below else rank
 
 
 def _raise_stated(headings: dict[int, Block], stated: set[int]) -> None:

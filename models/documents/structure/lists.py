@@ -5,12 +5,12 @@ import re
 from msgspec import Struct, field
 
 from covertrace.models.documents.blocks import Block, unmarked
+from covertrace.models.documents.conventions import ROMAN
 
 Markers = list[tuple[str, int]]
 
 DEEPEST = 12
 FARTHEST_ITEM = 60
-_ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv"]
 CLAUSE = re.compile(r"\d+(?:\.\d+)+")
 _STYLE = re.compile(r"(\(?)([0-9A-Za-z]+)([.)])")
 
@@ -35,8 +35,8 @@ def marker_style(marker: str, roman: bool = False) -> tuple[str, int]:
     if label.isdecimal():
         return f"{opening}1{closing}", int(label)
     lower = label.lower()
-    if lower in _ROMAN and (roman or len(label) > 1):
-        return f"{opening}{'i' if label.islower() else 'I'}{closing}", _ROMAN.index(lower) + 1
+    if lower in ROMAN[:16] and (roman or len(label) > 1):
+        return f"{opening}{'i' if label.islower() else 'I'}{closing}", ROMAN.index(lower)
     return f"{opening}{'a' if label.islower() else 'A'}{closing}", ord(lower[0]) - 96 + 26 * (len(label) - 1)
 
 

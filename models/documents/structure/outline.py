@@ -124,12 +124,9 @@ class _Tree:
 
     def is_repeat(self, block: Block) -> bool:
         name = key_of(bare(block.value))
-        if not (name and (CONTINUED.search(block.value) or block.tops_page)):
-            return False
-        return any(
-            key_of(bare(each.title)) == name and (each.page < block.page or CONTINUED.search(block.value))
-            for each in self._open.chain()
-        )
+        is_continued = bool(CONTINUED.search(block.value))
+        earlier = (each for each in self._open.chain() if is_continued or (block.tops_page and each.page < block.page))
+        return bool(name) and any(key_of(bare(each.title)) == name for each in earlier)
 
     def place(self, at: int, part: Part) -> Passage:
         if self._open is self._lone_row and self._open.parent:

@@ -59,9 +59,8 @@ def _continues(last: Block, block: Block) -> bool:
 def _is_cut_short(last: Block, block: Block) -> bool:
     """Whether a sentence runs over two paragraphs. An item's does only if cut after its verb: "Wigs are usually"."""
     is_plain = block.value[0].islower() or (last.value.isupper() and block.value.isupper() and block.value[-1] == ".")
-    return is_plain and (
-        bool(_AFTER_VERB.search(last.value[-30:])) or (is_cut(last.value, block.value) and not last.marker)
-    )
+    is_open = bool(_AFTER_VERB.search(last.value[-30:])) or (is_cut(last.value, block.value) and not last.marker)
+    return is_plain and is_open
 
 
 def _items(block: Block) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """What each column of a table holds, from its header or, failing that, its cells."""
 
 import re
+from functools import cache
 from itertools import pairwise
 from typing import Literal
 
@@ -17,6 +18,7 @@ Role = Literal["name", "code", "description"] | Holds
 NAMING = ("name", "code", "description")  # The columns that hold a row's own words.
 
 
+@cache
 def _pattern(*choices: str) -> re.Pattern[str]:
     """Any of some choices, in any case. An apostrophe stands for either kind, and ~ for a hyphen, space or neither."""
     return re.compile("|".join(choices).replace("'", "['’]").replace("~", "[- ]?"), re.IGNORECASE)
@@ -39,40 +41,22 @@ _NAME = _pattern(
 _OUTSIDE = r"out~of~(?:network|plan|area)|non~(?:network|participating|preferred|plan|par\b|ppo|contract|member)"
 _OUT_OF_NETWORK = _pattern(rf"\b(?:{_OUTSIDE})")
 _IN_NETWORK = _pattern(r"\b(?:network|participating|preferred|ppo|member|tier)\b(?! (?:cost|pays?))")
-_ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
-    (
-        "description",
-        _pattern(
-            r"^(?:what (?:you get|we cover|is covered|'s covered)|description|coverage|details)\b"
-            r"(?! (?:limit|note|code))"
-        ),
-    ),
-    ("not_covered", _pattern(r"^\W*(?:services |what is |what's )?(?:not|never) covered")),
-    (
-        "limit",
-        _pattern(
-            r"\b(?:covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions"
-            r"|need to know|criteria|frequency|how often|maximum)"
-        ),
-    ),
-    (
-        "authorization",
-        _pattern(r"\b(?:(?:prior |pre-?)(?:auth|approv|cert)|authori[sz]ation|approval|(?:an|our) OK|PA\b)"),
-    ),
-    ("not_covered", _pattern(r"not covered|non~covered|exclu(?:ded|sions)|(?:is|are)n't covered|(?:not|n't) cover")),
-    ("covered", _pattern(r"^(?:is it )?(?:covered|included)\W*$")),
-    (
-        "cost",
-        _pattern(
-            r"\b(?:pays?\b|costs?\b|co~pay|co~insurance|network|tier|preferred|participating|option\b|ppo|hmo|amount"
-            r"|benefit level|charge|plan [A-Z1-9]\b)"
-        ),
-    ),
-    ("code", _pattern(r"\b(?:codes?\b|cpt|hcpcs)")),
-    (
-        "description",
-        _pattern(r"description|details|what(?:'s| is) covered|coverage|covered services|benefits?\b|explanation"),
-    ),
+_LIMIT = (
+    r"\b(?:covered (?:only|under|in some|with)|limit|conditions|notes?\b|comments|restrictions|exceptions"
+    r"|need to know|criteria|frequency|how often|maximum)"
+)
+_DESCRIBING = "what (?:you get|we cover|is covered|'s covered)|description|coverage|details"
+_PAYING = r"pays?\b|costs?\b|co~pay|co~insurance|amount|benefit level|charge"
+_ROLES: tuple[tuple[Role, str], ...] = (  # The first that fits a header is its role.
+    ("description", rf"^(?:{_DESCRIBING})\b(?! (?:limit|note|code))"),
+    ("not_covered", r"^\W*(?:services |what is |what's )?(?:not|never) covered"),
+    ("limit", _LIMIT),
+    ("authorization", r"\b(?:(?:prior |pre-?)(?:auth|approv|cert)|authori[sz]ation|approval|(?:an|our) OK|PA\b)"),
+    ("not_covered", r"not covered|non~covered|exclu(?:ded|sions)|(?:is|are)n't covered|(?:not|n't) cover"),
+    ("covered", r"^(?:is it )?(?:covered|included)\W*$"),
+    ("cost", rf"\b(?:{_PAYING}|network|tier|preferred|participating|option\b|ppo|hmo|plan [A-Z1-9]\b)"),
+    ("code", r"\b(?:codes?\b|cpt|hcpcs)"),
+    ("description", r"description|details|what(?:'s| is) covered|coverage|covered services|benefits?\b|explanation"),
 )
 _VALUE = _pattern(
     r"\$\s?\d|\d\s?%|^(?:(?:in|out~of)~network:|no charge|no co~pay|nothing|all charges|see\b(?! pages?$)"
@@ -104,7 +88,7 @@ def network_in(words: str) -> Network | None:
 
 
 def holds_of(header: str) -> Role:
-    role: Role = next((role for role, words in _ROLES if words.search(header)), "other")
+    role: Role = next((role for role, words in _ROLES if _pattern(words).search(header)), "other")
     return "cost" if role in ("other", "description") and _OUT_OF_NETWORK.search(header) else role
 
 
@@ -115,11 +99,8 @@ def read_header(row: Row, opens_table: bool) -> list[Column] | None:
         return None
     columns = [_column(cell, index == 0) for index, cell in enumerate(row.cells)]
     known = [column for column in columns[1:] if column.role != "other"]
-    bold = all(
-        block.all_bold
-        for cell in others
-        for block in cell.blocks[: 1 if first.value and is_generic(first.value) else None]
-    )
+    tested = 1 if first.value and is_generic(first.value) else None  # Beside such a name, a remark may follow a header.
+    bold = all(block.all_bold for cell in others for block in cell.blocks[:tested])
     short = all(len(cell.value.split()) <= 12 and not cell.value.endswith(".") for cell in others)
     is_named = first.value and (is_generic(first.value) or holds_of(first.value) in ("code", "not_covered"))
     answers = any(column.role in ("covered", "not_covered") for column in known) and not opens_table
@@ -148,14 +129,8 @@ def _column(cell: Cell, is_first: bool) -> Column:
     if (is_first and role != "code") or names_rows:
         role = "name"
     option = option_in(name) if role in ("cost", "other") else ""
-    return Column(
-        role="cost" if option else role,
-        left=cell.left,
-        right=cell.right,
-        header=cell.text,
-        network=None if role in NAMING else network_in(name),
-        option=option,
-    )
+    role, network = "cost" if option else role, None if role in NAMING else network_in(name)
+    return Column(role=role, left=cell.left, right=cell.right, header=cell.text, network=network, option=option)
 
 
 def under(column: Column, above: list[Column]) -> Column:
@@ -163,13 +138,9 @@ def under(column: Column, above: list[Column]) -> Column:
     over = next((each for each in above if each.left <= (column.left + column.right) / 2 < each.right), column)
     if over.header == column.header or column.role == "name":
         return column
-    return replace(
-        column,
-        role=over.role if column.role == "other" else column.role,
-        header=join((over.header, column.header)),
-        network=column.network or over.network,
-        option=column.option or over.option,
-    )
+    role, header = over.role if column.role == "other" else column.role, join((over.header, column.header))
+    network, option = column.network or over.network, column.option or over.option
+    return replace(column, role=role, header=header, network=network, option=option)
 
 
 def columns_of(row: Row, header: list[Column]) -> list[Column] | None:

@@ -70,11 +70,8 @@ def parted(row: Row, columns: list[Column]) -> Iterator[Row]:
     """A row in which each of several short costs is level with a name of its own, as one row for each."""
     names = [cell for cell, column in zip(row.cells, columns, strict=True) if column.role in NAMING]
     costs = [cell for cell, column in zip(row.cells, columns, strict=True) if column.role == "cost" and cell.blocks]
-    tops = (
-        _shared_tops(names[-1], costs)
-        if names and costs and not any(cell.spanned for cell in names[-1:] + costs)
-        else []
-    )
+    are_own = names and costs and not any(cell.spanned for cell in names[-1:] + costs)
+    tops = _shared_tops(names[-1], costs) if are_own else []
     if len(tops) < 2:
         yield row
         return

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -32,6 +33,7 @@ from covertrace.models.documents.text import Text, join
 
 LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
 _GRANTING = ("covered", "cost")
+_TICKS = ("✓", "☒", "X", "x")
 _BLANK = ("", "-", "–", "—", "N/A")
 Look = tuple[float, bool, bool, bool]
 
@@ -62,7 +64,8 @@ def read_tables(source: Source) -> tuple[list[Part], list[Text]]:
     for part in map(_with_leader_as_wall, source.flow):
         tables.add(part)
     source.unsettled += _unsettled([line for line in tables.read if isinstance(line, _Line)])
-    return _labelled(list(_parts(tables.read))), tables.repeats
+    parts = (read_row(each.row, each.columns) if isinstance(each, _Line) else [each] for each in tables.read)
+    return _labelled(list(chain.from_iterable(parts))), tables.repeats
 
 
 def _unsettled(lines: list[_Line]) -> Iterator[Text]:
@@ -70,12 +73,8 @@ def _unsettled(lines: list[_Line]) -> Iterator[Text]:
 
     A table with no column that could grant a service, such as a chart of exclusions, has none.
     """
-    ticked = {
-        id(line.columns)
-        for line in lines
-        for cell, column in zip(line.row.cells, line.columns, strict=True)
-        if column.role in _GRANTING and cell.value in ("✓", "☒", "X", "x")
-    }
+    placed = ((line, *pair) for line in lines for pair in zip(line.row.cells, line.columns, strict=True))
+    ticked = {id(line.columns) for line, cell, column in placed if column.role in _GRANTING and cell.value in _TICKS}
     for line in lines:
         pairs = list(zip(line.row.cells, line.columns, strict=True))
         names = [cell for cell, column in pairs if column.role in NAMING and cell.blocks]
@@ -93,10 +92,8 @@ def _with_leader_as_wall(part: Block | Row) -> Block | Row:
     if isinstance(part, Row) or not (dots := DOTS.search(part.value)):
         return part
     name, value = part.text.cut(0, dots.start()), part.text.cut(dots.end())
-    cells = [
-        Cell(blocks=[replace(part, text=text, bold=0)], left=left, right=left + 1000)
-        for left, text in ((0, name), (1000, value))
-    ]
+    sides = (0, name), (1000, value)
+    cells = [Cell(blocks=[replace(part, text=text, bold=0)], left=left, right=left + 1000) for left, text in sides]
     return Row(cells=cells, page=part.page) if name.value and value.value else part
 
 
@@ -120,13 +117,12 @@ class _Tables:
             self._table, self._last = _Table(), None
         is_first = not self._table.columns and part.page > self._table.page
         columns = read_header(part, opens_table=bool(between) or in_header or is_first)
-        if columns and self._is_answer(part, columns):
-            columns = None
-        if columns:
+        is_header = bool(columns and not self._is_answer(part, columns))
+        if columns and is_header:
             self._add_header(part, columns, in_header)
         else:
             self._add_row(part)
-        self._table.page, self._between, self._in_header = part.page, [], bool(columns)
+        self._table.page, self._between, self._in_header = part.page, [], is_header
 
     def _is_answer(self, row: Row, columns: list[Column]) -> bool:
         """Whether a row only looks like a header: "Dental services | Not covered", or a cost with no name beside it."""
@@ -177,13 +173,8 @@ class _Tables:
             columns = guess_columns(row)
         last = self._last
         self._go_on()
-        is_turned = last and last.row.page < row.page and self.read[-1] is last
-        if (
-            last
-            and is_turned
-            and len(row.cells) <= len(last.row.cells) + 1
-            and rejoin(last.row, row, columns, self.repeats)
-        ):
+        is_turned = last and last.row.page < row.page and len(row.cells) <= len(last.row.cells) + 1
+        if last and is_turned and self.read[-1] is last and rejoin(last.row, row, columns, self.repeats):
             last.row.page = row.page
             return
         for each in parted(row, columns):
@@ -209,28 +200,21 @@ def _look(block: Block) -> Look:
     return block.size, block.all_bold, block.value.isupper(), block.centered
 
 
-def _parts(read: list[Block | TableHeader | _Line]) -> Iterator[Part]:
-    for each in read:
-        yield from read_row(each.row, each.columns) if isinstance(each, _Line) else [each]
-
-
 def _labelled(parts: list[Part]) -> list[Part]:
     """Give cells with no name to the words above them, and rank each label by what it heads."""
     whole: list[Part] = []
     for part in parts:
         last = whole[-1] if whole else None
-        if not isinstance(part, TableRow) or (
-            part.blocks and (part.cells or part.blocks[1:] or not part.blocks[0].rank)
-        ):
+        is_bare_title = isinstance(part, TableRow) and len(part.blocks) == 1 and part.blocks[0].rank and not part.cells
+        if not isinstance(part, TableRow) or (part.blocks and not is_bare_title):
             whole.append(part)
         elif part.blocks:
             whole.append(replace(part.blocks[0], rank=LABEL_RANK))
         elif isinstance(last, TableRow):
             last.cells += [cell for cell in part.cells if cell not in last.cells]
         elif part.cells and isinstance(last, Block) and (last.rank or 0) <= TABLE_RANK:
-            whole[-1] = TableRow(
-                blocks=as_title([last], ROW_RANK) if is_title(last) and not last.rank else [last], cells=part.cells
-            )
+            blocks = as_title([last], ROW_RANK) if is_title(last) and not last.rank else [last]
+            whole[-1] = TableRow(blocks=blocks, cells=part.cells)
         elif part.cells:
             whole.append(TableRow(blocks=[Block(text=part.cells[0].text)], cells=part.cells[1:]))
     _rank_labels(whole)

@@ -3,12 +3,13 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import PdfMatrix, raw
 
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run
+from covertrace.models.documents.formats.pdf.drawings import Layer, Paint, bounds_of
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, middle_of
 from covertrace.models.documents.text import plain
 
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
@@ -19,36 +20,21 @@ _FILLED = b"IC"  # The key of a shape's interior colour.
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
-class Annotations(NamedTuple):
-    """The words that annotations show, their strike marks, the lines that they draw and the areas that they hide.
-
-    Any of them may also be a patch, if it is opaque.
-    """
-
-    runs: list[Run]
-    strikes: list[Rule]
-    lines: list[tuple[Point, Point]]
-    covers: list[Bounds]
-    patches: list[Bounds]
-
-
-def read_annotations(page: pdfium.PdfPage, matrix: PdfMatrix) -> Annotations:
-    runs, strikes, lines, covers, patches = found = Annotations([], [], [], [], [])
+def add_annotations(page: pdfium.PdfPage, matrix: PdfMatrix, paint: Paint) -> None:
     form = page.formenv.raw if page.formenv else None
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
         kind = None if raw.FPDFAnnot_GetFlags(note) & _UNSEEN else raw.FPDFAnnot_GetSubtype(note)
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
-            strikes += [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in _areas(note, matrix)]
+            paint.strikes += [Rule(middle_of(area)[1], area[0], area[2]) for area in _areas(note, matrix)]
         elif kind in (raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_INK):
-            lines += [(matrix.on_point(a.x, a.y), matrix.on_point(b.x, b.y)) for a, b in _strokes(note)]
+            paint.slants += [(matrix.on_point(a.x, a.y), matrix.on_point(b.x, b.y)) for a, b in _strokes(note)]
         elif kind in _COVERING or (kind == raw.FPDF_ANNOT_SQUARE and raw.FPDFAnnot_HasKey(note, _FILLED)):
-            covers += _areas(note, matrix)
+            paint.covers += _areas(note, matrix)
         elif words := _shown(note, kind, form):
-            runs += _lines(words, next(_areas(note, matrix)))
-        patches += _areas(note, matrix) if kind in _PATCHING else []
+            paint.runs += _lines(words, next(_areas(note, matrix)))
+        paint.layers += [Layer(area, len(paint.order)) for area in _areas(note, matrix)] if kind in _PATCHING else []
         raw.FPDFPage_CloseAnnot(note)
-    return found
 
 
 def _strokes(note: Any) -> Iterator[tuple[Any, Any]]:
@@ -97,8 +83,7 @@ def _areas(note: Any, matrix: PdfMatrix) -> Iterator[Bounds]:
     lines = raw.FPDFAnnot_CountAttachmentPoints(note)
     for line in range(lines):
         raw.FPDFAnnot_GetAttachmentPoints(note, line, corners)
-        xs, ys = (corners.x1, corners.x2, corners.x3, corners.x4), (corners.y1, corners.y2, corners.y3, corners.y4)
-        yield matrix.on_rect(min(xs), min(ys), max(xs), max(ys))
+        yield bounds_of(matrix.on_point(getattr(corners, f"x{at}"), getattr(corners, f"y{at}")) for at in "1234")
     if not lines:
         raw.FPDFAnnot_GetRect(note, whole)
         yield matrix.on_rect(whole.left, whole.bottom, whole.right, whole.top)

@@ -17,7 +17,10 @@ def unstruck(words: list[Word], sheet: Sheet, strikes: list[Rule], span: Span) -
     by_base: defaultdict[int, list[Word]] = defaultdict(list)
     for word in words if sheet.across or strikes else ():
         by_base[int(word.run.base)].append(word)
-    used = {id(rule) for rule in (*sheet.across, *strikes) if _strikes(rule, _just_below(rule, by_base), span)}
+    used = set()
+    for rule in (*sheet.across, *strikes):
+        near = [word for base in range(int(rule.at), int(rule.at) + STRIKE_HEIGHT) for word in by_base.get(base, ())]
+        used |= {id(rule)} if near and _strikes(rule, near, span) else set()
     sheet.across = [rule for rule in sheet.across if id(rule) not in used]
     sheet.has_struck |= bool(used)
     return [word for word in words if word.run.text]
@@ -44,20 +47,10 @@ def figures(words: list[Word], sheet: Sheet, paint: Paint) -> list[Bounds]:
     return [area for area in sorted(wide) if not any(is_inside(word.run.middle, area) for word in words)]
 
 
-def _just_below(rule: Rule, by_base: dict[int, list[Word]]) -> list[Word]:
-    """The words whose baseline is so near that a rule may cross them."""
-    return [word for base in range(int(rule.at), int(rule.at) + STRIKE_HEIGHT) for word in by_base.get(base, ())]
-
-
 def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
     """Take away the characters that a rule strikes out, and say if it does. One that runs far past them does not."""
-    crossed = [
-        word
-        for word in words
-        if 0.15 * word.run.size < word.run.base - rule.at < 0.5 * word.run.size
-        and word.run.left < rule.end - 1
-        and word.run.right > rule.start + 1
-    ]
+    level = (word for word in words if 0.15 * word.run.size < word.run.base - rule.at < 0.5 * word.run.size)
+    crossed = [word for word in level if word.run.left < rule.end - 1 and word.run.right > rule.start + 1]
     if not crossed:
         return False
     runs = [word.run for word in crossed]
@@ -75,9 +68,8 @@ def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
 
 def _close_gap(words: list[Word], base: float, rule: Rule) -> None:
     """Stretch the word before struck ones over them, or the gap would look like a gutter between columns."""
-    before = [
-        word.run for word in words if word.run.text and abs(word.run.base - base) < 2 and word.run.left < rule.start
-    ]
+    level = (word.run for word in words if word.run.text and abs(word.run.base - base) < 2)
+    before = [run for run in level if run.left < rule.start]
     if before and (last := max(before, key=lambda run: run.left)).right > rule.start - last.size:
         last.right = max(last.right, rule.end - 0.25 * last.size)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from covertrace.models.documents.formats.pdf.grid import Area, Band
 from covertrace.models.documents.formats.pdf.paired_lists import first_pair_of_lists
-from covertrace.models.documents.formats.pdf.sheet import Rule, Run, by_line
+from covertrace.models.documents.formats.pdf.sheet import Rule, Run, by_line, grouped
 from covertrace.models.documents.formats.pdf.unruled import are_costs, rows
 from covertrace.models.documents.tables.columns import is_generic
 
@@ -35,10 +35,9 @@ def _beside(runs: list[Run]) -> Iterator[Run]:
     """The runs that have another on their left."""
     ordered = sorted(runs, key=lambda run: run.base)
     for index, run in enumerate(ordered):
-        for other in ordered[max(index - 3, 0) : index + 4]:
-            if other.right < run.left - 3 and abs(other.base - run.base) < 0.75 * run.size:
-                yield run
-                break
+        near = ordered[max(index - 3, 0) : index + 4]
+        if any(other.right < run.left - 3 and abs(other.base - run.base) < 0.75 * run.size for other in near):
+            yield run
 
 
 def _gutter(runs: list[Run]) -> float | None:
@@ -57,12 +56,9 @@ def _gutter(runs: list[Run]) -> float | None:
 
 def _outdented(gutter: float, lefts: list[float], runs: list[Run]) -> float:
     """The column's own margin, where most of its lines are indented list items."""
-
-    def crossings(at: float) -> int:
-        return sum(run.left < at < run.right for run in runs)
-
     margins = sorted(left - 2 for left in lefts if gutter - 40 < left <= gutter + 2)
-    return next((margin for margin in margins if crossings(margin) <= crossings(gutter)), gutter)
+    most = sum(run.left < gutter < run.right for run in runs)
+    return next((at for at in margins if sum(run.left < at < run.right for run in runs) <= most), gutter)
 
 
 def _is_prose_in_columns(runs: list[Run], gutter: float) -> bool:
@@ -139,18 +135,8 @@ def _is_first_of_three(left: list[Run], right: list[Run]) -> bool:
     return full >= max(6, 0.4 * len(left)) and sum(abs(run.left - 2 * edge + start) < 4 for run in right) >= 3
 
 
-def _groups(runs: list[Run]) -> list[list[Run]]:
-    """Runs that follow one another with no blank line between."""
-    groups: list[list[Run]] = []
-    for run in runs:
-        if not groups or run.base - groups[-1][-1].base > 1.5 * run.size:
-            groups.append([])
-        groups[-1].append(run)
-    return groups
-
-
 def _beside_headings(headings: list[Run], body: list[Run]) -> Iterator[Area]:
-    for group in _groups(headings):
+    for group in grouped(headings, lambda above, run: run.base - above[-1].base > 1.5 * run.size):
         yield Area(runs=[run for run in body if run.base < group[0].top])
         yield Area(runs=group, aside=True)
         body = [run for run in body if run.base >= group[0].top]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from covertrace.models.documents.blocks import Source, blocks_of
+from covertrace.models.documents.formats.pdf.drawings import Paint
 from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Run, Word, by_line
 from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Box
@@ -15,10 +16,10 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufefc]")  # The edges of such
 _OVERTYPING = re.compile(r"[A-Za-z0-9]|[-/\\=#*]{2}")
 
 
-def defaced_words(words: list[Run], slants: list[tuple[Point, Point]], covers: list[Bounds]) -> Iterator[Run]:
-    """Each word that a line runs through, that is under one of the `covers`, or that another is printed on."""
-    yield from (word for word in words if covers and word.lies_in(covers))
-    for ends in slants if len(slants) <= MOST_SLANTS else ():
+def defaced_words(words: list[Run], paint: Paint) -> Iterator[Run]:
+    """Each word that a line runs through, that is under a stamp or the like, or that another is printed on."""
+    yield from (word for word in words if paint.covers and word.lies_in(paint.covers))
+    for ends in paint.slants if len(paint.slants) <= MOST_SLANTS else ():
         yield from (word for word in words if _crosses(min(ends), max(ends), word) and _WORD.search(word.text))
     for line in (line for line in by_line(words) if not _RIGHT_TO_LEFT.search("".join(word.text for word in line))):
         yield from (one for one, other in pairwise(line) if other.left < one.right - 2 and _is_typed_over(one, other))
@@ -36,12 +37,9 @@ def _crosses(start: Point, end: Point, word: Run) -> bool:
 def _is_typed_over(one: Run, other: Run) -> bool:
     """Words that are printed twice, for a shadow or for bold, are not. Nor are a watermark, or a filled-in blank."""
     shared = min(one.right, other.right) - other.left
-    return (
-        shared > max(one.size, 0.7 * min(one.right - one.left, other.right - other.left))
-        and 0.7 < one.size / other.size < 1.4
-        and not (one.text in other.text or other.text in one.text)
-        and all(_OVERTYPING.search(word.text) and "__" not in word.text for word in (one, other))
-    )
+    is_over = shared > max(one.size, 0.7 * min(one.right - one.left, other.right - other.left))
+    is_other = 0.7 < one.size / other.size < 1.4 and not (one.text in other.text or other.text in one.text)
+    return is_over and is_other and all(_OVERTYPING.search(run.text) and "__" not in run.text for run in (one, other))
 
 
 def clipped_words(words: list[Word], windows: dict[int, Bounds]) -> Iterator[Run]:

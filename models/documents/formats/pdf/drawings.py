@@ -1,7 +1,7 @@
 """The rules, drawn bullets and pictures on a page."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLET
 from covertrace.models.documents.formats.pdf import calls
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run, Sheet, size_of
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Point, Rule, Run, Sheet, grouped, size_of
 
 THIN = 3.2
 LARGEST_MARK = 30
@@ -41,6 +41,7 @@ class Paint(Struct):
 
     `order` numbers the text objects, by address, as they are drawn. `squares` are drawn like check boxes, and `slants`
     are straight lines at an angle. `windows` holds, by address, the area to which a text object is clipped.
+    Annotations add the `runs` that they show, their `strikes`, and the `covers` that they lay over words.
     """
 
     layers: list[Layer] = field(default_factory=list)
@@ -49,6 +50,9 @@ class Paint(Struct):
     order: dict[int, int] = field(default_factory=dict)
     slants: list[tuple[Point, Point]] = field(default_factory=list)
     windows: dict[int, Bounds] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+    strikes: list[Rule] = field(default_factory=list)
+    covers: list[Bounds] = field(default_factory=list)
 
 
 def add_drawings(page: pdfium.PdfPage, matrix: PdfMatrix, sheet: Sheet) -> Paint:
@@ -90,8 +94,11 @@ def _window(address: int, matrix: PdfMatrix) -> Bounds | None:
     path = ctypes.cast(clip, raw.FPDF_CLIPPATH)
     if not 0 < (count := raw.FPDFClipPath_CountPathSegments(path, last)) <= RECTANGLE:
         return None
-    corners = (_point(raw.FPDFClipPath_GetPathSegment(path, last, at), matrix) for at in range(count))
-    xs, ys = zip(*corners, strict=True)
+    return bounds_of(_point(raw.FPDFClipPath_GetPathSegment(path, last, at), matrix) for at in range(count))
+
+
+def bounds_of(points: Iterable[Point]) -> Bounds:
+    xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 
 
@@ -107,9 +114,9 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
     is_bullet = 2.2 < width < 7 and abs(width - height) < 1 and (segments > 6 or width > THIN)
     if is_bullet:
         sheet.runs.append(Run(BULLET, left, right, bottom + 1, 8, glyph="drawn"))
+    else:
+        _add_rule(*area, sheet)
     if min(width, height) <= THIN:
-        if not is_bullet:
-            _add_rule(left, top, right, bottom, sheet)
         return
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
@@ -121,7 +128,9 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
         paint.squares += [area] if segments == RECTANGLE and abs(width - height) < 1 else []
     if not (is_bullet or is_plain_bar) and segments <= MOST_SEGMENTS:
         figures = _figures(path, _matrix_of(path).multiply(matrix))
-        _add_figures(figures, bool(stroked.value), sheet)
+        # Each side of a stroked figure is a rule. A filled figure is one if it is thin.
+        for corners in (side for points in figures for side in pairwise(points)) if stroked.value else figures:
+            _add_rule(*bounds_of(corners), sheet)
         if stroked.value and all(len(points) == 2 for points in figures):
             paint.slants += [(a, b) for a, b in figures if min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 1]
 
@@ -134,22 +143,10 @@ def _colour(path: Any, is_filled: bool) -> bytes:
     return bytes(channel.value for channel in channels[:3]) if is_filled or pen.value > THIN else b""
 
 
-def _add_figures(figures: list[list[Point]], stroked: bool, sheet: Sheet) -> None:
-    """Each side of a stroked figure is a rule. A filled figure is one if it is thin."""
-    for points in figures:
-        for corners in pairwise(points) if stroked else [points]:
-            xs, ys = zip(*corners, strict=True)
-            _add_rule(min(xs), min(ys), max(xs), max(ys), sheet)
-
-
 def _figures(path: Any, matrix: PdfMatrix) -> list[list[Point]]:
-    figures: list[list[Point]] = []
-    for index in range(raw.FPDFPath_CountSegments(path)):
-        segment = raw.FPDFPath_GetPathSegment(path, index)
-        if not figures or raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
-            figures.append([])
-        figures[-1].append(_point(segment, matrix))
-    return figures
+    segments = (raw.FPDFPath_GetPathSegment(path, index) for index in range(raw.FPDFPath_CountSegments(path)))
+    figures = grouped(segments, lambda _, segment: raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO)
+    return [[_point(segment, matrix) for segment in figure] for figure in figures]
 
 
 def _point(segment: Any, matrix: PdfMatrix) -> Point:
@@ -167,11 +164,7 @@ def _add_rule(left: float, top: float, right: float, bottom: float, sheet: Sheet
 
 def merged(rules: list[Rule]) -> list[Rule]:
     """Pieces of one line, and double lines, as one rule."""
-    tracks: list[list[Rule]] = []
-    for rule in sorted(rules, key=lambda rule: rule.at):
-        if not tracks or rule.at - tracks[-1][0].at > THIN:
-            tracks.append([])
-        tracks[-1].append(rule)
+    tracks = grouped(sorted(rules, key=lambda rule: rule.at), lambda track, rule: rule.at - track[0].at > THIN)
     merged: list[Rule] = []
     for track in tracks:
         for rule in sorted(track, key=lambda rule: rule.start):

@@ -25,11 +25,10 @@ def strip_overlays(sheets: list[Sheet]) -> None:
     posters = Counter(run.text for sheet in sheets for run in sheet.runs if run.size >= POSTER_TYPE)
     watermarks = {words for words, count in posters.items() if count > max(1, len(sheets) / 2)}
     stamps = Counter(words for sheet in sheets for words in {run.text for run in sheet.slanted})
+    most_pages = len(sheets) / 2 + 0.5
     tabs = Counter(run.text for sheet in sheets for side in sheet.sideways for run in side.runs)
     for sheet in sheets:
-        sheet.slanted = [
-            run for run in sheet.slanted if run.size < STAMP_TYPE and stamps[run.text] <= len(sheets) / 2 + 0.5
-        ]
+        sheet.slanted = [run for run in sheet.slanted if run.size < STAMP_TYPE and stamps[run.text] <= most_pages]
         for side in sheet.sideways:
             is_tab = all(len(run.text) < 60 and not 0.08 < run.base / side.height < 0.94 for run in side.runs)
             is_note = any(tabs[run.text] == 1 and _SENTENCE_END.search(run.text) for run in side.runs)
@@ -79,12 +78,8 @@ def strip_furniture(sheets: list[Sheet], body_size: float, numbers: set[int]) ->
 def _running(sheets: list[Sheet], places: list[set[Place]]) -> set[Place]:
     """The words that several pages have at one height. A schedule's "Limit: 30 visits" is at many other heights too."""
     totals = Counter(place for page in places for place in _blurred(page))
-    inside = Counter(
-        _letters(run.text)
-        for sheet in sheets
-        for run in sheet.runs
-        if len(run.text) < 80 and HEADER < run.base / sheet.height < 1 - HEADER
-    )
+    in_text = (run for sheet in sheets for run in sheet.runs if HEADER < run.base / sheet.height < 1 - HEADER)
+    inside = Counter(_letters(run.text) for run in in_text if len(run.text) < 80)
     least = min(3, len(sheets))
     return {place for place, count in totals.items() if count >= least and inside[place[0]] <= 1.5 * count}
 
@@ -125,10 +120,8 @@ def _is_printed(header: Run, sheets: list[Sheet]) -> bool:
     """Whether a header's words also stand as a line of these pages."""
     name = bare(header.text).lower()
     lines = (run for sheet in sheets for run in sheet.runs if run is not header and run.base > header.base + 3)
-    return any(
-        len(run.text) > 8 and (bare(run.text).lower() or "?") in name and (run.bold or run.size > header.size + 1)
-        for run in lines
-    )
+    titles = (run.text for run in lines if run.bold or run.size > header.size + 1)
+    return any(len(title) > 8 and (bare(title).lower() or "?") in name for title in titles)
 
 
 def _edges(sheet: Sheet) -> tuple[list[list[Run]], list[list[Run]]]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from covertrace.models.documents.formats.pdf.sheet import Rule, Run, Sheet
+from covertrace.models.documents.formats.pdf.sheet import Rule, Run, Sheet, grouped
 
 SLACK = 4
 
@@ -33,7 +33,8 @@ def find_bands(sheet: Sheet) -> list[Band]:
     """Take the runs that stand in ruled rows of two or more cells off the sheet."""
     walls = [rule for rule in sheet.down if rule.end - rule.start > 8 and _is_inner(rule, sheet)]
     floors = [rule for rule in sheet.across if any(_meets(rule, wall) for wall in walls)]
-    levels = _levels([rule.at for rule in floors] + [y for wall in walls for y in (wall.start, wall.end)])
+    heights = sorted([rule.at for rule in floors] + [y for wall in walls for y in (wall.start, wall.end)])
+    levels = [level[0] for level in grouped(heights, lambda level, height: height - level[0] > SLACK)]
     bands: list[Band] = []
     for top, bottom in pairwise(levels):
         if inner := sorted({wall.at for wall in walls if wall.start < (top + bottom) / 2 < wall.end}):
@@ -68,26 +69,15 @@ def _starts_level(runs: list[Run], names: list[Run]) -> bool:
 
 def _is_inner(wall: Rule, sheet: Sheet) -> bool:
     """Whether a rule divides cells: another rule crosses it. A frame or a line between columns of text does not."""
-    return any(
-        wall.start - SLACK <= rule.at <= wall.end + SLACK and rule.start + 12 < wall.at < rule.end - 12
-        for rule in sheet.across
-    )
+    return any(rule.start + 12 < wall.at < rule.end - 12 and _reaches(wall, rule) for rule in sheet.across)
 
 
 def _meets(floor: Rule, wall: Rule) -> bool:
-    return (
-        floor.end - floor.start > 18
-        and floor.start - 2 <= wall.at <= floor.end + 2
-        and wall.start - SLACK <= floor.at <= wall.end + SLACK
-    )
+    return floor.end - floor.start > 18 and floor.start - 2 <= wall.at <= floor.end + 2 and _reaches(wall, floor)
 
 
-def _levels(heights: list[float]) -> list[float]:
-    levels: list[float] = []
-    for height in sorted(heights):
-        if not levels or height - levels[-1] > SLACK:
-            levels.append(height)
-    return levels
+def _reaches(wall: Rule, floor: Rule) -> bool:
+    return wall.start - SLACK <= floor.at <= wall.end + SLACK
 
 
 def _edges(inner: list[float], top: float, bottom: float, floors: list[Rule], sheet: Sheet) -> list[float]:

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from statistics import median
 
@@ -20,6 +21,7 @@ from covertrace.models.documents.text import plain
 LONGEST_SIDE, THUMBNAIL_SIDE = 2200, 200
 PATIENCE_SECONDS = 120
 LEAST_CONFIDENCE = 60  # Below this, a line is the ink of a picture.
+_run = partial(subprocess.check_output, stderr=subprocess.DEVNULL, timeout=PATIENCE_SECONDS)
 _MISREAD_BULLETS = frozenset("e*«»¢°©®+•")
 
 
@@ -63,15 +65,9 @@ def _read(image: Image.Image, page: pdfium.PdfPage, number: int) -> Sheet:
     scale, picture = LONGEST_SIDE / max(width, height), io.BytesIO()
     image.save(picture, "PPM")
     sheet = Sheet(number=number, width=width, height=height, pictured=True, scanned=True)
+    command = ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "-c", "tessedit_do_invert=0", "tsv"]
     try:
-        table = subprocess.run(
-            ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "-c", "tessedit_do_invert=0", "tsv"],
-            input=picture.getvalue(),
-            capture_output=True,
-            check=True,
-            timeout=PATIENCE_SECONDS,
-            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        ).stdout.decode()
+        table = _run(command, input=picture.getvalue(), env=os.environ | {"OMP_THREAD_LIMIT": "1"}).decode()
     except subprocess.SubprocessError:
         return sheet
     add_words(_words(table, scale), sheet)
@@ -92,9 +88,8 @@ def _words(table: str, scale: float) -> Iterator[Run]:
         for row in line:
             left, width = int(row["left"]) / scale, int(row["width"]) / scale
             glyph = BULLET if row is line[0] and len(line) > 1 and row["text"] in _MISREAD_BULLETS else ""
-            yield Run(
-                glyph or plain(row["text"]) or row["text"], left, left + width, base, size, first=width, glyph=glyph
-            )
+            text = glyph or plain(row["text"]) or row["text"]
+            yield Run(text, left, left + width, base, size, first=width, glyph=glyph)
 
 
 def _even_sizes(runs: list[Run]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from covertrace.models.documents.conventions import ROMAN
 from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line
 
 MARGIN = 0.13
@@ -14,9 +15,7 @@ _PLACES = [
     re.compile(rf"\s{_NUMBER}{_TOTAL}$"),
     re.compile(rf"^{_NUMBER}\s"),
 ]
-_ROMAN = [
-    tens + units for tens in ("", "x", "xx") for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-]
+_ROMAN = ROMAN[:30]
 
 Count = tuple[int, bool, str]  # How far a number is from its page's place in the file, whether it is roman, its prefix.
 

@@ -16,10 +16,8 @@ def first_pair_of_lists(runs: list[Run]) -> tuple[list[Run], list[Area], list[Ru
     left, right = lines[start]
     own = [lines[start], *takewhile(lambda line: _goes_on(line, left, right), lines[start + 1 :])]
     inside = [run for line in own for run in line]
-    first, second = (
-        [run for run in inside if run.right < right.left],
-        [run for run in inside if run.right >= right.left],
-    )
+    first = [run for run in inside if run.right < right.left]
+    second = [run for run in inside if run.right >= right.left]
     if not any(run.glyph for run in second):
         return None  # Without bullets they are the rows of a table.
     above, below = ([run for line in part for run in line] for part in (lines[:start], lines[start + len(own) :]))

@@ -8,7 +8,7 @@ from covertrace.models.documents.blocks import BULLET, Block, marker_of, number_
 from covertrace.models.documents.conventions import DOTS
 from covertrace.models.documents.formats.hyphens import Lexicon
 from covertrace.models.documents.formats.pdf.grid import Area
-from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line
+from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line, grouped
 from covertrace.models.documents.text import Text
 
 _ENDS_CLAUSE = re.compile(r"(?:[.:;!?][)”\"’]*|[;,] (?:and|or))$")
@@ -16,17 +16,8 @@ _ENDS_CLAUSE = re.compile(r"(?:[.:;!?][)”\"’]*|[;,] (?:and|or))$")
 
 def paragraphs(area: Area, sheet: Sheet, lexicon: Lexicon) -> list[Block]:
     lines = [_line(runs) for runs in by_line(area.runs)]
-    if not lines:
-        return []
-    edge = max(line.right for line in lines)
-    if area.right:
-        edge = max(edge, area.right - 12)
-    pitch = _pitch(lines)
-    groups = [[lines[0]]]
-    for before, line in pairwise(lines):
-        if _breaks(groups[-1], before, line, edge, pitch):
-            groups.append([])
-        groups[-1].append(line)
+    edge, pitch = max([area.right - 12, *(line.right for line in lines)]), _pitch(lines)
+    groups = grouped(lines, lambda group, line: _breaks(group, line, edge, pitch))
     return [_block(group, area, sheet, lexicon, edge) for group in groups]
 
 
@@ -42,15 +33,11 @@ def _pitch(lines: list[Run]) -> float:
     return min(median_low(steps), 2.4) if steps else 1.25
 
 
-def _breaks(group: list[Run], before: Run, line: Run, edge: float, pitch: float) -> bool:
+def _breaks(group: list[Run], line: Run, edge: float, pitch: float) -> bool:
     """Whether a line starts a new paragraph."""
-    step = (line.base - before.base) / max(line.size, before.size)
-    if (
-        line.glyph
-        or line.text.startswith("* ")
-        or step > pitch + 0.8
-        or abs(line.size - before.size) > 0.12 * line.size
-    ):
+    before = group[-1]
+    step, resized = (line.base - before.base) / max(line.size, before.size), abs(line.size - before.size)
+    if line.glyph or line.text.startswith("* ") or step > pitch + 0.8 or resized > 0.12 * line.size:
         return True
     if (DOTS.search(before.text) and not line.text[0].islower()) or (before.is_marker and before.text[0].isdigit()):
         return True
@@ -65,24 +52,16 @@ def _breaks(group: list[Run], before: Run, line: Run, edge: float, pitch: float)
     if spaced or (group[0].glyph and line.left < group[0].left + 2 and outdented):
         return True
     if before.all_bold and line.all_bold:
-        return (
-            before.text.endswith(":")
-            or abs(line.size - before.size) > 0.4
-            or line.italic != before.italic
-            or (short and _are_two_titles(before, line, edge))
-        )
+        is_other_type = resized > 0.4 or line.italic != before.italic
+        return before.text.endswith(":") or is_other_type or (short and _are_two_titles(before, line, edge))
     if group[0].all_bold and len(group) <= 3 and before.all_bold and not line.bold:
         return True
     return short or (ended and line.all_bold and not before.all_bold)
 
 
 def _are_two_titles(before: Run, line: Run, edge: float) -> bool:
-    flush = abs(before.left - line.left) < 2
-    return (
-        flush
-        and before.right + line.first < edge - 0.25 * (edge - line.left)
-        and not before.text.endswith((",", "and", "of"))
-    )
+    had_room = before.right + line.first < edge - 0.25 * (edge - line.left)
+    return abs(before.left - line.left) < 2 and had_room and not before.text.endswith((",", "and", "of"))
 
 
 def _block(lines: list[Run], area: Area, sheet: Sheet, lexicon: Lexicon, edge: float) -> Block:

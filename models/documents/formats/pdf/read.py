@@ -63,7 +63,7 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
         if sheet.has_struck:
             source.warn_of_struck(number)
         if not _needs_ocr(sheet):
-            _read_figures(page, sheet, source)
+            _read_figures(page, number, sheet, source)
         elif not can_ocr():
             source.warn("UNREADABLE_PAGE", "The page has no usable text layer: install tesseract to read it.", number)
         elif _letters(scanned := ocr_sheet(page, number)) > _letters(sheet):
@@ -74,24 +74,22 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
     return sheet
 
 
-def _read_figures(page: pdfium.PdfPage, sheet: Sheet, source: Source) -> None:
+def _read_figures(page: pdfium.PdfPage, number: int, sheet: Sheet, source: Source) -> None:
     """Add the words of a picture on a page of text, if they are the plan's terms and not, say, a sample card's."""
-    if sheet.turns or not sheet.runs or (sheet.number == 1 and source.pages >= BOOKLET):
+    if sheet.turns or not sheet.runs or (number == 1 and source.pages >= BOOKLET):
         return
     printed = [figure for figure in sheet.figures if looks_printed(page, figure)]
     if printed and not can_ocr():
-        source.warn(
-            "UNREADABLE_PAGE", "A picture on the page may hold text: install tesseract to read it.", sheet.number
-        )
+        source.warn("UNREADABLE_PAGE", "A picture on the page may hold text: install tesseract to read it.", number)
         return
-    runs = ocr_figures(page, sheet.number, printed) if printed else []
+    runs = ocr_figures(page, number, printed) if printed else []
     words = " ".join(run.text for run in runs)
     if _TERMS.search(words):
-        source.warn("OCR_PAGE", "A picture on the page was read by OCR: check quotations against it.", sheet.number)
+        source.warn("OCR_PAGE", "A picture on the page was read by OCR: check quotations against it.", number)
         usual = median_low(run.size for run in sheet.runs)
         sheet.runs += [replace(run, size=min(run.size, usual)) for run in runs]
     elif len(words.split()) >= FEWEST_WORDS:
-        source.warn("UNREAD_OBJECT", "A picture with words, such as a card or a chart, was not read.", sheet.number)
+        source.warn("UNREAD_OBJECT", "A picture with words, such as a card or a chart, was not read.", number)
 
 
 def _letters(sheet: Sheet) -> int:

@@ -63,9 +63,8 @@ def _joined(words: list[Run], down: list[Rule]) -> list[Run]:
     for word, before, gap, after in zip(words[1:], gaps, gaps[1:], gaps[2:], strict=False):
         last = runs[-1]
         is_justified = gap > WORD_GAP * word.size and min(abs(gap - before), abs(gap - after)) < 0.04 * word.size
-        if abs(word.base - last.base) < 0.5 * last.size and _follows(
-            last, word, JUSTIFIED_GAP if is_justified else WORD_GAP, down
-        ):
+        ems = JUSTIFIED_GAP if is_justified else WORD_GAP
+        if abs(word.base - last.base) < 0.5 * last.size and _follows(last, word, ems, down):
             last.extend(word)
         else:
             runs.append(word)

@@ -1,8 +1,8 @@
 """What is drawn on one page, in points from its top left corner with the text upright."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct, field
 
@@ -12,8 +12,10 @@ from covertrace.schemas.plans import Box
 
 Bounds = tuple[float, float, float, float]  # Left, top, right and bottom.
 Point = tuple[float, float]
+T = TypeVar("T")
 RAISED = {digit: raised(digit) for digit in "123456789"}
 _DASH = re.compile(r"[-–—−o°>»]")
+_MARKER = re.compile(f"[{BULLET}*{TICKS}]|{_DASH.pattern}")
 
 
 class Run(Struct, gc=False):
@@ -51,21 +53,17 @@ class Run(Struct, gc=False):
     @property
     def is_marker(self) -> bool:
         """Whether this is only a bullet or a number, which belongs to the words on its right."""
-        text = self.text
-        return len(text) < 8 and (
-            text in (BULLET, "*", *TICKS) or bool(_DASH.fullmatch(text)) or number_of(f"{text} A") == text
-        )
+        return len(self.text) < 8 and bool(_MARKER.fullmatch(self.text) or number_of(f"{self.text} A") == self.text)
 
     def lies_in(self, areas: list[Bounds]) -> bool:
         return any(is_inside(self.middle, area) for area in areas)
 
     def extend(self, other: "Run") -> None:
         """Take in the words that follow on the line."""
-        if self.size != other.size:
-            small, large = (self, other) if self.size < other.size else (other, self)
-            if small.size < 0.8 * large.size and small.base < large.base - 1:
-                small.text = RAISED.get(small.text, small.text)
-        if len(self.text) < 8 and self.is_marker:
+        small, large = (self, other) if self.size < other.size else (other, self)
+        if small.size < 0.8 * large.size and small.base < large.base - 1:
+            small.text = RAISED.get(small.text, small.text)
+        if self.is_marker:
             if _DASH.fullmatch(self.text):
                 self.text, self.glyph = BULLET, self.text
             self.size, self.base, self.italic = other.size, other.base, other.italic
@@ -156,12 +154,18 @@ def is_inside(point: tuple[float, float], area: Bounds) -> bool:
     return area[0] <= point[0] <= area[2] and area[1] <= point[1] <= area[3]
 
 
+def grouped(items: Iterable[T], is_apart: Callable[[list[T], T], bool]) -> list[list[T]]:
+    """Each item with the group before it, unless it is apart from that."""
+    groups: list[list[T]] = []
+    for item in items:
+        if not groups or is_apart(groups[-1], item):
+            groups.append([])
+        groups[-1].append(item)
+    return groups
+
+
 def by_line(runs: Iterable[Run]) -> list[list[Run]]:
     """Runs that share a baseline, top to bottom and left to right."""
-    lines: list[list[Run]] = []
-    for run in sorted(runs, key=lambda run: run.base):
-        if lines and run.base - lines[-1][0].base < 0.5 * max(run.size, lines[-1][0].size):
-            lines[-1].append(run)
-        else:
-            lines.append([run])
+    ordered = sorted(runs, key=lambda run: run.base)
+    lines = grouped(ordered, lambda line, run: run.base - line[0].base >= 0.5 * max(run.size, line[0].size))
     return [sorted(line, key=lambda run: run.left) for line in lines]

@@ -31,9 +31,8 @@ def _extent(left: list[Run], right: list[Run]) -> tuple[float, float]:
     above = max((run.base for run in left + right if run.base < first.base - 1.45 * first.size), default=-1)
     is_close = any(above + 0.6 * first.size < run.base < first.base - 1 for run in left + right)
     top = 0 if is_close or min(left[-1].base, right[-1].base) <= above + 1 else above + 1
-    notes = (
-        run.base - 1 for run in right[1:] if run.text[0] in "*†‡" and run.base > max(left[-1].base, first.base) + 3
-    )
+    last = max(left[-1].base, first.base)
+    notes = (run.base - 1 for run in right[1:] if run.text[0] in "*†‡" and run.base > last + 3)
     return top, next(notes, float("inf"))
 
 

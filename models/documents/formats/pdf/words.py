@@ -3,7 +3,6 @@
 import ctypes
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import pairwise
@@ -14,10 +13,10 @@ from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
 from covertrace.models.documents.formats.pdf import calls
-from covertrace.models.documents.formats.pdf.annotations import read_annotations
+from covertrace.models.documents.formats.pdf.annotations import add_annotations
 from covertrace.models.documents.formats.pdf.appearance import Span, figures, mark_type, unstruck, with_drawn_boxes
 from covertrace.models.documents.formats.pdf.defaced import clipped_words, defaced_words
-from covertrace.models.documents.formats.pdf.drawings import Layer, add_drawings, merged, upright
+from covertrace.models.documents.formats.pdf.drawings import add_drawings, merged, upright
 from covertrace.models.documents.formats.pdf.hidden import shown_words
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import RAISED, Look, Run, Sheet, Word
@@ -63,15 +62,13 @@ def _sheet(
     matrix, width, height = upright(page, turns)
     sheet = Sheet(number=number, width=width, height=height, turns=turns)
     paint = add_drawings(page, matrix, sheet)
-    notes = read_annotations(page, matrix)
+    add_annotations(page, matrix, paint)
     found = list(_words(layer, characters, matrix, bool(tags)))
     span = _spans(layer, matrix)
-    paint.layers += [Layer(area, len(paint.order)) for area in notes.patches]
     words = shown_words([word for word in found if word.turns == 0], page, sheet, paint)
-    words = unstruck(words, sheet, notes.strikes, span)
-    defaced = defaced_words([*(word.run for word in words), *notes.runs], [*paint.slants, *notes.lines], notes.covers)
-    sheet.defaced += [sheet.box(run) for run in defaced]
-    sheet.clipped = [sheet.box(run) for run in clipped_words(words, paint.windows)]
+    words = unstruck(words, sheet, paint.strikes, span)
+    sheet.defaced += map(sheet.box, defaced_words([*(word.run for word in words), *paint.runs], paint))
+    sheet.clipped += map(sheet.box, clipped_words(words, paint.windows))
     sheet.across, sheet.down = merged(sheet.across), merged(sheet.down)
     sheet.figures = figures(words, sheet, paint)
     mark_type(words, span)
@@ -79,7 +76,7 @@ def _sheet(
         if heading := tags.get(word.content):
             sheet.tagged += [] if heading.title else [heading]
             heading.title += f" {word.run.text}"
-    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *notes.runs], sheet)
+    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *paint.runs], sheet)
     return sheet, [word for word in found if word.turns != 0]
 
 
@@ -111,11 +108,9 @@ def _character(layer: pdfium.PdfTextPage, index: int) -> str:
 
 
 def _turns(layer: pdfium.PdfTextPage, characters: str, page: PdfMatrix) -> int:
-    votes = Counter({0: 0})
-    for index in range(0, len(characters), len(characters) // 12 + 1):
-        if not characters[index].isspace():
-            votes[_setting(layer.raw, index, page)[1] or 0] += 1
-    return votes.most_common(1)[0][0]
+    samples = (at for at in range(0, len(characters), len(characters) // 12 + 1) if not characters[at].isspace())
+    votes = [_setting(layer.raw, at, page)[1] or 0 for at in samples]
+    return max([0, *votes], key=votes.count)
 
 
 def _word_spans(layer: Any, characters: str) -> Iterator[tuple[int, int]]:

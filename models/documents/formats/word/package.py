@@ -58,13 +58,11 @@ class Package:
     def _relations(self, name: str) -> dict[str, tuple[str, str]]:
         folder, file = posixpath.split(name)
         listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        return {
-            each.get("Id"): (
-                posixpath.basename(each.get("Type")),
-                posixpath.normpath(posixpath.join(folder, each.get("Target"))).lstrip("/"),
-            )
-            for each in (_parse(self.read(listing)) if listing in self._archive.namelist() else ())
-        }
+        related = {}
+        for each in _parse(self.read(listing)) if listing in self._archive.namelist() else ():
+            target = posixpath.normpath(posixpath.join(folder, each.get("Target"))).lstrip("/")
+            related[each.get("Id")] = posixpath.basename(each.get("Type")), target
+        return related
 
 
 def _parse(data: bytes) -> Node:

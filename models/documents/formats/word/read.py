@@ -18,7 +18,7 @@ from covertrace.models.documents.formats.lines import BREAK, STEP, Span, heading
 from covertrace.models.documents.formats.plain_text import read_text
 from covertrace.models.documents.formats.symbols import UNKNOWN, in_font, symbol
 from covertrace.models.documents.formats.tables import WIDTH, cell_of, holds_table, typed_row
-from covertrace.models.documents.formats.word.package import LARGEST, Node, Package, attribute, name_of
+from covertrace.models.documents.formats.word.package import Node, Package, attribute, name_of
 from covertrace.models.documents.formats.word.styles import Numbering, Properties, Styles, is_unseen, properties_of
 from covertrace.models.documents.text import Text, raised, unplaced
 from covertrace.models.text_files import decode_text
@@ -38,8 +38,7 @@ _DAMAGE = zipfile.BadZipFile, zlib.error, etree.LxmlError, EOFError, LookupError
 def read_docx(data: bytes) -> Source:
     source = Source(flow=[])
     try:
-        reader = _Reader(Package(data, LARGEST), source)
-        source.flow, source.margins = reader.read(), reader.margins()
+        source.flow = _Reader(Package(data), source).read()
     except _DAMAGE as error:
         raise InputError("the file is damaged, needs a password or is not a DOCX") from error
     return source
@@ -61,10 +60,9 @@ class _Reader:
         for diagram in self._package.parts("diagramData"):
             words = unplaced(" ".join(each.text or "" for each in diagram.iterfind(".//{*}r/{*}t")))
             self._source.unread += [words] if words.value else []
-        return list(self._flow(self._package.body()))
-
-    def margins(self) -> list[Block]:
-        return blocks_of(self._flow(self._package.parts("header", "footer")))
+        flow = list(self._flow(self._package.body()))
+        self._source.margins += blocks_of(self._flow(self._package.parts("header", "footer")))
+        return flow
 
     def _flow(self, nodes: Iterable[Node]) -> Iterator[Block | Row]:
         for node in nodes:

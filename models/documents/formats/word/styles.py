@@ -63,7 +63,7 @@ class Styles:
     def paper(self, paragraph: Node) -> str:
         """The colour behind a paragraph. It is not known in a text box, or in a table whose style shades some cells."""
         for each in paragraph.iterancestors("{*}tc", "{*}tbl", "{*}txbxContent"):
-            look = properties_of(each.find("{*}tcPr" if name_of(each) == "tc" else "{*}tblPr"))
+            look = properties_of(each[0] if name_of(each[0]) in ("tcPr", "tblPr") else None)
             if "shd" in look or "shaded" in self.of(look.get("tblStyle", "")) or name_of(each) == "txbxContent":
                 return look.get("shd", "")
         first = paragraph.getroottree().getroot()[0]
