@@ -20,7 +20,8 @@ Declaration = tuple[bool, str, str]  # Whether it is important, a property's nam
 
 SCREEN = 1280  # In pixels.
 DEEPEST_RULE, MOST_MATCHES = 5, 5_000_000
-_INHERITED = re.compile("color|-webkit-text-fill-color|visibility|font-(?:size|weight|family)|list-style.*|paper")
+_INHERITED = re.compile("color|-webkit-text-fill-color|visibility|font-(?:size|weight|family)|list-style-type|paper")
+_SHORTHANDS = {"font": "font-size", "background": "background-color", "list-style": "list-style-type"}
 _BY_TAG = {
     **dict.fromkeys(("del", "s", "strike"), "text-decoration:line-through"),
     **dict.fromkeys(("b", "strong", "th", "dt", "summary"), "font-weight:bold"),
@@ -66,11 +67,12 @@ class Styles:
 
         for _, name, value in sorted(declarations, key=lambda each: (not each[1].startswith("--"), each[0])):
             if value not in ("inherit", "unset"):
-                style["font-size" if name == "font" else name] = _VARIABLE.sub(variable, value)
-        names = ("background-image", "background-color", "background")
-        papers = [style[name] for name in names if style.get(name, "none") not in ("none", "transparent", "initial")]
-        if papers or style.get("position") in ("absolute", "fixed") or "dark" in style.get("color-scheme", ""):
-            style["paper"] = papers[0] if papers else "unknown"
+                style[_SHORTHANDS.get(name, name)] = _VARIABLE.sub(variable, value)
+        image, fill = style.get("background-image", "none"), style.get("background-color", "none")
+        if image != "none" or fill not in ("none", "transparent", "initial"):
+            style["paper"] = fill if image == "none" else image
+        elif style.get("position") in ("absolute", "fixed") or "dark" in style.get("color-scheme", ""):
+            style["paper"] = "unknown"
         return style
 
 

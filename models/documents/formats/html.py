@@ -34,7 +34,7 @@ _NUMBER_FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I":
 _EMBEDDING = frozenset(("iframe", "object", "embed"))
 _PICTURES = "img, svg, i[class]:empty, span[class]:empty"  # An icon font's is an empty element with a class.
 _ROLES = {"table": "table", "rowgroup": "tbody", "row": "tr", "columnheader": "th", "rowheader": "td", "cell": "td"}
-_TILDES = re.compile(r"(?<![~\w{])(~~?)([A-Za-z][^~\n]*)\1(?![~\d$])")
+_TILDES = re.compile(r"(?<![~\w{])(~~?)([A-Za-z][^~\n]*)\1(?<! ~)(?![~\d$])")
 _GRID = re.compile(r"^\+[-=+:]+\+\n(?:[+|].*\n?)+", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^([\w-]+)\](?:(:)(?= ))?")
 
@@ -142,7 +142,7 @@ class _Reader:
         """The words that CSS puts before or after an element, or makes its marker. An icon font's are no words."""
         content = self._styles.of(tag, part).get("content", "")
         if part == "marker" and tag.name == "li":
-            content = content or self._styles.of(tag).get("list-style-type", self._styles.of(tag).get("list-style", ""))
+            content = content or self._styles.of(tag).get("list-style-type", "")
         words = ""
         for token in tinycss2.parse_component_value_list(content) if content else ():
             if token.type == "function" and token.lower_name == "attr":

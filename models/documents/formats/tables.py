@@ -48,7 +48,7 @@ def typed_row(line: str, page: int = 1) -> Row | None:
     if "\t" in line.strip() or "|" in line:
         words = [each.strip() for each in re.split(r"[\t|]", line.strip().strip("|"))]
         # Several tabs may only line the words up. Before a mark, they say which column it stands in.
-        words = words if any(len(each) == 1 for each in words) else list(filter(None, words))
+        words = words if "|" in line or any(len(each) == 1 for each in words) else list(filter(None, words))
         places = [(WIDTH * index, each) for index, each in enumerate(words)]
     elif "   " in line.strip():
         places = [(POINTS_PER_SPACE * found.start(), found.group()) for found in _SPACED_CELL.finditer(line)]

@@ -59,8 +59,8 @@ def _holds(rider: Section, section: Section) -> bool:
 def _last_page(rider: Section, passages: list[Passage], riders: set[Section]) -> int:
     """A rider's large title may seem to enclose the plan after it, so a long one ends where the plan resumes.
 
-    That is after it last speaks of itself: at the plan's title or, if no exclusions stand outside the riders, at any
-    of a plan's usual headings.
+    That is after it last speaks of itself: at the plan's title or, if no exclusions stand outside the riders, at the
+    first of the largest among a plan's usual headings.
     """
     if rider.last_page - rider.page < SHORT_RIDER:
         return rider.last_page
@@ -70,9 +70,10 @@ def _last_page(rider: Section, passages: list[Passage], riders: set[Section]) ->
     since = max(spoken, default=rider.page)
     outside = {each.section for each in passages if not any(_holds(other, each.section) for other in riders)}
     is_plan_outside = any(_EXCLUSIONS.search(each.title) for each in outside)
-    for section in (each.section for each in own if each.opens and each.section.page > since):
-        is_usual = is_general(section.title) or DIVISION.match(section.title)
-        if _PLAN_TITLE.search(section.title) or (is_usual and not is_plan_outside):
-            return section.page - 1
+    later = [each.section for each in own if each.opens and each.section.page > since]
+    titles = [section for section in later if _PLAN_TITLE.search(section.title)]
+    usual = [section for section in later if is_general(section.title) or DIVISION.match(section.title)]
+    if titles or (usual and not is_plan_outside):
+        return max(titles[:1] or usual, key=lambda section: round(section.rank)).page - 1
     is_whole_file = rider.page <= rider.last_page / 2 and all(each.start < rider.start for each in outside)
     return since if is_whole_file and not is_plan_outside else rider.last_page

@@ -5,7 +5,13 @@ from collections.abc import Callable
 from itertools import chain
 
 from covertrace.models.documents.formats.pdf.drawings import Paint
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Rule, Run, Sheet, Word, is_inside, middle_of
+from covertrace.models.documents.formats.pdf.sheet import (
+    Bounds,
+    Rule,
+    Sheet,
+    Word,
+    is_inside,
+)
 
 Span = Callable[[int], tuple[float, float]]  # The left and right edges of the character with some index.
 LOWEST_FIGURE = 40
@@ -24,21 +30,6 @@ def unstruck(words: list[Word], sheet: Sheet, strikes: list[Rule], span: Span) -
     sheet.across = [rule for rule in sheet.across if id(rule) not in used]
     sheet.has_struck |= bool(used)
     return [word for word in words if word.run.text]
-
-
-def with_drawn_boxes(runs: list[Run], sheet: Sheet, paint: Paint) -> list[Run]:
-    """The runs, with each drawn square as ☒ or ☐. Where no square on the page holds a mark, they are only ornament."""
-    letters = [run for run in runs if len(run.text) == 1] if paint.squares else []
-    inked = [*(run.middle for run in letters), *(middle_of(mark) for mark in sheet.marks if mark not in paint.squares)]
-    ticked = [any(is_inside(point, square) for point in inked) for square in paint.squares]
-    if not any(ticked):
-        return runs
-    kept = [run for run in runs if len(run.text) > 1 or not run.lies_in(paint.squares)]
-    for (left, top, right, bottom), is_ticked in zip(paint.squares, ticked, strict=True):
-        box = "☒" if is_ticked else "☐"
-        sheet.down = [rule for rule in sheet.down if not (left <= rule.at <= right and top <= rule.start < bottom)]
-        kept.append(Run(box, left, right, (top + bottom) / 2 + 3, 10, first=right - left, glyph=box))
-    return kept
 
 
 def figures(words: list[Word], sheet: Sheet, paint: Paint) -> list[Bounds]:
@@ -62,16 +53,17 @@ def _strikes(rule: Rule, words: list[Word], span: Span) -> bool:
         middles = [sum(span(word.start + index)) / 2 for index in range(len(run.text))]
         run.text = "".join(each for each, x in zip(run.text, middles, strict=True) if not rule.start < x < rule.end)
         run.bold = min(run.bold, len(run.text))
-    _close_gap(words, crossed[0].run.base, rule)
+    close_gap(words, crossed[0].run.base, rule.start, rule.end)
     return True
 
 
-def _close_gap(words: list[Word], base: float, rule: Rule) -> None:
-    """Stretch the word before struck ones over them, or the gap would look like a gutter between columns."""
-    level = (word.run for word in words if word.run.text and abs(word.run.base - base) < 2)
-    before = [run for run in level if run.left < rule.start]
-    if before and (last := max(before, key=lambda run: run.left)).right > rule.start - last.size:
-        last.right = max(last.right, rule.end - 0.25 * last.size)
+def close_gap(words: list[Word], base: float, start: float, end: float) -> None:
+    """Stretch the word before struck or hidden ones over them, or the gap would look like a gutter between columns."""
+    level = [word.run for word in words if word.run.text and abs(word.run.base - base) < 2]
+    last = max((run for run in level if run.left < start), key=lambda run: run.left, default=None)
+    if last and last.right > start - last.size:
+        limit = min([end, *(run.left for run in level if run.left >= start)])
+        last.right = max(last.right, limit - 0.25 * last.size)
 
 
 def mark_type(words: list[Word], span: Span) -> None:

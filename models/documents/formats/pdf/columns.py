@@ -106,12 +106,13 @@ def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -
     top, bottom = min(run.base for run in stretch), max(run.base for run in stretch)
     floors = [rule.at for rule in across if rule.start < start + 12 and rule.end > edge + 20 and top < rule.at < bottom]
     is_third = _is_first_of_three(left, right)
+    is_prose = is_third or _is_prose_in_columns(stretch, gutter) or _is_wrapped_around(left, right)
     narrow = edge - start < 0.36 * (end - start) and not is_third
     if edge - gutter > 25 and are_costs(right):
         return []  # A table with a gutter of its own.
     is_headed = left[0].all_bold and right[0].all_bold and is_generic(left[0].text)
     are_lists = bool(left[0].glyph and right[0].glyph)
-    is_table = (is_headed or are_costs(right)) and not (is_third or _is_prose_in_columns(stretch, gutter))
+    is_table = (is_headed or are_costs(right)) and not is_prose
     if is_table or (floors and not are_lists):
         return list(rows(left, right, floors))
     if narrow and sum(run.bold > 0 for run in left) >= 0.6 * len(left) and not all(run.all_bold for run in right):
@@ -126,6 +127,12 @@ def _divide(stretch: list[Run], gutter: float, across: list[Rule], depth: int) -
         if isinstance(column, Area):
             column.shift += edge - start
     return [*arrange(left, across, depth + 1), *columns]
+
+
+def _is_wrapped_around(text: list[Run], box: list[Run]) -> bool:
+    """Whether a paragraph runs on beside a box that holds a sentence of its own, and no price."""
+    is_sentence = box[0].text[0].isupper() and box[-1].text.endswith(".") and not any("$" in run.text for run in box)
+    return is_sentence and all(sum(run.text[0].islower() for run in side) > len(side) / 2 for side in (text, box))
 
 
 def _is_first_of_three(left: list[Run], right: list[Run]) -> bool:

@@ -39,15 +39,16 @@ class Layer(NamedTuple):
 class Paint(Struct):
     """What lies behind a page's words, or over them.
 
-    `order` numbers the text objects, by address, as they are drawn. `squares` are drawn like check boxes, and `slants`
-    are straight lines at an angle. `windows` holds, by address, the area to which a text object is clipped.
+    For each text object, by address, `order` holds its number and its map to the sheet, and `windows` the area to
+    which it is clipped. `squares` and `rounds` may be check boxes, and `slants` are straight lines at an angle.
     Annotations add the `runs` that they show, their `strikes`, and the `covers` that they lay over words.
     """
 
     layers: list[Layer] = field(default_factory=list)
     images: list[Bounds] = field(default_factory=list)
     squares: list[Bounds] = field(default_factory=list)
-    order: dict[int, int] = field(default_factory=dict)
+    rounds: list[Bounds] = field(default_factory=list)
+    order: dict[int, tuple[int, PdfMatrix]] = field(default_factory=dict)
     slants: list[tuple[Point, Point]] = field(default_factory=list)
     windows: dict[int, Bounds] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
@@ -67,7 +68,7 @@ def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, pain
     for address in addresses:
         kind = calls.object_type(ctypes.c_void_p(address))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            paint.order[address] = len(paint.order)
+            paint.order[address] = len(paint.order), matrix
             if window := _window(address, matrix):
                 paint.windows[address] = window
             continue
@@ -75,9 +76,9 @@ def _add_objects(addresses: Iterator[int], matrix: PdfMatrix, sheet: Sheet, pain
         if kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(drawn, matrix, sheet, paint)
         elif kind == raw.FPDF_PAGEOBJ_SHADING:
-            paint.layers.append(Layer(_bounds(drawn, matrix), len(paint.order)))
+            paint.layers.append(Layer(area_of(drawn, matrix), len(paint.order)))
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            paint.images.append(area := _bounds(drawn, matrix))
+            paint.images.append(area := area_of(drawn, matrix))
             paint.layers.append(Layer(area, len(paint.order)))
             sheet.marks += [area] if _is_mark(area) else []
             sheet.pictured |= size_of(area) > 0.2 * sheet.width * sheet.height
@@ -108,7 +109,7 @@ def _is_mark(area: Bounds) -> bool:
 
 
 def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
-    left, top, right, bottom = area = _bounds(path, matrix)
+    left, top, right, bottom = area = area_of(path, matrix)
     width, height = right - left, bottom - top
     segments = raw.FPDFPath_CountSegments(path)
     is_bullet = 2.2 < width < 7 and abs(width - height) < 1 and (segments > 6 or width > THIN)
@@ -125,7 +126,8 @@ def _add_path(path: Any, matrix: PdfMatrix, sheet: Sheet, paint: Paint) -> None:
         paint.layers.append(Layer(area, len(paint.order), colour))
     if _is_mark(area) and not is_plain_bar:
         sheet.marks.append(area)
-        paint.squares += [area] if segments == RECTANGLE and abs(width - height) < 1 else []
+        if abs(width - height) < 1 and segments >= RECTANGLE:
+            (paint.squares if segments == RECTANGLE else paint.rounds).append(area)
     if not (is_bullet or is_plain_bar) and segments <= MOST_SEGMENTS:
         figures = _figures(path, _matrix_of(path).multiply(matrix))
         # Each side of a stroked figure is a rule. A filled figure is one if it is thin.
@@ -175,7 +177,7 @@ def merged(rules: list[Rule]) -> list[Rule]:
     return merged
 
 
-def _bounds(drawn: Any, matrix: PdfMatrix) -> Bounds:
+def area_of(drawn: Any, matrix: PdfMatrix) -> Bounds:
     left, bottom, right, top = ctypes.c_float(), ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
     raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
     return matrix.on_rect(left.value, bottom.value, right.value, top.value)  # type: ignore[no-any-return]

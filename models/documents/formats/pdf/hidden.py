@@ -2,39 +2,53 @@
 
 import ctypes
 from bisect import bisect_left
+from collections.abc import Callable, Iterable
 
 import pypdfium2 as pdfium
 from PIL import ImageChops
 from pypdfium2 import raw
 
 from covertrace.models.documents.formats.colours import FAINTEST, WHITE, are_alike
-from covertrace.models.documents.formats.pdf.drawings import Layer, Paint
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Sheet, Word, is_inside, size_of
+from covertrace.models.documents.formats.pdf import calls
+from covertrace.models.documents.formats.pdf.appearance import close_gap
+from covertrace.models.documents.formats.pdf.drawings import Layer, Paint, area_of
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Run, Sheet, Word, is_inside, middle_of, size_of
 
 LONGEST_SIDE = 1000  # In pixels.
 
 
-def shown_words(words: list[Word], page: pdfium.PdfPage, sheet: Sheet, paint: Paint) -> list[Word]:
+def shown_words(words: list[Word], text: pdfium.PdfTextPage, sheet: Sheet, paint: Paint) -> list[Word]:
     """The words that can be seen. Those under a picture are kept: a scan shows them, and any other is doubted."""
-    banners = [layer.area for layer in paint.layers if _is_banner(layer.area, sheet)]
+    banners = [each.area for each in paint.layers if _is_banner(each.area, sheet)]
     scans = [area for area in paint.images if size_of(area) > 0.5 * sheet.width * sheet.height]
+    patches: set[Layer] = set()
     suspects, tops = [], _top_layers(words, paint.layers)
     for word in words:
         top, (_, colour, mode) = tops.get(word.start), word.look
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or colour[3:] == b"\0":
             is_suspect = not word.run.lies_in(paint.images)  # There, they are the text of a scan.
-        elif top and paint.order.get(word.drawn, top.after) < top.after:
+        elif top and word.drawn in paint.order and paint.order[word.drawn][0] < top.after:
             is_suspect = top.area not in scans and not word.run.lies_in(banners)
+            patches |= {top} if is_suspect and top.area not in paint.images else set()
         else:
             is_suspect = are_alike(colour, top.colour if top else WHITE)
         suspects += [word] if is_suspect else []
-    hidden = _traceless(suspects, page, sheet) if suspects else []
+    if not suspects:
+        return words
+    under = _objects_under(patches, paint)
+    letters = (word.start + at for word in suspects for at in range(len(word.run.text)))
+    traces = _traces({*under, *filter(None, (calls.char_object(text.raw, at) for at in letters))}, text.page, sheet)
+    sheet.buried = [drawn for drawn, area in under.items() if not traces(area)]
+    hidden = [word for word in suspects if not traces(_heart(word.run))]
     pictured = [word for word in hidden if word.start in tops and tops[word.start].area in paint.images]
     sheet.defaced += [sheet.box(word.run) for word in pictured]
     gone = {word.start for word in hidden} - {word.start for word in pictured}
     # Hidden labels, which are there for screen readers, mostly start with a capital and need no warning.
     sheet.has_struck = any(word.run.text[0].islower() for word in hidden if word.start in gone)
-    return [word for word in words if word.start not in gone]
+    shown = [word for word in words if word.start not in gone]
+    for run in (word.run for word in hidden if word.start in gone and len(word.run.text) > 1):
+        close_gap(shown, run.base, run.left, run.right)
+    return shown
 
 
 def _is_banner(area: Bounds, sheet: Sheet) -> bool:
@@ -55,18 +69,37 @@ def _top_layers(words: list[Word], layers: list[Layer]) -> dict[int, Layer]:
     }
 
 
-def _traceless(words: list[Word], page: pdfium.PdfPage, sheet: Sheet) -> list[Word]:
-    """The words without which the page looks the same. Only drawing it settles shapes, clipping and transparency."""
+def _objects_under(patches: set[Layer], paint: Paint) -> dict[int, Bounds]:
+    """The text objects that were drawn before a patch and lie in it, with their areas."""
+    under = {}
+    for drawn, (at, matrix) in paint.order.items() if patches else ():
+        area = area_of(ctypes.cast(drawn, raw.FPDF_PAGEOBJECT), matrix)
+        if any(at < patch.after and is_inside(middle_of(area), patch.area) for patch in patches):
+            under[drawn] = area
+    return under
+
+
+def _heart(run: Run) -> Bounds:
+    """The middle of a word, which a patch covers even if it is a little small."""
+    (x, y), wide, high = run.middle, 0.3 * (run.right - run.left), 0.35 * run.size
+    return x - wide, y - high, x + wide, y + high
+
+
+def _traces(objects: set[int], page: pdfium.PdfPage, sheet: Sheet) -> Callable[[Bounds], bool]:
+    """Whether some objects show in an area. Only drawing the page settles shapes, clipping and transparency."""
     scale, pictures = LONGEST_SIDE / max(sheet.width, sheet.height), []
-    for is_active in (False, True):
-        for drawn in {word.drawn for word in words}:
-            raw.FPDFPageObj_SetIsActive(ctypes.cast(drawn, raw.FPDF_PAGEOBJECT), is_active)
+    for is_drawn in (False, True):
+        set_drawn(objects, is_drawn)
         pictures.append(page.render(scale=scale, rotation=90 * sheet.turns).to_pil())
     traces = ImageChops.difference(*pictures).convert("L").point(lambda change: change >= FAINTEST)
+    return lambda area: bool(traces.crop(_in_pixels(area, scale)).getbbox())
 
-    def is_traceless(word: Word) -> bool:
-        (x, y), wide, high = word.run.middle, 0.3 * (word.run.right - word.run.left), 0.35 * word.run.size
-        heart = scale * (x - wide), scale * (y - high), scale * (x + wide) + 1, scale * (y + high)
-        return not traces.crop(heart).getbbox()
 
-    return list(filter(is_traceless, words))
+def _in_pixels(area: Bounds, scale: float) -> Bounds:
+    left, top, right, bottom = (min(max(scale * at, 0), LONGEST_SIDE) for at in area)
+    return left, top, right + 1, bottom + 1
+
+
+def set_drawn(objects: Iterable[int], is_drawn: bool) -> None:
+    for address in objects:
+        raw.FPDFPageObj_SetIsActive(ctypes.cast(address, raw.FPDF_PAGEOBJECT), is_drawn)

@@ -12,6 +12,7 @@ from covertrace.models.documents.formats.pdf.bookmarks import bookmarks, heading
 from covertrace.models.documents.formats.pdf.defaced import passages_at
 from covertrace.models.documents.formats.pdf.flow import FindBands, lay_out
 from covertrace.models.documents.formats.pdf.grid import find_bands
+from covertrace.models.documents.formats.pdf.hidden import set_drawn
 from covertrace.models.documents.formats.pdf.ocr import can_ocr, looks_printed, ocr_figures, ocr_sheet
 from covertrace.models.documents.formats.pdf.opening import open_pdf
 from covertrace.models.documents.formats.pdf.sheet import Sheet
@@ -59,8 +60,11 @@ def _read_page(document: pdfium.PdfDocument, number: int, source: Source, with_t
         source.warn("UNREADABLE_PAGE", "The page is damaged and was not read.", number)
         return Sheet(number=number, width=1, height=1)
     with closing(page):
-        sheet = read_sheet(page, number, heading_tags(page, number) if with_tags else {})
-        if sheet.has_struck:
+        sheet = first = read_sheet(page, number, heading_tags(page, number) if with_tags else {})
+        if first.buried:  # PDFium mixes up the letters of old and new words that stand in one place.
+            set_drawn(first.buried, False)
+            sheet = read_sheet(page, number, heading_tags(page, number) if with_tags else {})
+        if sheet.has_struck or first.buried:
             source.warn_of_struck(number)
         if not _needs_ocr(sheet):
             _read_figures(page, number, sheet, source)

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from statistics import median_low
 
+from msgspec.structs import replace
+
 from covertrace.models.documents.blocks import BULLET
 from covertrace.models.documents.conventions import DIVISION
-from covertrace.models.documents.formats.pdf.sheet import Rule, Run, Sheet, by_line
+from covertrace.models.documents.formats.pdf.sheet import Rule, Run, Sheet, by_line, grouped
 
 WORD_GAP, JUSTIFIED_GAP = 0.9, 5
 POSTER_TYPE = 36
@@ -14,7 +16,7 @@ POSTER_TYPE = 36
 
 def add_words(words: Iterable[Run], sheet: Sheet) -> None:
     """Join words in the order that they were drawn, then give each detached marker or piece to its line."""
-    words = list(_unspaced(words))
+    words = list(_unspaced(_unbroken(words) if sheet.turns else words))
     runs = sheet.runs + _joined([word for word in words if not _is_poster(word)], sheet.down)
     sheet.runs = _joined(list(filter(_is_poster, words)), sheet.down)
     for line in by_line(run for run in runs if -2 < run.left < sheet.width and 0 < run.base < sheet.height + 2):
@@ -31,6 +33,14 @@ def add_words(words: Iterable[Run], sheet: Sheet) -> None:
         run.set_off = run.set_off or any(_underlines(rule, run) for rule in sheet.across)
 
 
+def among(words: list[Run], fields: list[Run]) -> list[Run]:
+    """The words, with each box or field before the first that follows it on its line."""
+    for field in fields:
+        later = (at for at, word in enumerate(words) if abs(word.base - field.base) < 4 and word.left > field.left)
+        words.insert(next(later, len(words)), field)
+    return words
+
+
 def _is_poster(word: Run) -> bool:
     """Whether a word is so large that it may be a watermark, which is no part of the lines that it lies across."""
     return word.size >= POSTER_TYPE and len(word.text) > 1
@@ -38,6 +48,13 @@ def _is_poster(word: Run) -> bool:
 
 def _underlines(rule: Rule, run: Run) -> bool:
     return 0 < rule.at - run.base < 0.4 * run.size and abs(rule.start - run.left) < 3 and abs(rule.end - run.right) < 6
+
+
+def _unbroken(words: Iterable[Run]) -> Iterator[Run]:
+    """PDFium may part a sideways word wherever it is kerned. Pieces that touch are one word."""
+    for pieces in grouped(words, lambda pieces, word: abs(word.left - pieces[-1].right) > 0.1 * word.size):
+        text = "".join(piece.text for piece in pieces)
+        yield replace(pieces[0], text=text, right=pieces[-1].right, bold=len(text) * bool(pieces[0].bold))
 
 
 def _unspaced(words: Iterable[Run]) -> Iterator[Run]:

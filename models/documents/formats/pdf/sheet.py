@@ -14,6 +14,7 @@ Bounds = tuple[float, float, float, float]  # Left, top, right and bottom.
 Point = tuple[float, float]
 T = TypeVar("T")
 RAISED = {digit: raised(digit) for digit in "123456789"}
+SMALLER = 0.85  # A superscript is less than so much of the type beside it.
 _DASH = re.compile(r"[-–—−o°>»]")
 _MARKER = re.compile(f"[{BULLET}*{TICKS}]|{_DASH.pattern}")
 
@@ -61,7 +62,7 @@ class Run(Struct, gc=False):
     def extend(self, other: "Run") -> None:
         """Take in the words that follow on the line."""
         small, large = (self, other) if self.size < other.size else (other, self)
-        if small.size < 0.8 * large.size and small.base < large.base - 1:
+        if small.size < SMALLER * large.size and small.base < large.base - 1:
             small.text = RAISED.get(small.text, small.text)
         if self.is_marker:
             if _DASH.fullmatch(self.text):
@@ -112,6 +113,7 @@ class Sheet(Struct, kw_only=True):
     those at any other angle are `slanted`. `marks` are the places of small pictures and drawings, such as ticks,
     and `figures` those of wide pictures with no text on them. `tagged` holds the words that the page's tags call
     headings, and `defaced` and `clipped` the places of words that are crossed or typed over, or cut off.
+    `buried` holds the addresses of the text objects that lie under a patch.
     """
 
     number: int
@@ -125,6 +127,7 @@ class Sheet(Struct, kw_only=True):
     pictured: bool = False
     scanned: bool = False
     has_struck: bool = False
+    buried: list[int] = field(default_factory=list)
     marks: list[Bounds] = field(default_factory=list)
     figures: list[Bounds] = field(default_factory=list)
     sideways: list["Sheet"] = field(default_factory=list)

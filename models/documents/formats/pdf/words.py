@@ -14,12 +14,13 @@ from pypdfium2 import PdfMatrix, raw
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
 from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.annotations import add_annotations
-from covertrace.models.documents.formats.pdf.appearance import Span, figures, mark_type, unstruck, with_drawn_boxes
+from covertrace.models.documents.formats.pdf.appearance import Span, figures, mark_type, unstruck
+from covertrace.models.documents.formats.pdf.boxes import take_boxes
 from covertrace.models.documents.formats.pdf.defaced import clipped_words, defaced_words
 from covertrace.models.documents.formats.pdf.drawings import add_drawings, merged, upright
 from covertrace.models.documents.formats.pdf.hidden import shown_words
-from covertrace.models.documents.formats.pdf.runs import add_words
-from covertrace.models.documents.formats.pdf.sheet import RAISED, Look, Run, Sheet, Word
+from covertrace.models.documents.formats.pdf.runs import add_words, among
+from covertrace.models.documents.formats.pdf.sheet import RAISED, SMALLER, Look, Run, Sheet, Word
 from covertrace.models.documents.formats.symbols import symbol
 from covertrace.models.documents.text import DAMAGED, plain
 
@@ -48,24 +49,22 @@ def read_sheet(page: pdfium.PdfPage, number: int, tags: dict[int, Bookmark]) -> 
     with closing(page.get_textpage()) as layer:
         characters = _characters(layer)
         turns = _turns(layer, characters, upright(page, 0)[0])
-        sheet, angled = _sheet(page, number, turns, layer.raw, characters, tags)
+        sheet, angled = _sheet(number, turns, layer, characters, tags)
         for quarter in sorted({each.turns for each in angled if each.turns}):
-            sheet.sideways.append(_sheet(page, number, (turns + quarter) % 4, layer.raw, characters, {})[0])
+            sheet.sideways.append(_sheet(number, (turns + quarter) % 4, layer, characters, {})[0])
         sheet.slanted = [each.run for each in angled if each.turns is None]
     return sheet
 
 
-def _sheet(
-    page: pdfium.PdfPage, number: int, turns: int, layer: Any, characters: str, tags: dict[int, Bookmark]
-) -> tuple[Sheet, list[Word]]:
+def _sheet(number: int, turns: int, layer: Any, characters: str, tags: dict[int, Bookmark]) -> tuple[Sheet, list[Word]]:
     """The page as seen when it is turned, and the words that then stand at an angle."""
-    matrix, width, height = upright(page, turns)
+    matrix, width, height = upright(layer.page, turns)
     sheet = Sheet(number=number, width=width, height=height, turns=turns)
-    paint = add_drawings(page, matrix, sheet)
-    add_annotations(page, matrix, paint)
-    found = list(_words(layer, characters, matrix, bool(tags)))
-    span = _spans(layer, matrix)
-    words = shown_words([word for word in found if word.turns == 0], page, sheet, paint)
+    paint = add_drawings(layer.page, matrix, sheet)
+    add_annotations(layer.page, matrix, paint)
+    found = list(_words(layer.raw, characters, matrix, bool(tags)))
+    span = _spans(layer.raw, matrix)
+    words = shown_words([word for word in found if word.turns == 0], layer, sheet, paint)
     words = unstruck(words, sheet, paint.strikes, span)
     sheet.defaced += map(sheet.box, defaced_words([*(word.run for word in words), *paint.runs], paint))
     sheet.clipped += map(sheet.box, clipped_words(words, paint.windows))
@@ -76,7 +75,7 @@ def _sheet(
         if heading := tags.get(word.content):
             sheet.tagged += [] if heading.title else [heading]
             heading.title += f" {word.run.text}"
-    add_words([*with_drawn_boxes([word.run for word in words], sheet, paint), *paint.runs], sheet)
+    add_words(among(take_boxes([word.run for word in words], sheet, paint), paint.runs), sheet)
     return sheet, [word for word in found if word.turns != 0]
 
 
@@ -177,9 +176,9 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
 
 def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:
     """A word with a small digit at either end as a superscript, and its size, given those of its ends."""
-    if last < 0.8 * first and word[-1] in RAISED and not word[-2:-1].isdecimal():
+    if last < SMALLER * first and word[-1] in RAISED and not word[-2:-1].isdecimal():
         return word[:-1] + RAISED[word[-1]], first
-    if first < 0.8 * last and word[0] in RAISED and word[1:2].isalpha():
+    if first < SMALLER * last and word[0] in RAISED and word[1:2].isalpha():
         return RAISED[word[0]] + word[1:], last
     return word, first
 
