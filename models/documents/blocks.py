@@ -13,6 +13,8 @@ BULLET = "•"
 BULLETS = "•●○◦▪▫■□◆◇♦❖➢➤►▶▸‣⁃∙·❑❒"
 TICKS = "✓✗☒☐"
 LONGEST = 5000  # No more is added to a block of so many characters.
+# The ranks of a table's titles. Any heading in the running text has a greater one.
+TABLE_RANK, LABEL_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.5, 3.0, 2.0
 
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:\.\d{1,2})+\.?(?= [A-Z“\"(])|\(?(?:\d{1,3}|[a-zA-Z]|([a-z])\1|[ivx]{2,5}|[IVX]{2,5})[.)](?= "

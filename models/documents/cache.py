@@ -27,14 +27,10 @@ def remembered(key: object, kind: type[T], make: Callable[[], T]) -> T:
         return msgspec.msgpack.decode((home("documents") / name).read_bytes(), type=kind)
     value = make()
     with suppress(OSError):
-        _store(home("documents") / name, msgspec.msgpack.encode(value))
+        write_whole(home("documents") / name, msgspec.msgpack.encode(value))
+        for old in sorted(home("documents").iterdir(), key=os.path.getmtime)[:-MOST_ENTRIES]:
+            old.unlink()
     return value
-
-
-def _store(path: Path, data: bytes) -> None:
-    write_whole(path, data)
-    for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-MOST_ENTRIES]:
-        old.unlink()
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import io
 
-from covertrace.models.documents.formats.pdf.opening import open_pdf
+from covertrace.models.documents.formats.pdf.opening import open_pdf, picture_of
 from covertrace.schemas.base import InputError
 
 LONGEST_SIDE = 1600
@@ -13,7 +13,5 @@ def render_page(pdf: bytes, page: int) -> bytes:
     with open_pdf(pdf) as document:
         if not 1 <= page <= len(document):
             raise InputError(f"there is no page {page}: the document has {len(document)}")
-        sheet = document[page - 1]
-        picture = io.BytesIO()
-        sheet.render(scale=LONGEST_SIDE / max(sheet.get_size())).to_pil().save(picture, "PNG", compress_level=2)
+        picture_of(document[page - 1], LONGEST_SIDE).save(picture := io.BytesIO(), "PNG", compress_level=2)
     return picture.getvalue()

@@ -245,3 +245,65 @@ def test_a_large_picture_in_word_is_reported():
 def test_a_list_goes_on_after_an_inner_one_that_counts_alike():
     page = '<ol type="A"><li>All of:<ol><li>Pain<li>One of:<ol><li>X-ray<li>Scan</ol><li>Referral</ol></ol>'
     assert lead_of(of_text(page, ".html"), "Referral") == "A. All of:"
+
+
+CHOICES = '<w:default w:val="1"/><w:listEntry w:val="covered"/><w:listEntry w:val="excluded"/>'
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "read"),
+    [
+        (["<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>" + run("Wigs are"), run("Not Covered.")], "Wigs are Not Covered."),
+        ([run("Massage and wigs"), run("are not covered.")], "Massage and wigs are not covered."),
+        ([run("WIGS ARE NOT"), run("COVERED AT ALL.")], "WIGS ARE NOT COVERED AT ALL."),
+        ([run("Wigs cost $20") + run("2", '<w:vertAlign w:val="superscript"/>')], "Wigs cost $20²"),
+        ([run("Wigs: ") + field("begin", f"<w:ddList>{CHOICES}</w:ddList>") + field("end")], "Wigs: excluded"),
+    ],
+)
+def test_word_gives_the_sentence_that_it_shows(paragraphs, read):
+    assert values(read_layout("plan.docx", with_body(*paragraphs))) == [read]
+
+
+GRID = """
++---------+---------+
+| Service | You pay |
++=========+=========+
+| Hearing | Not     |
+| aids    | covered |
++---------+---------+
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [
+        (GRID, ".txt"),
+        (GRID, ".md"),
+        (GRID.translate(str.maketrans("+-=|", "┼─═│")), ".txt"),
+        ("Service        You pay\nHearing aids   Not\n               covered", ".txt"),
+        ("<table><tr><th>Service<th>You pay<tr><td>Hearing aids<td hidden>$5<td>Not covered</table>", ".html"),
+    ],
+)
+def test_a_wrapped_or_hidden_cell_leaves_its_row_whole(text, suffix):
+    assert cells(element(of_text(text, suffix), "Hearing aids")) == [("cost", "Not covered")]
+
+
+def test_two_columns_of_text_are_read_one_after_the_other():
+    prose = (
+        "We cover surgery and scans     We do not cover wigs or any\nwhen a doctor orders them.     kind of massage."
+    )
+    lists = of_text("COVERED     NOT COVERED\nScans       Wigs\nSurgery     Massage", ".txt")
+    assert values(of_text(prose, ".txt"))[1] == "We do not cover wigs or any kind of massage."
+    assert [element(lists, words).heading for words in ("Surgery", "Wigs")] == [("COVERED",), ("NOT COVERED",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "read"),
+    [
+        ("Wigs are not\n\nPage 1\n\fcovered.", ".txt", "Wigs are not covered."),
+        ("> Wigs are not\n> covered.", ".txt", "Wigs are not covered."),
+        ("Wigs are ~not~ covered for ~five or ~six days.", ".md", "Wigs are covered for ~five or ~six days."),
+    ],
+)
+def test_what_is_typed_inside_a_sentence_is_no_part_of_it(text, suffix, read):
+    assert values(of_text(text, suffix)) == [read]

@@ -288,3 +288,32 @@ def test_a_panel_that_a_click_opens_is_read(page):
 def test_a_frame_is_read_if_the_page_holds_it_and_reported_if_not():
     layout = of_text('<iframe srcdoc="<p>Wigs.</p>"></iframe><iframe src="more.html"></iframe>', ".html")
     assert (values(layout), warnings(layout)) == (["Wigs."], [("UNREAD_OBJECT", None)])
+
+
+def test_a_browsers_round_buttons_are_read_in_their_places(pdf):
+    def buttons(canvas):
+        for x in (110, 170):
+            canvas.circle(x, 603, 4.7, stroke=0, fill=1)
+            canvas.circle(x, 603, 4.7)
+        canvas.circle(170, 603, 2.9, stroke=0, fill=1)
+
+    page = [at(72, 600, "Wigs:"), at(120, 600, "Covered"), at(180, 600, "Not covered"), buttons]
+    assert values(of_file(pdf(page))) == ["Wigs: Not covered"]
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [
+        ("<p>Wigs cost $20<sup>1</sup><p><sup>1</sup> Only one each year.", ".html"),
+        ("Wigs cost $20[^wigs]\n\n[^wigs]: Only one each year.", ".md"),
+    ],
+)
+def test_a_footnotes_number_is_no_part_of_an_amount(text, suffix):
+    found = element(of_text(text, suffix), "Wigs")
+    assert (found.text.value, [note.value for note in found.footnotes]) == ("Wigs cost $20¹", ["¹ Only one each year."])
+
+
+def test_with_no_pages_a_mark_has_the_next_legend():
+    layout = of_text("<p>We cover wigs.*<p>*Only one each year.<p>We cover scans.*<p>*Ask us first.", ".html")
+    notes = [element(layout, words).footnotes[0].value for words in ("wigs", "scans")]
+    assert notes == ["*Only one each year.", "*Ask us first."]

@@ -254,3 +254,12 @@ def test_a_level_that_the_format_gives_parts_two_numbered_divisions():
 def test_the_next_numbered_item_ends_a_heading_inside_the_one_before():
     text = "# Benefits\n1. We pay for transplants.\n## Approval\nCall us first.\n\n2. We pay for hearing aids."
     assert element(of_text(text), "hearing").heading == ("Benefits",)
+
+
+@pytest.mark.parametrize("size", [16, 24])
+def test_a_long_rider_in_front_amends_through_its_own_definitions(pdf, size):
+    rider = long_section("Drug Rider", 24, "We cover needling.")
+    rider[4] = [heading("Definitions", 12), "A drug is a medicine."]
+    plan = [*long_section("Covered Services", size, "We cover scans."), *long_section("Exclusions", size, "No meals.")]
+    layout = of_file(pdf(*rider, *plan))
+    assert [element(layout, words).amends for words in ("needling", "scans", "meals")] == [True, False, False]

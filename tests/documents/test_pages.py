@@ -271,3 +271,16 @@ def test_a_corrupted_pdf_is_read_or_refused(seed):
         data[chance.randrange(len(data))] = chance.randrange(256)
     with suppress(InputError):
         assert read_layout("plan.pdf", bytes(data)).pages <= 11
+
+
+def test_a_sentence_in_a_box_beside_a_paragraph_is_no_cost(pdf):
+    text = [
+        "We cover hearing tests when a doctor orders them and",
+        "the plan approves them first, in any hospital of the",
+    ]
+    text += ["network that is near your home or your place of work."]
+    box = ["Hearing aids and their", "fitting are not covered", "for any adult member."]
+    page = [
+        at(x, 600 - 12 * at_line, line) for x, side in ((72, text), (400, box)) for at_line, line in enumerate(side)
+    ]
+    assert values(of_file(pdf(page))) == [" ".join(text), " ".join(box)]

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tinycss2.color3 import RGBA, parse_color
+from tinycss2 import color3
 
 WHITE = b"\xff\xff\xff"
 FAINTEST = 12  # Of 255: a reader sees no difference that is smaller.
@@ -17,6 +17,6 @@ def are_alike(ink: bytes, paper: bytes) -> bool:
 @lru_cache(maxsize=256)
 def colour(value: str) -> bytes:
     """The colour that CSS names so, if that is one opaque colour."""
-    found = parse_color(re.sub(r"(?<=[\d%]) +(?=\d)", ",", value))
-    is_opaque = isinstance(found, RGBA) and found.alpha == 1
+    found = color3.parse_color(re.sub(r"(?<=[\d%]) +(?=\d)", ",", value))
+    is_opaque = isinstance(found, color3.RGBA) and found.alpha == 1
     return bytes(round(255 * min(max(each, 0), 1)) for each in found[:3]) if is_opaque else b""

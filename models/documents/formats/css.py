@@ -22,11 +22,8 @@ SCREEN = 1280  # In pixels.
 DEEPEST_RULE, MOST_MATCHES = 5, 5_000_000
 _INHERITED = re.compile("color|-webkit-text-fill-color|visibility|font-(?:size|weight|family)|list-style-type|paper")
 _SHORTHANDS = {"font": "font-size", "background": "background-color", "list-style": "list-style-type"}
-_BY_TAG = {
-    **dict.fromkeys(("del", "s", "strike"), "text-decoration:line-through"),
-    **dict.fromkeys(("b", "strong", "th", "dt", "summary"), "font-weight:bold"),
-    **dict.fromkeys(("a", "button"), "color:revert"),
-}
+_BY_TAG = dict.fromkeys(("del", "s", "strike"), "text-decoration:line-through") | {"a": "color:blue"}
+_BY_TAG |= dict.fromkeys(("b", "strong", "th", "dt", "summary"), "font-weight:bold")
 _BY_ATTRIBUTE = {"color": "color:{}", "face": "font-family:{}", "bgcolor": "background:{}", "hidden": "display:none"}
 _BY_ATTRIBUTE |= {"background": "background:url()", "text": "color:{}"}
 # A linked style sheet is not at hand. It may give any block a background, and frameworks agree on what these hide.
@@ -87,7 +84,7 @@ def _declared(soup: BeautifulSoup) -> dict[tuple[int, str], list[Declaration]]:
     rules = [rule for sheet in sheets for rule in _rules(tinycss2.parse_stylesheet(sheet), [], 0) if named[rule[1]]]
     if sum(len(named[name]) for _, name, _ in rules) > MOST_MATCHES:
         raise InputError("the page has too many styles for its length: save it as a PDF")
-    declared = defaultdict(list)
+    declared: defaultdict[tuple[int, str], list[Declaration]] = defaultdict(list)
     for selector, name, own in sorted(rules, key=lambda rule: [len(kind.findall(rule[0])) for kind in _SPECIFIC]):
         whole, part, *_ = *_PSEUDO.split(selector), ""
         with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
@@ -117,7 +114,7 @@ def _selectors(prelude: list[Any], outer: list[list[Any]]) -> Iterator[list[Any]
 
 def _last_name(selector: list[Any]) -> str:
     """The last tag, class or id that a selector asks of the element itself, or else *."""
-    for token, before in pairwise([*reversed(selector), None]):
+    for token, before in pairwise([*reversed(selector), *selector[:1]]):
         if token.type == "hash" or (token.type == "ident" and before != ":"):
             return str(token.value).lower()
         if token.type == "whitespace" or token in (">", "+", "~"):

@@ -183,12 +183,12 @@ class _Reader:
         """A table's rows. A row of one cell is ordinary text."""
         reaching: dict[float, tuple[Cell, int]] = {}
         for row in self._tags(table, depth):
-            tags = row.find_all(("td", "th"), recursive=False)
+            tags = list(row.find_all(("td", "th"), recursive=False))
             if len(tags) < 2 and not reaching:
                 yield from self.flow(row, Block(text=Text()), depth + 1)
                 continue
             tags = [tag for tag in tags if self._styles.of(tag).get("display") != "none" or self._is_live(tag)]
-            flows = [self._in_cell(tag, depth) if self._is_live(tag) else [] for tag in tags]
+            flows = [self._in_cell(tag, depth) for tag in tags]
             if any(map(holds_table, flows)):
                 yield from chain(*flows)
                 continue
@@ -198,23 +198,19 @@ class _Reader:
             for tag, flow in zip(tags, flows, strict=True):
                 while left in taken:
                     left = taken[left][0].right
-                cells.append(cell_of(flow, left, _span(tag, "colspan"), bool(tag.select_one(_PICTURES))))
-                if _span(tag, "rowspan") > 1:
-                    reaching[left] = cells[-1], _span(tag, "rowspan") - 1
+                wide, high = (min(number(str(tag.get(name))) or 1, MOST_COLUMNS) for name in ("colspan", "rowspan"))
+                cells.append(cell_of(flow, left, wide, bool(tag.select_one(_PICTURES))))
+                reaching |= {left: (cells[-1], high - 1)} if high > 1 else {}
                 left = cells[-1].right
             is_header = bool(tags) and all(tag.name == "th" for tag in tags)
             yield from [Row(cells=sorted(cells, key=lambda cell: cell.left), page=1, header=is_header)] * bool(cells)
 
     def _in_cell(self, cell: Tag, depth: int) -> list[Block | Row]:
         """What a cell holds or, if it is empty, its own description."""
-        flow = list(self.flow(cell, Block(text=Text()), depth + 1))
+        flow = list(self.flow(cell, Block(text=Text()), depth + 1)) if self._is_live(cell) else []
         return flow or ([Block(text=icon)] if (icon := unplaced(_stand_in(cell) or "")).value else [])
 
     def _tags(self, group: Tag, depth: int) -> Iterator[Tag]:
         """The rows and captions of a table, or of a group of its rows."""
         for tag in (piece for piece in self._pieces(group, depth) if isinstance(piece, Tag)):
             yield from self._tags(tag, depth + 1) if tag.name in ("thead", "tbody", "tfoot", "form") else [tag]
-
-
-def _span(cell: Tag, name: str) -> int:
-    return max(1, min(number(str(cell.get(name)), 1), MOST_COLUMNS))

@@ -12,9 +12,8 @@ class Lexicon:
     """The words of one document, which show how it spells a word that a line break has cut."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self._words = {
-            word for token in set(_BROKEN.sub("", "\n".join(lines).lower()).split()) for word in _WORD.findall(token)
-        }
+        tokens = set(_BROKEN.sub("", "\n".join(lines).lower()).split())
+        self._words = {word for token in tokens for word in _WORD.findall(token)}
         self._words |= {part for word in self._words for part in word.split("-")}
 
     def glue(self, line: str, following: str) -> tuple[str, str]:
@@ -28,7 +27,5 @@ class Lexicon:
         first, second = head.group().lower(), tail.group()
         if first in _ALWAYS_HYPHENATED or f"{first}-{second}" in self._words:
             return line, ""
-        is_one_word = first + second in self._words or (
-            second not in self._words and (len(first) < 4 or first not in self._words)
-        )
-        return line[:-1] if is_one_word else line, ""
+        are_pieces = second not in self._words and (len(first) < 4 or first not in self._words)
+        return line[:-1] if are_pieces or first + second in self._words else line, ""

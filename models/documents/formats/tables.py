@@ -64,8 +64,6 @@ def typed_row(line: str, page: int = 1) -> Row | None:
     if is_number or not (is_header or has_value):
         return None
     edges = [*(left for left, _ in places), places[-1][0] + WIDTH]
-    cells = [
-        Cell(blocks=[Block(text=text)] if text.value else [], left=left, right=right)
-        for text, left, right in zip(texts, edges, edges[1:], strict=False)
-    ]
+    blocks = [[Block(text=text)] if text.value else [] for text in texts]
+    cells = [Cell(blocks=own, left=edges[at], right=edges[at + 1]) for at, own in enumerate(blocks)]
     return Row(cells=cells, page=page)

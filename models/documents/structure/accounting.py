@@ -26,9 +26,7 @@ def unaccounted(read: list[Text], elements: list[Element], repeats: list[Text]) 
 def _by_page(texts: Iterable[Text]) -> defaultdict[int, Counter[str]]:
     lines: defaultdict[int, list[str]] = defaultdict(list)
     for text in texts:
-        if len({box.page for box in text.boxes}) == 1:
-            lines[text.boxes[0].page].append(text.value)
-        else:
-            for box in text.boxes:
-                lines[box.page].append(text.value[box.start : box.end])
+        is_on_one_page = len({box.page for box in text.boxes}) == 1
+        for box in text.boxes[:1] if is_on_one_page else text.boxes:
+            lines[box.page].append(text.value if is_on_one_page else text.value[box.start : box.end])
     return defaultdict(Counter, {page: Counter(_WORD.findall(" ".join(each))) for page, each in lines.items()})

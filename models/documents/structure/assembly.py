@@ -10,7 +10,7 @@ from covertrace.models.documents.elements import Element
 from covertrace.models.documents.structure.footnotes import Footnotes
 from covertrace.models.documents.structure.lists import Item, nest
 from covertrace.models.documents.structure.outline import Passage, Section
-from covertrace.models.documents.structure.riders import find_riders, is_amending
+from covertrace.models.documents.structure.riders import find_riders
 from covertrace.models.documents.tables.cells import TableHeader, TableRow
 from covertrace.models.documents.text import Text, join
 
@@ -18,13 +18,13 @@ LONGEST_NAME = 40  # With more words, a row's name is given as paragraphs.
 
 
 def assemble(passages: list[Passage], footnotes: Footnotes) -> list[Element]:
-    writer, riders = _Writer(footnotes.at_foot), find_riders(passages)
+    writer, is_amending = _Writer(footnotes.at_foot), find_riders(passages)
     for section, group in groupby(passages, key=lambda passage: passage.section):
         writer.add_notes(before=section.page)
         first = len(writer.elements)
         writer.add_section(section, list(group))
-        for each in writer.elements[first:] if riders else ():
-            each.amends = is_amending(section, each.text.boxes[0].page, riders)
+        for each in writer.elements[first:]:
+            each.amends = is_amending(section, each.text.boxes[0].page)
     writer.add_notes(before=float("inf"))
     for each in reversed(writer.elements):
         if not each.text.boxes[0].bottom:  # With no pages to tell them apart, a mark has the next legend after it.
@@ -39,10 +39,6 @@ def _path(section: Section | None) -> tuple[str, ...]:
     return tuple(each.title for each in section.chain() if each.title)[::-1] if section else ()
 
 
-def _is_text(passage: Passage) -> bool:
-    return isinstance(passage.part, Block) and not passage.part.rank
-
-
 class _Writer:
     def __init__(self, notes: list[Block]) -> None:
         self.elements: list[Element] = []
@@ -52,11 +48,11 @@ class _Writer:
 
     def add_section(self, section: Section, passages: list[Passage]) -> None:
         like, self._lead = Element(form="paragraph", text=Text(), heading=_path(section)), None
-        for is_text, group in groupby(passages, key=_is_text):
-            parts = [passage.part for passage in group]
+        parts = (passage.part for passage in passages)
+        for is_text, group in groupby(parts, key=lambda part: isinstance(part, Block) and not part.rank):
             if is_text:
-                self._add_items(nest([part for part in parts if isinstance(part, Block)]), like)
-            for part in () if is_text else parts:
+                self._add_items(nest([part for part in group if isinstance(part, Block)]), like)
+            for part in () if is_text else group:
                 if isinstance(part, TableHeader):
                     self.elements.append(replace(like, form="heading", text=part.text))
                 elif isinstance(part, Block):

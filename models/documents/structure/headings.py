@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from covertrace.models.documents.blocks import Block, unmarked
+from covertrace.models.documents.blocks import TABLE_RANK, Block, unmarked
 from covertrace.models.documents.conventions import ADDRESS, DIVISION, NOTE, SENTENCE, bare, dangles, key_of
 from covertrace.models.documents.structure.lists import CLAUSE, hanging, inside_lists, marker_style
-from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader
+from covertrace.models.documents.tables.cells import Part, TableHeader
 from covertrace.models.documents.text import SUPERSCRIPTS
 
 MOST_WORDS = 24
@@ -62,8 +62,8 @@ def _rank_plain_titles(parts: list[Part], listed: set[int], is_untyped: bool) ->
         (block, _parts_passages(before, block, following))
         for before, block, following in zip([None, *parts], parts, parts[1:], strict=False)
         if isinstance(block, Block) and block.rank is None and id(block) not in listed
+        if not _follows_lead(before, following)
         if _reads_as_title(block, following, is_untyped)
-        and not (isinstance(before, Block) and before.value.endswith(":") and not _is_item(following))
     ]
     typed = sum(isinstance(part, Block) and part.rank is not None for part in parts)
     is_habit = is_untyped or typed < max(len(parts) / 40 + 1, sum(between for _, between in titles))
@@ -72,8 +72,9 @@ def _rank_plain_titles(parts: list[Part], listed: set[int], is_untyped: bool) ->
             block.rank = rank_of(block) - 1
 
 
-def _is_item(part: Part) -> bool:
-    return isinstance(part, Block) and bool(part.marker)
+def _follows_lead(before: Part | None, after: Part) -> bool:
+    """Whether a line comes after a colon, and heads no list of its own."""
+    return isinstance(before, Block) and before.value.endswith(":") and not (isinstance(after, Block) and after.marker)
 
 
 def _parts_passages(before: Part | None, block: Block, following: Part) -> bool:

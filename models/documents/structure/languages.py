@@ -4,7 +4,6 @@ from collections import Counter
 
 from covertrace.models.documents.blocks import Source
 from covertrace.schemas.base import InputError
-from covertrace.schemas.plans import Diagnostic
 
 FEWEST_PAGES = 3
 _SPANISH, _ENGLISH = (" de ", " que ", " los ", " la ", " para "), (" the ", " of ", " and ", " to ", " for ")
@@ -22,5 +21,5 @@ def drop_spanish(source: Source) -> None:
         raise InputError("the document is in Spanish, and only English can be read")
     if len(pages) >= FEWEST_PAGES:
         source.flow = [part for part in source.flow if part.page not in pages]
-        message = "The page is in Spanish and was left out."
-        source.diagnostics += [Diagnostic(code="SPANISH_PAGE", message=message, page=page) for page in sorted(pages)]
+        for page in sorted(pages):
+            source.warn("SPANISH_PAGE", "The page is in Spanish and was left out.", page)

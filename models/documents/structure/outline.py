@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from covertrace.models.documents.blocks import BULLET, Block, Source
+from covertrace.models.documents.blocks import BULLET, TABLE_RANK, Block, Source
 from covertrace.models.documents.conventions import CONTINUED, DIVISION, bare, dangles, key_of, uncontinued
 from covertrace.models.documents.structure.headings import STEP, adjust_ranks, is_general, rank_headings, run_in_title
 from covertrace.models.documents.structure.lists import CLAUSE, inside_lists, marker_style
 from covertrace.models.documents.structure.stated import Ties, tie
-from covertrace.models.documents.tables.cells import TABLE_RANK, Part, TableHeader, TableRow
+from covertrace.models.documents.tables.cells import Part, TableHeader, TableRow
 from covertrace.models.documents.text import Text, join
 
 RUN_IN_RANK = 1.0
@@ -100,14 +100,11 @@ def _lead_empty_headings(parts: list[Part], ties: Ties) -> None:
     ranks = Counter(part.rank for part in parts if isinstance(part, Block) and part.rank and part.rank > TABLE_RANK)
     top = max((rank for rank, count in ranks.items() if count > 2), default=None)
     level = [(at, part) for at, part in enumerate(parts) if isinstance(part, Block) and top and part.rank == top]
-    empty = [block for (at, block), (following, _) in pairwise(level) if _only_leads(parts[at + 1 : following])]
+    bodies = [(block, parts[at + 1 : after]) for (at, block), (after, _) in pairwise(level) if after - at < 3]
+    empty = [block for block, body in bodies if all(isinstance(each, Block) and each.value[-1] == ":" for each in body)]
     if top and not ties.stated and any(not DIVISION.match(block.value) for block in empty):
         for block in (*empty, *(block for _, block in level if is_general(block.value) or DIVISION.match(block.value))):
             block.rank = top + STEP
-
-
-def _only_leads(body: list[Part]) -> bool:
-    return len(body) < 2 and all(isinstance(part, Block) and part.value.endswith(":") for part in body)
 
 
 class _Tree:

@@ -1,6 +1,7 @@
 """Riders and amendments that are bound into a plan's own file."""
 
 import re
+from collections.abc import Callable
 
 from covertrace.models.documents.blocks import Block
 from covertrace.models.documents.conventions import DIVISION
@@ -27,8 +28,8 @@ _SPEAKS_AS_ONE = re.compile(
 )
 
 
-def find_riders(passages: list[Passage]) -> dict[Section, int]:
-    """Each rider, with its last page. A definition of one, or a rule on amending the plan, is not a rider."""
+def find_riders(passages: list[Passage]) -> Callable[[Section, int], bool]:
+    """Tells whether a page of a section is in a rider. A definition of one, or a rule on amending, is none."""
     riders = set()
     for at, passage in enumerate(passages):
         section = passage.section
@@ -43,12 +44,8 @@ def find_riders(passages: list[Passage]) -> dict[Section, int]:
             riders.add(section)
             if isinstance(passage.part, Block) and passage.part.tops_page:
                 section.parent = [*section.chain()][-1]  # On a page of its own, it is no part of the section before.
-    return {rider: _last_page(rider, passages, riders) for rider in riders}
-
-
-def is_amending(section: Section, page: int, riders: dict[Section, int]) -> bool:
-    """Whether a page of some section is part of a rider."""
-    return any(_holds(rider, section) and page <= last for rider, last in riders.items())
+    ends = {rider: _last_page(rider, passages, riders) for rider in riders}
+    return lambda section, page: any(_holds(rider, section) and page <= last for rider, last in ends.items())
 
 
 def _holds(rider: Section, section: Section) -> bool:

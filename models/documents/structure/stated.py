@@ -6,13 +6,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from covertrace.models.documents.blocks import Block, Bookmark, number_of
+from covertrace.models.documents.blocks import BULLET, TABLE_RANK, TICKS, Block, Bookmark, number_of
 from covertrace.models.documents.conventions import DIVISION, NOTE, SUBENTRY, bare, key_of
 from covertrace.models.documents.structure.headings import MOST_WORDS, rank_of
 from covertrace.models.documents.structure.lists import CLAUSE, marker_style
-from covertrace.models.documents.tables.cells import TABLE_RANK, Part
+from covertrace.models.documents.tables.cells import Part
 
 Number = tuple[int, ...]
+Entry = tuple[int | None, int]  # The index of an entry's block, if it has one, and its depth.
+_TEXT = re.compile(f"[{BULLET}{TICKS}]|.*[.,;]$")  # An item or a sentence, which no outline lists.
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
@@ -53,14 +55,11 @@ def tie(parts: list[Part], outlines: list[list[Bookmark]]) -> Ties:
     return ties
 
 
-def _found(
-    outline: list[Bookmark], blocks: dict[int, Block], places: dict[str, list[int]]
-) -> Iterator[tuple[int | None, int]]:
-    """Each entry's block, if it has one, and its depth."""
+def _found(outline: list[Bookmark], blocks: dict[int, Block], places: dict[str, list[int]]) -> Iterator[Entry]:
     last = -1
     for entry in outline:
         same = places.get(key_of(entry.title)) or places.get(key_of(bare(entry.title)), [])
-        later = [at for at in same[:200] if at > last and (blocks[at].rank or _may_head(blocks[at]))]
+        later = [at for at in same[:200] if at > last and (blocks[at].rank or not _TEXT.match(blocks[at].value))]
         if entry.page is None:
             near = [at for at in later if blocks[at].rank and (last < 0 or blocks[at].page < blocks[last].page + 30)]
         else:
@@ -71,11 +70,7 @@ def _found(
         yield (near[0] if near else None), entry.depth + is_subentry
 
 
-def _may_head(block: Block) -> bool:
-    return not block.is_bulleted and not block.value.endswith((".", ",", ";"))
-
-
-def _tie_outline(found: list[tuple[int | None, int]], blocks: dict[int, Block], ties: Ties) -> None:
+def _tie_outline(found: list[Entry], blocks: dict[int, Block], ties: Ties) -> None:
     """Tie the headings that no better outline has placed.
 
     A flat list says nothing of their levels, except that capitals at the top of a page end what it listed before.
@@ -85,7 +80,7 @@ def _tie_outline(found: list[tuple[int | None, int]], blocks: dict[int, Block], 
     known = range(min(ties.ends, default=0), max(ties.ends, default=0))
     listed = [at for at, _ in found if at is not None]
     ties.stated.update(listed)
-    above: list[tuple[int | None, int]] = []
+    above: list[Entry] = []
     passed: list[int] = []  # What an entry that was not found would have ended.
     for at, depth in found:
         ended = passed + [each for each, its in above if its >= depth and each is not None]

@@ -2,21 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from typing import get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import BULLET, TICKS, Block, Cell, Row
-from covertrace.models.documents.elements import RowCell
-from covertrace.models.documents.tables.columns import Column, network_in
+from covertrace.models.documents.blocks import BULLET, GROUP_RANK, ROW_RANK, TICKS, Block, Cell, Row
+from covertrace.models.documents.elements import Holds, RowCell
+from covertrace.models.documents.tables.columns import NAMING, Column, network_in
 from covertrace.models.documents.tables.cuts import is_title
 from covertrace.models.documents.text import Text, join
 from covertrace.schemas.plans import Network
 
-# The ranks of a table's titles. Any heading in the running text has a greater one.
-TABLE_RANK, LABEL_RANK, GROUP_RANK, ROW_RANK = 4.0, 3.5, 3.0, 2.0
+_GRANTING = ("covered", "cost")
+_TICKS = ("✓", "☒", "X", "x")
+_BLANK = ("", "-", "–", "—", "N/A")
 _CODE = re.compile(r"[A-Z]?\d{4}[\dFTU]?")
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]?")
+
+
+class Line(Struct):
+    """A row with its columns."""
+
+    row: Row
+    columns: list[Column]
+
+    def holding(self, *roles: str) -> list[Cell]:
+        return [cell for cell, column in zip(self.row.cells, self.columns, strict=True) if column.role in roles]
 
 
 class TableRow(Struct, kw_only=True):
@@ -44,12 +56,9 @@ def as_title(blocks: list[Block], rank: float) -> list[Block]:
     return [replace(blocks[0], text=join(block.text for block in blocks), rank=rank)] if blocks else []
 
 
-def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
+def read_row(line: Line) -> Iterator[Block | TableRow]:
     """Of two name cells the first is a group's label, and a description is the body of a name."""
-
-    def holding(*roles: str) -> list[Cell]:
-        return [cell for cell, column in zip(row.cells, columns, strict=True) if column.role in roles and cell.blocks]
-
+    row, columns = line.row, line.columns
     if len(row.cells) == 2 and row.cells[0].value in tuple(TICKS) and not columns[0].header.value:
         yield Block(text=join(cell.text for cell in row.cells), marker=TICKS[0])
         return
@@ -61,11 +70,12 @@ def read_row(row: Row, columns: list[Column]) -> Iterator[Block | TableRow]:
     if _CODE.fullmatch(row.cells[0].value):
         columns = [replace(columns[0], role="code"), *columns[1:]]
     cells = [each for cell, column in zip(row.cells, columns, strict=True) for each in _cells(cell, column)]
-    if holding("code"):
-        own = [cell for cell in holding("code", "name", "description") if not cell.spanned]
+    holding = Line(row, columns).holding
+    if any(cell.blocks for cell in holding("code")):
+        own = [cell for cell in holding(*NAMING) if cell.blocks and not cell.spanned]
         yield TableRow(blocks=[Block(text=join(cell.text for cell in own))] if own else [], cells=cells)
         return
-    *groups, name = holding("name") or [Cell(blocks=[], left=0, right=0)]
+    *groups, name = [cell for cell in holding("name") if cell.blocks] or [Cell(blocks=[], left=0, right=0)]
     for group in (group for group in groups if not group.spanned):
         is_short = len(group.value) < 100
         yield from as_title(group.blocks if is_short else group.blocks[:1], GROUP_RANK)
@@ -124,5 +134,19 @@ def _plain_row(row: Row) -> Iterator[Block | TableRow]:
 
 
 def _is_term(term: Cell, text: Cell) -> bool:
-    first = term.blocks[0]
-    return term.text.words <= 12 and not first.marker and (first.all_bold or text.value.endswith("."))
+    return term.text.words <= 12 and not term.blocks[0].marker and (term.blocks[0].all_bold or text.value.endswith("."))
+
+
+def unsettled(lines: list[Line]) -> Iterator[Text]:
+    """The names of the rows that have only a picture for a value, or nothing where others are ticked as covered.
+
+    A table with no column that could grant a service, such as a chart of exclusions, has none.
+    """
+    ticked = {id(line.columns) for line in lines for cell in line.holding(*_GRANTING) if cell.value in _TICKS}
+    for line in lines:
+        names = [cell for cell in line.holding(*NAMING) if cell.blocks]
+        is_blank = id(line.columns) in ticked and all(cell.value in _BLANK for cell in line.holding(*get_args(Holds)))
+        marks = line.holding(*_GRANTING, "not_covered") if line.holding(*_GRANTING) else []
+        is_pictured = any(cell.pictured and not cell.blocks for cell in marks)
+        if names and (is_pictured or (is_blank and not is_title(names[-1].blocks[0]))):
+            yield names[-1].text

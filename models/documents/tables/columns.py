@@ -105,7 +105,8 @@ def read_header(row: Row, opens_table: bool) -> list[Column] | None:
     is_named = first.value and (is_generic(first.value) or holds_of(first.value) in ("code", "not_covered"))
     answers = any(column.role in ("covered", "not_covered") for column in known) and not opens_table
     is_bare = not first.value and opens_table and all(column.role == "cost" for column in columns[1:])
-    is_set_as_one = bold and short and not answers and (known or (opens_table and all(map(_is_label, row.cells))))
+    are_labels = all(cell.blocks and cell.blocks[0].all_bold and cell.value[0].isalpha() for cell in row.cells)
+    is_set_as_one = bold and short and not answers and (known or (opens_table and are_labels))
     if not (row.header or is_set_as_one or (known and short and is_bare) or (known and is_named and (bold or short))):
         return None
     for before, column in pairwise(columns):
@@ -117,10 +118,6 @@ def read_header(row: Row, opens_table: bool) -> list[Column] | None:
         for column in columns:
             column.option = ""
     return columns
-
-
-def _is_label(cell: Cell) -> bool:
-    return bool(cell.blocks) and cell.blocks[0].all_bold and cell.value[0].isalpha()
 
 
 def _column(cell: Cell, is_first: bool) -> Column:

@@ -1,48 +1,20 @@
 """The rows of a flow, gathered into tables under their headers."""
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from covertrace.models.documents.blocks import Block, Cell, Row, Source, blocks_of
+from covertrace.models.documents.blocks import LABEL_RANK, ROW_RANK, TABLE_RANK, Block, Cell, Row, Source, blocks_of
 from covertrace.models.documents.conventions import CONTINUED, DIVISION, DOTS, key_of
-from covertrace.models.documents.tables.cells import (
-    LABEL_RANK,
-    ROW_RANK,
-    TABLE_RANK,
-    Part,
-    TableHeader,
-    TableRow,
-    as_title,
-    read_row,
-)
-from covertrace.models.documents.tables.columns import (
-    NAMING,
-    Column,
-    columns_of,
-    guess_columns,
-    is_generic,
-    read_header,
-    under,
-)
+from covertrace.models.documents.tables.cells import Line, Part, TableHeader, TableRow, as_title, read_row, unsettled
+from covertrace.models.documents.tables.columns import Column, columns_of, guess_columns, is_generic, read_header, under
 from covertrace.models.documents.tables.cuts import is_title, parted, rejoin
 from covertrace.models.documents.text import Text, join
 
 LONGEST_INTERRUPTION = 25  # With more blocks between them, two rows are in different tables.
-_GRANTING = ("covered", "cost")
-_TICKS = ("✓", "☒", "X", "x")
-_BLANK = ("", "-", "–", "—", "N/A")
 Look = tuple[float, bool, bool, bool]
-
-
-class _Line(Struct):
-    """A row with its columns."""
-
-    row: Row
-    columns: list[Column]
 
 
 class _Table(Struct):
@@ -63,28 +35,9 @@ def read_tables(source: Source) -> tuple[list[Part], list[Text]]:
     tables = _Tables()
     for part in map(_with_leader_as_wall, source.flow):
         tables.add(part)
-    source.unsettled += _unsettled([line for line in tables.read if isinstance(line, _Line)])
-    parts = (read_row(each.row, each.columns) if isinstance(each, _Line) else [each] for each in tables.read)
+    source.unsettled += unsettled([line for line in tables.read if isinstance(line, Line)])
+    parts = (read_row(each) if isinstance(each, Line) else [each] for each in tables.read)
     return _labelled(list(chain.from_iterable(parts))), tables.repeats
-
-
-def _unsettled(lines: list[_Line]) -> Iterator[Text]:
-    """The names of the rows that have only a picture for a value, or nothing where others are ticked as covered.
-
-    A table with no column that could grant a service, such as a chart of exclusions, has none.
-    """
-    placed = ((line, *pair) for line in lines for pair in zip(line.row.cells, line.columns, strict=True))
-    ticked = {id(line.columns) for line, cell, column in placed if column.role in _GRANTING and cell.value in _TICKS}
-    for line in lines:
-        pairs = list(zip(line.row.cells, line.columns, strict=True))
-        names = [cell for cell, column in pairs if column.role in NAMING and cell.blocks]
-        values = [cell for cell, column in pairs if column.role not in NAMING]
-        is_blank = id(line.columns) in ticked and all(cell.value in _BLANK for cell in values)
-        is_pictured = any(column.role in _GRANTING for column in line.columns) and any(
-            cell.pictured and not cell.blocks and column.role in (*_GRANTING, "not_covered") for cell, column in pairs
-        )
-        if names and (is_pictured or (is_blank and not is_title(names[-1].blocks[0]))):
-            yield names[-1].text
 
 
 def _with_leader_as_wall(part: Block | Row) -> Block | Row:
@@ -99,11 +52,11 @@ def _with_leader_as_wall(part: Block | Row) -> Block | Row:
 
 class _Tables:
     def __init__(self) -> None:
-        self.read: list[Block | TableHeader | _Line] = []
+        self.read: list[Block | TableHeader | Line] = []
         self.repeats: list[Text] = []
         self._table = _Table()
         self._between: list[Block] = []  # The blocks since the last row.
-        self._last: _Line | None = None
+        self._last: Line | None = None
         self._in_header = False
 
     def add(self, part: Block | Row) -> None:
@@ -178,7 +131,7 @@ class _Tables:
             last.row.page = row.page
             return
         for each in parted(row, columns):
-            self._last = _Line(each, columns)
+            self._last = Line(each, columns)
             self.read.append(self._last)
 
     def _go_on(self) -> None:

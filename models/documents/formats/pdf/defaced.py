@@ -55,9 +55,7 @@ def passages_at(places: dict[int, list[Box]], source: Source) -> Iterator[Text]:
     """The whole paragraphs and rows at some places, by page. A doubted word alone may name no service."""
     for part in source.flow if any(places.values()) else ():
         text = join(block.text for block in blocks_of([part]))
-        if any(_holds(box, place) for box in text.boxes for place in places.get(box.page, ())):
+        pairs = ((line, word) for line in text.boxes for word in places.get(line.page, ()))
+        level = ((line, word) for line, word in pairs if line.top < (word.top + word.bottom) / 2 < line.bottom)
+        if any(line.left < word.right and word.left < line.right for line, word in level):
             yield text
-
-
-def _holds(line: Box, word: Box) -> bool:
-    return line.left < word.right and word.left < line.right and line.top < (word.top + word.bottom) / 2 < line.bottom

@@ -1,16 +1,15 @@
 """Sheets, laid out as paragraphs and table rows in reading order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from covertrace.models.documents.blocks import BULLET, Block, Cell, Row, Source
 from covertrace.models.documents.formats.hyphens import Lexicon
 from covertrace.models.documents.formats.pdf.columns import arrange
-from covertrace.models.documents.formats.pdf.furniture import strip_furniture, strip_overlays
+from covertrace.models.documents.formats.pdf.furniture import page_numbers, strip_furniture, strip_overlays
 from covertrace.models.documents.formats.pdf.grid import Area, Band, find_bands
-from covertrace.models.documents.formats.pdf.page_numbers import page_numbers
 from covertrace.models.documents.formats.pdf.paragraphs import paragraphs
 from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, is_inside, middle_of
 from covertrace.models.documents.text import unplaced
@@ -47,7 +46,13 @@ def lay_out(sheets: list[Sheet], source: Source, find_rows: FindBands) -> None:
 def _flow(sheet: Sheet, bands: list[Band], lexicon: Lexicon) -> list[Block | Row]:
     flow: list[Block | Row] = []
     cells: dict[int, list[Block]] = {}
-    for part in [part for runs, rows in _halves(sheet, bands) for part in _in_order(runs, rows, sheet)]:
+    parts: list[Area | Band] = []
+    for runs, rows in _halves(sheet, bands):
+        for band in rows:
+            parts += [*arrange([run for run in runs if run.base < band.top + 3], sheet.across), band]
+            runs = [run for run in runs if run.base >= band.top + 3]
+        parts += arrange(runs, sheet.across)
+    for part in parts:
         flow += paragraphs(part, sheet, lexicon) if isinstance(part, Area) else [_row(part, sheet, lexicon, cells)]
     return flow
 
@@ -106,14 +111,6 @@ def _halves(sheet: Sheet, bands: list[Band]) -> list[tuple[list[Run], list[Band]
     if bands and len(left) + len(right) == len(bands) and min(len(first), len(second)) > max(5, 5 * crossing):
         return [(first, left), (second, right)]
     return [(sheet.runs, bands)]
-
-
-def _in_order(runs: list[Run], bands: list[Band], sheet: Sheet) -> Iterator[Area | Band]:
-    for band in bands:
-        yield from arrange([run for run in runs if run.base < band.top + 3], sheet.across)
-        yield band
-        runs = [run for run in runs if run.base >= band.top + 3]
-    yield from arrange(runs, sheet.across)
 
 
 def _row(band: Band, sheet: Sheet, lexicon: Lexicon, read: dict[int, list[Block]]) -> Row:

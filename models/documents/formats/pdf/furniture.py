@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from covertrace.models.documents.conventions import CONTINUED, DIVISION, bare, uncontinued
+from covertrace.models.documents.conventions import CONTINUED, DIVISION, ROMAN, bare, uncontinued
 from covertrace.models.documents.formats.pdf.runs import POSTER_TYPE
 from covertrace.models.documents.formats.pdf.sheet import Run, Sheet, by_line
 from covertrace.models.documents.tables.columns import is_generic
@@ -14,9 +14,19 @@ from covertrace.models.documents.tables.columns import is_generic
 _TURN_OVER = re.compile(r"continued (?:on|from) (?:the )?(?:next|following|previous) page\W*$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"\w \w+ [a-z]+\.$")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-MARGIN, HEADER = 0.25, 0.12
+MARGIN, HEADER, NUMBER_MARGIN = 0.25, 0.12, 0.13
 STAMP_TYPE = 20
+_NUMBER = r"((?:[A-Z]{1,2}|\d{1,2})[-–])?(\d{1,4}|[ivx]{1,6})"
+_TOTAL = r"(?: ?(?:of|/) ?\d+)?"
+_PLACES = [
+    re.compile(rf"^[-–\s]*{_NUMBER}{_TOTAL}[-–\s]*$"),
+    re.compile(rf"\b(?i:page) {_NUMBER}\b"),
+    re.compile(rf"\s{_NUMBER}{_TOTAL}$"),
+    re.compile(rf"^{_NUMBER}\s"),
+]
+_ROMAN = ROMAN[:30]
 
+Count = tuple[int, bool, str]  # How far a number is from its page's place in the file, whether it is roman, its prefix.
 Place = tuple[str, int]
 
 
@@ -107,13 +117,10 @@ def _enlarge_section_names(sheets: list[Sheet], heads: list[list[list[Run]]], bo
         names = {_place(run)[0] for _, run in firsts}
         unprinted = [run for index, run in firsts if not _is_printed(run, sheets[max(index - 1, 0) : index + 1])]
         is_running = 3 <= len(names) == len(firsts) < len(slot) and 2 * len(slot) > len(sheets)
-        if is_running and 2 * len(unprinted) > len(firsts) and all(_is_name(run) for _, run in slot):
+        are_names = all(len(run.text) < 100 and not run.text[0].islower() and not run.glyph for _, run in slot)
+        if is_running and are_names and 2 * len(unprinted) > len(firsts):
             for run in unprinted:
                 run.size = max(run.size, body_size + 6)
-
-
-def _is_name(run: Run) -> bool:
-    return len(run.text) < 100 and not run.text[0].islower() and not run.glyph
 
 
 def _is_printed(header: Run, sheets: list[Sheet]) -> bool:
@@ -165,3 +172,34 @@ def _peel(lines: list[list[Run]], repeated: set[Place], numbers: set[int], sheet
 def _is_title(run: Run, body_size: float) -> bool:
     stands_out = run.size > body_size + 0.5 or (run.all_bold and run.size > body_size - 0.5)
     return stands_out and not CONTINUED.search(run.text)
+
+
+def page_numbers(sheets: list[Sheet]) -> dict[int, tuple[str, Run]]:
+    """Each page's number, and the run that holds it: one in a margin that counts on with those of the pages near it."""
+    found = [list(_candidates(sheet)) for sheet in sheets]
+    numbers = {}
+    for index, sheet in enumerate(sheets):
+        near = [each for page in (*found[max(index - 2, 0) : index], *found[index + 1 : index + 3]) for each in page]
+        for count, label, run in found[index]:
+            is_alone = len(sheets) == 1 and (run.text == label or "age " in run.text)
+            if is_alone or any(count == other and (_is_level(run, its) or run.text == label) for other, _, its in near):
+                numbers[sheet.number] = label, run
+                break
+    return numbers
+
+
+def _is_level(run: Run, other: Run) -> bool:
+    """Whether two runs stand at one height, in one type, and are no part of the text."""
+    return abs(run.base - other.base) < 14 and run.size == other.size and not (run.glyph or run.text.endswith("."))
+
+
+def _candidates(sheet: Sheet) -> Iterator[tuple[Count, str, Run]]:
+    foot = by_line(run for run in sheet.runs if run.base > (1 - NUMBER_MARGIN) * sheet.height)[-3:]
+    head = by_line(run for run in sheet.runs if run.base < NUMBER_MARGIN * sheet.height)[:3]
+    for place in _PLACES:
+        for run in (run for line in (*reversed(foot), *head) for run in line):
+            is_outer = place in _PLACES[:2] or not 0.075 < run.base / sheet.height < 0.925
+            if is_outer and (found := place.search(run.text)) and (found[2].isdecimal() or found[2] in _ROMAN):
+                prefix, is_roman = found[1] or "", not found[2].isdecimal()
+                value = _ROMAN.index(found[2]) if is_roman else int(found[2])
+                yield (value - sheet.number, is_roman, prefix), prefix + found[2], run

@@ -12,7 +12,8 @@ from covertrace.models.documents.formats.colours import FAINTEST, WHITE, are_ali
 from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.appearance import close_gap
 from covertrace.models.documents.formats.pdf.drawings import Layer, Paint, area_of
-from covertrace.models.documents.formats.pdf.sheet import Bounds, Run, Sheet, Word, is_inside, middle_of, size_of
+from covertrace.models.documents.formats.pdf.opening import in_pixels, picture_of
+from covertrace.models.documents.formats.pdf.sheet import Bounds, Sheet, Word, is_inside, middle_of, size_of
 
 LONGEST_SIDE = 1000  # In pixels.
 
@@ -28,18 +29,17 @@ def shown_words(words: list[Word], text: pdfium.PdfTextPage, sheet: Sheet, paint
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or colour[3:] == b"\0":
             is_suspect = not word.run.lies_in(paint.images)  # There, they are the text of a scan.
         elif top and word.drawn in paint.order and paint.order[word.drawn][0] < top.after:
-            is_suspect = top.area not in scans and not word.run.lies_in(banners)
+            is_suspect = not word.run.lies_in(banners + scans if top.area in paint.images else banners)
             patches |= {top} if is_suspect and top.area not in paint.images else set()
         else:
             is_suspect = are_alike(colour, top.colour if top else WHITE)
         suspects += [word] if is_suspect else []
     if not suspects:
         return words
-    under = _objects_under(patches, paint)
+    sheet.buried = _buried(patches, paint, text.page, sheet) if patches else []
     letters = (word.start + at for word in suspects for at in range(len(word.run.text)))
-    traces = _traces({*under, *filter(None, (calls.char_object(text.raw, at) for at in letters))}, text.page, sheet)
-    sheet.buried = [drawn for drawn, area in under.items() if not traces(area)]
-    hidden = [word for word in suspects if not traces(_heart(word.run))]
+    traces = _traces({calls.char_object(text.raw, at) for at in letters} - {None}, text.page, sheet)
+    hidden = [word for word in suspects if not traces(word.run.heart)]
     pictured = [word for word in hidden if word.start in tops and tops[word.start].area in paint.images]
     sheet.defaced += [sheet.box(word.run) for word in pictured]
     gone = {word.start for word in hidden} - {word.start for word in pictured}
@@ -69,35 +69,24 @@ def _top_layers(words: list[Word], layers: list[Layer]) -> dict[int, Layer]:
     }
 
 
-def _objects_under(patches: set[Layer], paint: Paint) -> dict[int, Bounds]:
-    """The text objects that were drawn before a patch and lie in it, with their areas."""
+def _buried(patches: set[Layer], paint: Paint, page: pdfium.PdfPage, sheet: Sheet) -> list[int]:
+    """The text objects that were drawn before some patches, and that those hide wholly."""
     under = {}
-    for drawn, (at, matrix) in paint.order.items() if patches else ():
+    for drawn, (at, matrix) in paint.order.items():
         area = area_of(ctypes.cast(drawn, raw.FPDF_PAGEOBJECT), matrix)
         if any(at < patch.after and is_inside(middle_of(area), patch.area) for patch in patches):
             under[drawn] = area
-    return under
-
-
-def _heart(run: Run) -> Bounds:
-    """The middle of a word, which a patch covers even if it is a little small."""
-    (x, y), wide, high = run.middle, 0.3 * (run.right - run.left), 0.35 * run.size
-    return x - wide, y - high, x + wide, y + high
+    traces = _traces(set(under), page, sheet)
+    return [drawn for drawn, area in under.items() if not traces(area)]
 
 
 def _traces(objects: set[int], page: pdfium.PdfPage, sheet: Sheet) -> Callable[[Bounds], bool]:
     """Whether some objects show in an area. Only drawing the page settles shapes, clipping and transparency."""
-    scale, pictures = LONGEST_SIDE / max(sheet.width, sheet.height), []
-    for is_drawn in (False, True):
-        set_drawn(objects, is_drawn)
-        pictures.append(page.render(scale=scale, rotation=90 * sheet.turns).to_pil())
-    traces = ImageChops.difference(*pictures).convert("L").point(lambda change: change >= FAINTEST)
-    return lambda area: bool(traces.crop(_in_pixels(area, scale)).getbbox())
-
-
-def _in_pixels(area: Bounds, scale: float) -> Bounds:
-    left, top, right, bottom = (min(max(scale * at, 0), LONGEST_SIDE) for at in area)
-    return left, top, right + 1, bottom + 1
+    set_drawn(objects, False)
+    without = picture_of(page, LONGEST_SIDE, rotation=90 * sheet.turns)
+    set_drawn(objects, True)
+    traces = ImageChops.difference(without, picture_of(page, LONGEST_SIDE, rotation=90 * sheet.turns)).convert("L")
+    return lambda area: any(traces.crop(in_pixels(area, traces, page)).histogram()[FAINTEST:])
 
 
 def set_drawn(objects: Iterable[int], is_drawn: bool) -> None:

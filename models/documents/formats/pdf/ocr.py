@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby
 from statistics import median
 
@@ -14,14 +13,14 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from covertrace.models.documents.blocks import BULLET
+from covertrace.models.documents.formats.pdf.opening import in_pixels, picture_of
 from covertrace.models.documents.formats.pdf.runs import add_words
 from covertrace.models.documents.formats.pdf.sheet import Bounds, Run, Sheet
 from covertrace.models.documents.text import plain
 
 LONGEST_SIDE, THUMBNAIL_SIDE = 2200, 200
-PATIENCE_SECONDS = 120
+PATIENCE = 120  # In seconds.
 LEAST_CONFIDENCE = 60  # Below this, a line is the ink of a picture.
-_run = partial(subprocess.check_output, stderr=subprocess.DEVNULL, timeout=PATIENCE_SECONDS)
 _MISREAD_BULLETS = frozenset("e*«»¢°©®+•")
 
 
@@ -31,33 +30,23 @@ def can_ocr() -> bool:
 
 def ocr_sheet(page: pdfium.PdfPage, number: int) -> Sheet:
     """The page's words as tesseract sees them: none if it fails."""
-    return _read(_rendered(page, LONGEST_SIDE), page, number)
+    return _read(picture_of(page, LONGEST_SIDE, grayscale=True), page, number)
 
 
 def looks_printed(page: pdfium.PdfPage, figure: Bounds) -> bool:
     """Whether a picture is mostly bare paper, as a photograph is not."""
-    small = _rendered(page, THUMBNAIL_SIDE)
-    shades = small.crop(_in_pixels(figure, small, page)).histogram()
+    small = picture_of(page, THUMBNAIL_SIDE, grayscale=True)
+    shades = small.crop(in_pixels(figure, small, page)).histogram()
     return sum(shades[200:]) > 0.6 * sum(shades)
 
 
 def ocr_figures(page: pdfium.PdfPage, number: int, figures: list[Bounds]) -> list[Run]:
     """The words in some of a page's pictures."""
-    whole = _rendered(page, LONGEST_SIDE)
+    whole = picture_of(page, LONGEST_SIDE, grayscale=True)
     only = Image.new("L", whole.size, 255)
-    for box in (_in_pixels(figure, whole, page) for figure in figures):
+    for box in (in_pixels(figure, whole, page) for figure in figures):
         only.paste(whole.crop(box), box)
     return _read(only, page, number).runs
-
-
-def _rendered(page: pdfium.PdfPage, longest_side: int) -> Image.Image:
-    picture: Image.Image = page.render(scale=longest_side / max(page.get_size()), grayscale=True).to_pil()
-    return picture
-
-
-def _in_pixels(area: Bounds, image: Image.Image, page: pdfium.PdfPage) -> tuple[int, int, int, int]:
-    left, top, right, bottom = (min(max(round(at * image.width / page.get_width()), 0), max(image.size)) for at in area)
-    return left, top, right, bottom
 
 
 def _read(image: Image.Image, page: pdfium.PdfPage, number: int) -> Sheet:
@@ -65,12 +54,13 @@ def _read(image: Image.Image, page: pdfium.PdfPage, number: int) -> Sheet:
     scale, picture = LONGEST_SIDE / max(width, height), io.BytesIO()
     image.save(picture, "PPM")
     sheet = Sheet(number=number, width=width, height=height, pictured=True, scanned=True)
+    one_thread = os.environ | {"OMP_THREAD_LIMIT": "1"}
     command = ["tesseract", "stdin", "stdout", "--dpi", str(round(72 * scale)), "-c", "tessedit_do_invert=0", "tsv"]
     try:
-        table = _run(command, input=picture.getvalue(), env=os.environ | {"OMP_THREAD_LIMIT": "1"}).decode()
+        done = subprocess.run(command, input=picture.getvalue(), capture_output=True, timeout=PATIENCE, env=one_thread)
     except subprocess.SubprocessError:
         return sheet
-    add_words(_words(table, scale), sheet)
+    add_words(_words("" if done.returncode else done.stdout.decode(), scale), sheet)
     _even_sizes(sheet.runs)
     return sheet
 

@@ -1,6 +1,7 @@
 """Lines of one column or cell, gathered into paragraphs."""
 
 import re
+from functools import reduce
 from itertools import pairwise
 from statistics import median_low
 
@@ -15,16 +16,10 @@ _ENDS_CLAUSE = re.compile(r"(?:[.:;!?][)”\"’]*|[;,] (?:and|or))$")
 
 
 def paragraphs(area: Area, sheet: Sheet, lexicon: Lexicon) -> list[Block]:
-    lines = [_line(runs) for runs in by_line(area.runs)]
+    lines = [reduce(Run.extend, runs) for runs in by_line(area.runs)]
     edge, pitch = max([area.right - 12, *(line.right for line in lines)]), _pitch(lines)
     groups = grouped(lines, lambda group, line: _breaks(group, line, edge, pitch))
     return [_block(group, area, sheet, lexicon, edge) for group in groups]
-
-
-def _line(runs: list[Run]) -> Run:
-    for run in runs[1:]:
-        runs[0].extend(run)
-    return runs[0]
 
 
 def _pitch(lines: list[Run]) -> float:

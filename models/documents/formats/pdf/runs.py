@@ -30,7 +30,8 @@ def add_words(words: Iterable[Run], sheet: Sheet) -> None:
                 sheet.runs.append(last := run)
     sheet.runs = [run for run in sheet.runs if run.text != BULLET or run.glyph != "drawn"]
     for run in sheet.runs if sheet.across else ():
-        run.set_off = run.set_off or any(_underlines(rule, run) for rule in sheet.across)
+        under = (rule for rule in sheet.across if 0 < rule.at - run.base < 0.4 * run.size)
+        run.set_off |= any(abs(rule.start - run.left) < 3 and abs(rule.end - run.right) < 6 for rule in under)
 
 
 def among(words: list[Run], fields: list[Run]) -> list[Run]:
@@ -44,10 +45,6 @@ def among(words: list[Run], fields: list[Run]) -> list[Run]:
 def _is_poster(word: Run) -> bool:
     """Whether a word is so large that it may be a watermark, which is no part of the lines that it lies across."""
     return word.size >= POSTER_TYPE and len(word.text) > 1
-
-
-def _underlines(rule: Rule, run: Run) -> bool:
-    return 0 < rule.at - run.base < 0.4 * run.size and abs(rule.start - run.left) < 3 and abs(rule.end - run.right) < 6
 
 
 def _unbroken(words: Iterable[Run]) -> Iterator[Run]:
@@ -98,7 +95,4 @@ def _follows(run: Run, word: Run, ems: float, down: list[Rule]) -> bool:
         return False
     if word.glyph and word.left - run.right > 0.6 * run.size and run.text != BULLET:
         return False
-    for rule in down:
-        if run.right - 2 <= rule.at <= word.left + 1 and rule.start < word.base - 2 < rule.end:
-            return False
-    return True
+    return not any(run.right - 2 <= rule.at <= word.left + 1 and rule.start < word.base - 2 < rule.end for rule in down)

@@ -48,6 +48,12 @@ class Run(Struct, gc=False):
         return (self.left + self.right) / 2, self.base - 0.3 * self.size
 
     @property
+    def heart(self) -> Bounds:
+        """The middle part, which a patch covers even if it is a little small."""
+        (x, y), wide, high = self.middle, 0.3 * (self.right - self.left), 0.35 * self.size
+        return x - wide, y - high, x + wide + 1, y + high
+
+    @property
     def all_bold(self) -> bool:
         return is_all_bold(self.text, self.bold)
 
@@ -59,7 +65,7 @@ class Run(Struct, gc=False):
     def lies_in(self, areas: list[Bounds]) -> bool:
         return any(is_inside(self.middle, area) for area in areas)
 
-    def extend(self, other: "Run") -> None:
+    def extend(self, other: "Run") -> "Run":
         """Take in the words that follow on the line."""
         small, large = (self, other) if self.size < other.size else (other, self)
         if small.size < SMALLER * large.size and small.base < large.base - 1:
@@ -76,6 +82,7 @@ class Run(Struct, gc=False):
         self.text += " " + other.text
         self.right = other.right
         self.italic, self.set_off = self.italic and other.italic, self.set_off and other.set_off
+        return self
 
 
 class Look(NamedTuple):

@@ -43,10 +43,8 @@ def _rows(left: list[Run], right: list[Run], floors: list[float]) -> Iterator[Ar
     edges = sorted({*_column_starts(left), *_column_starts(right), max(run.right for run in right) + 1})
     for top, bottom in pairwise(tops):
         inside = [run for run in left + right if top <= run.base - 0.3 * run.size < bottom]
-        cells = [
-            Area(runs=[run for run in inside if start <= run.left < end], left=start, right=end)
-            for start, end in pairwise(sorted({*edges, *_own_edges(inside, edges)}))
-        ]
+        sides = pairwise(sorted({*edges, *_own_edges(inside, edges)}))
+        cells = [Area(runs=[run for run in inside if at <= run.left < end], left=at, right=end) for at, end in sides]
         if len(cells[0].runs) == len(inside) and (top == tops[0] or bottom == tops[-1]):
             yield Area(runs=inside)
         elif inside:

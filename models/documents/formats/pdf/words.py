@@ -12,6 +12,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import PdfMatrix, raw
 
 from covertrace.models.documents.blocks import BULLETS, TICKS, Bookmark
+from covertrace.models.documents.formats.colours import WHITE
 from covertrace.models.documents.formats.pdf import calls
 from covertrace.models.documents.formats.pdf.annotations import add_annotations
 from covertrace.models.documents.formats.pdf.appearance import Span, figures, mark_type, unstruck
@@ -32,6 +33,8 @@ _WORD = re.compile(rf"[{_GLYPHS}]|\[ \](?!\S)|[^\s{_GLYPHS}{_BROKEN}]+[{_BROKEN}
 _GLYPH = re.compile(f"[{_GLYPHS}]")
 SMALLEST_TYPE = 3.6  # Smaller words are not for reading: they feed a contents page or a screen reader.
 SHORTEST_FUSED = 9
+_COLOUR = (ctypes.c_uint * 4)()
+_CHANNELS = [ctypes.byref(_COLOUR, 4 * index) for index in range(4)]
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|[-,](?:bd)?it$", re.IGNORECASE)
 _SYMBOLS = re.compile(rb"dings|dingbat", re.IGNORECASE)
@@ -123,15 +126,14 @@ def _word_spans(layer: Any, characters: str) -> Iterator[tuple[int, int]]:
 
 
 def _gaps(layer: Any, start: int, end: int) -> list[int]:
-    """The indexes of the characters that a space, on an upright line, parts from the one before."""
-    boxes = [raw.FS_RECTF() for _ in range(start, end)]
-    for index, box in enumerate(boxes, start):
-        calls.char_box(layer, index, ctypes.byref(box))
-    gaps = [
-        index
-        for index, (before, box) in enumerate(pairwise(boxes), start + 1)
-        if box.left - before.right > 0.18 * (box.top - box.bottom) and abs(box.bottom - before.bottom) < 1
-    ]
+    """The indexes of the characters that are parted from the one before: by a space, or because one is white."""
+    gaps, before, was_white = [], raw.FS_RECTF(), False
+    for index in range(start, end):
+        calls.char_box(layer, index, ctypes.byref(box := raw.FS_RECTF()))
+        is_spaced = box.left - before.right > 0.18 * (box.top - box.bottom) and abs(box.bottom - before.bottom) < 1
+        is_white = _colour(layer, index).startswith(WHITE)
+        gaps += [index] if index > start and (is_spaced or is_white != was_white) else []
+        before, was_white = box, is_white
     return gaps if len(gaps) <= 2 else []  # With more, it is one word in spaced letters.
 
 
@@ -142,14 +144,11 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
     faces: dict[int, Face] = {}
     drawn, size, face, look, content = 0, 0.0, Face(False, False, ""), Look(b"", b"", 0), -1
     turns: int | None = 0
-    colour = (ctypes.c_uint * 4)()
-    channels = [ctypes.byref(colour, 4 * index) for index in range(4)]
     for start, end in _word_spans(layer, characters):
         if (current := calls.char_object(layer, start)) != drawn and current:
             drawn = current
             (size, turns), face = _setting(layer, start, page), _face(drawn, faces)
-            calls.char_colour(layer, start, *channels)
-            look = Look(face.name, bytes(colour[:]), calls.object_mode(ctypes.c_void_p(drawn)))
+            look = Look(face.name, _colour(layer, start), calls.object_mode(ctypes.c_void_p(drawn)))
             content = calls.object_content(ctypes.c_void_p(drawn)) if is_tagged else -1
         if size < SMALLEST_TYPE:
             continue
@@ -172,6 +171,11 @@ def _words(layer: Any, characters: str, page: PdfMatrix, is_tagged: bool) -> Ite
             is_bold = face.bold or look.mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
             run = Run(text, left, right, base, size, len(text) * is_bold, face.italic, right - left, glyph)
             yield Word(run, start, look, turns, content, drawn)
+
+
+def _colour(layer: Any, index: int) -> bytes:
+    calls.char_colour(layer, index, *_CHANNELS)
+    return bytes(_COLOUR[:])
 
 
 def _with_footnote(word: str, first: float, last: float) -> tuple[str, float]:

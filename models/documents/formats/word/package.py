@@ -22,7 +22,7 @@ class Package:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self.allowance = allowance
         self.main = next(target for kind, target in self._relations("").values() if kind == "officeDocument")
-        self._related = self._relations(self.main)
+        self.related = self._relations(self.main)
 
     def read(self, name: str) -> bytes:
         self.allowance -= self._archive.getinfo(name).file_size
@@ -33,15 +33,12 @@ class Package:
             raise InputError(f"a part of the DOCX has more than {MOST_TAGS:,} tags: save it as a PDF")
         return data
 
-    def target(self, relation: str) -> str:
-        return self._related[relation][1]
-
     def part(self, kind: str) -> Node:
         """The root of the part of a kind, such as "styles". It is empty if there is none."""
         return next(self.parts(kind), etree.Element("none"))
 
     def parts(self, *kinds: str) -> Iterator[Node]:
-        return (_parse(self.read(target)) for kind, target in self._related.values() if kind in kinds)
+        return (_parse(self.read(target)) for kind, target in self.related.values() if kind in kinds)
 
     def body(self) -> Iterator[Node]:
         """The document's paragraphs and tables, each forgotten once it is read, so that memory stays small."""

@@ -31,6 +31,7 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{2,4}) .*?\\f "([^"]+)"')
 _BUTTON_FIELD = re.compile(r"\s*MACROBUTTON +\S+ (.+)")
 _MADE_UP = re.compile("automatically generated|AI-generated")  # Word's own guess at what a picture shows.
+PICTURE_REACH = 3  # A floating picture may lie behind so many paragraphs.
 LARGE_PICTURE = 3 * 914_400  # Three inches wide: it may be a table or a pasted page.
 _DAMAGE = zipfile.BadZipFile, zlib.error, etree.LxmlError, EOFError, LookupError, StopIteration, RuntimeError, TypeError
 
@@ -48,12 +49,10 @@ class _Reader:
     def __init__(self, package: Package, source: Source) -> None:
         self._package, self._source = package, source
         self._styles, self._numbering = Styles(package.part("styles")), Numbering(package.part("numbering"))
-        self._notes = {
-            (f"{kind}Reference", attribute(note, "id")): note
-            for kind in ("footnote", "endnote")
-            for note in package.part(f"{kind}s")
-        }
+        notes = (note for part in package.parts("footnotes", "endnotes") for note in part)
+        self._notes = {(f"{name_of(note)}Reference", attribute(note, "id")): note for note in notes}
         self._aside: list[Node] = []  # The text boxes and notes of the paragraph that is being read.
+        self._pictured = 0  # How many more paragraphs the last floating picture may reach.
         self._fields: list[bool] = []  # For each open field, whether its result has begun.
 
     def read(self) -> list[Block | Row]:
@@ -72,7 +71,7 @@ class _Reader:
             elif name == "tbl":
                 yield from self._rows(node)
             elif name in ("altChunk", "OLEObject"):
-                yield from self._chunk(self._package.target(attribute(node, "id")))
+                yield from self._chunk(self._package.related[attribute(node, "id")][1])
             elif name == "sdt" and node.find(".//{*}tbl") is None and (words := _control(node)):
                 yield Block(text=unplaced(words))
             elif name not in _UNSHOWN:
@@ -81,8 +80,9 @@ class _Reader:
     def _paragraph(self, node: Node) -> Iterator[Block | Row]:
         own = properties_of(node.find("{*}pPr"))
         style = self._styles.of_paragraph(own.get("pStyle", self._styles.default))
-        if "shd" in own or node.find(".//{*}anchor") is None:  # A floating picture may lie behind the words.
-            style |= {"shd": own["shd"]} if "shd" in own else {"paper": self._styles.paper(node)}
+        self._pictured = PICTURE_REACH if [*node.iter("{*}anchor", "{*}pict")] else self._pictured - 1
+        style["paper"] = "" if self._pictured > 0 else self._styles.paper(node)
+        style |= {"shd": own["shd"]} if "shd" in own else {}
         sizes: list[int] = []
         spans = list(self._spans(node, style, sizes))
         aside, self._aside = self._aside, []
@@ -164,10 +164,8 @@ class _Reader:
         if (box := node.find(".//{*}checkBox")) is not None:
             state = properties_of(box)
             return "☒ " if state.get("checked", state.get("default")) == "1" else "☐ "
-        choices, state = list(node.iter("{*}listEntry")), properties_of(node.find(".//{*}ddList"))
-        return (
-            attribute(choices[number(state.get("result", state.get("default", ""))) % len(choices)]) if choices else ""
-        )
+        choices, state = [*map(attribute, node.iter("{*}listEntry"))], properties_of(node.find(".//{*}ddList"))
+        return choices[number(state.get("result", state.get("default", ""))) % len(choices)] if choices else ""
 
     def _picture(self, node: Node) -> str:
         """A picture's lettering or description. A text box or an embedded Word file is read after its paragraph."""
@@ -201,7 +199,8 @@ class _Reader:
             if len(tags) < 2 or any(map(holds_table, flows)):
                 yield from chain(*flows)
                 continue
-            cells, left = [], float(WIDTH * number(look.get("gridBefore", "")))
+            cells: list[Cell] = []
+            left = float(WIDTH * number(look.get("gridBefore", "")))
             for tag, flow in zip(tags, flows, strict=True):
                 shape = properties_of(tag.find("{*}tcPr"))
                 has_picture = next(tag.iter("{*}drawing", "{*}pict", "{*}object"), None) is not None
