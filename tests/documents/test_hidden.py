@@ -58,7 +58,7 @@ def picture(*area):
     [
         [code(f"0.8 0.9 1 rg {AREA} f"), OLD],
         [code(f"0 g {AREA} f"), lambda canvas: canvas.setFillGray(1), OLD],
-        [OLD, translucent],
+        [*by_letter("Wigs are covered in full."), translucent],
         [OLD, code(f"300 300 9 9 re W n 1 g {AREA} f")],
         [OLD, code("0 g 60 580 300 50 re 62 582 296 46 re f*")],
         [OLD, code("0 0 0.5 rg 10 595 590 190 re f")],

@@ -70,12 +70,12 @@ def _top_layers(words: list[Word], layers: list[Layer]) -> dict[int, Layer]:
 
 
 def _buried(patches: set[Layer], paint: Paint, page: pdfium.PdfPage, sheet: Sheet) -> list[int]:
-    """The text objects that were drawn before some patches, and that those hide wholly."""
+    """The text objects that were drawn before some patches, and that those hide wholly. A space has no height."""
     under = {}
     for drawn, (at, matrix) in paint.order.items():
-        area = area_of(ctypes.cast(drawn, raw.FPDF_PAGEOBJECT), matrix)
-        if any(at < patch.after and is_inside(middle_of(area), patch.area) for patch in patches):
-            under[drawn] = area
+        left, top, right, bottom = area = area_of(ctypes.cast(drawn, raw.FPDF_PAGEOBJECT), matrix)
+        if bottom - top > 0.1 and any(at < each.after and is_inside(middle_of(area), each.area) for each in patches):
+            under[drawn] = left - 0.5, top - 0.5, right + 0.5, bottom + 0.5
     traces = _traces(set(under), page, sheet)
     return [drawn for drawn, area in under.items() if not traces(area)]
 
