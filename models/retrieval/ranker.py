@@ -31,7 +31,7 @@ from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Outcome, Passage, Ranking
 
 PLANS_HELD = 24
-_MOST_DETAILS, _UNLIKELY, _FAINT_DETAIL, _FAINT, _FEWEST_NEAREST = 3, 0.15, 0.06, 0.04, 3
+_MOST_DETAILS, _UNLIKELY, _FAINT, _FEWEST_NEAREST = 3, 0.15, 0.04, 3
 
 
 class _Scored(NamedTuple):
@@ -168,7 +168,7 @@ def _details(index: Index, scored: _Scored) -> tuple[Passage, ...]:
     """The best, and the next few that are likely in their own right. Their chances add up to that of any."""
     presence = np.minimum(scored.chances.sum(keepdims=True), 1)
     best = np.argsort(-scored.chances, kind="stable")[: _MOST_DETAILS if presence >= _UNLIKELY else 0]
-    likely = best[scored.chances[best] >= min(_FAINT_DETAIL, scored.chances.max(initial=0))]
+    likely = best[scored.chances[best] >= min(_FAINT, scored.chances.max(initial=0))]
     chances = scored.chances[likely] * presence / max(float(scored.chances[likely].sum()), 1e-6)
     entries = (index.entries[at] for at in scored.candidates.places[likely].tolist())
     return tuple(_passage(entry, entry.own_words, chance) for entry, chance in zip(entries, chances, strict=True))
