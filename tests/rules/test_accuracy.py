@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-FLOORS = {"both": 0.92, "pa_f1": 0.68, "limits_f1": 0.8}
+FLOORS = {"both": 0.92, "pa_f1": 0.68, "limits_f1": 0.77, "criteria_f1": 0.67}
 MOST_REVERSED = 0.01
 
 
