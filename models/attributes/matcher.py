@@ -1,14 +1,17 @@
 """Finding the attributes that a text mentions."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from covertrace.models.attributes.trie import Node, Trie
+from covertrace.models.attributes.trie import ALIKE, Node, Trie
 from covertrace.models.attributes.words import AND, BREAK, CLOSE, COMMA, OPEN, Token, stems, tokenize
 
 _LONGEST_GLOSS = 2
 _LONGEST_ITEM = 3
 _LONGEST_LIST = 24
+_NEGATION, _LINKS = "non", ("of", "for")
 _ACTS = frozenset(
     stems(
         "augmentation counseling exam examination fitting freezing harvesting injection reconstruction reduction "
@@ -42,6 +45,9 @@ class Matcher:
 
     def __init__(self, trie: Trie) -> None:
         self._root, self._words = trie.root, trie.words
+        self._telling = {*trie.words, *ALIKE, *_ACTS, *_LINKS, _NEGATION, AND, BREAK, CLOSE, COMMA, OPEN}
+        self._outline = lru_cache(1 << 16)(self._outline_of)
+        self._possible = lru_cache(1 << 15)(self._possible_in)
 
     def find(self, text: str) -> list[Mention]:
         """The mentions in a text, in order."""
@@ -52,14 +58,31 @@ class Matcher:
             mentions.extend(_mentions(text, tokens[first], tokens[match.end - 1], match))
         return mentions
 
+    def possible(self, text: str) -> frozenset[str]:
+        """Every attribute that `find` might give for a text, far more quickly.
+
+        It goes by the text's outline, in which every word that no term uses is blanked. Few outlines are new.
+        """
+        return self._possible(" ".join(map(self._outline, text.split())))
+
+    def _outline_of(self, text: str) -> str:
+        words = (token[0] for token in tokenize(text, self._words))
+        return " ".join(word if word in self._telling else "_" * min(len(word), 2) for word in words)
+
+    def _possible_in(self, outline: str) -> frozenset[str]:
+        pairs = pairwise([*outline.split(), BREAK, BREAK])
+        words = [word for word, following in pairs if following != AND or word not in (AND, COMMA)]
+        nodes = (node for _, match in self._scan(words) for node in (match.node, match.bare) if node)
+        return frozenset(attribute for node in nodes for attribute in node.ends if attribute)
+
     def _scan(self, words: list[str]) -> Iterator[tuple[int, _Match]]:
         starts = self._root.next
         resume, previous = 0, None
         for at, word in enumerate(words):
-            if at < resume or words[at - 1] == "non":
+            if at < resume or words[at - 1] == _NEGATION:
                 continue
             match = _longest(words, at, (self._root,)) if word in starts else None
-            if word in _ACTS and words[at + 1] in ("of", "for"):
+            if word in _ACTS and words[at + 1] in _LINKS:
                 match = _turned_round(words, at, self._root, match)
             if previous and previous.end == at - 1:
                 match = _continued(words, at, previous, match)

@@ -8,7 +8,7 @@ from covertrace.models.attributes.words import stems, wordings
 _LONGEST_ACRONYM = 5
 
 # Words that may stand for one another at the end of a term. Each maps to a key that no word of a text can equal.
-_ALIKE = {
+ALIKE = {
     word: group
     for group in (
         "device appliance apparatus equipment machine unit",
@@ -38,7 +38,7 @@ class Node:
 
     def step(self, word: str) -> "Node | None":
         """The node for the next word, or failing that for a word like it."""
-        return self.next.get(word) or self.next.get(_ALIKE.get(word, word))
+        return self.next.get(word) or self.next.get(ALIKE.get(word, word))
 
 
 class Trie:
@@ -58,8 +58,8 @@ class Trie:
         for attribute, spelling, words in spelled:
             for variant in (words, *self._closed_up(words)):
                 self._add(attribute, spelling, variant)
-            if attribute in loose and len(words) > 1 and words[-1] in _ALIKE:
-                self._add(attribute, spelling, [*words[:-1], _ALIKE[words[-1]]])
+            if attribute in loose and len(words) > 1 and words[-1] in ALIKE:
+                self._add(attribute, spelling, [*words[:-1], ALIKE[words[-1]]])
 
     def _closed_up(self, words: list[str]) -> Iterator[list[str]]:
         """A text's "long-term" is one word as soon as any term spells it so. Every other term must then allow that."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
+from types import MappingProxyType
 
 import msgspec
 
@@ -20,6 +21,8 @@ from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.requests import Request
 
 __all__ = ["Attribute", "Mention", "Profile", "Vocabulary", "load_vocabulary"]
+
+Fact = tuple[str, bool]
 
 _PACKAGE = Path(__file__).parent
 _ENDINGS = (".attributes", ".codes", ".facts")
@@ -66,7 +69,7 @@ class Vocabulary:
         self._entry = lru_cache(maxsize=1 << 15)(self.table.find)
         self._above = lru_cache(maxsize=1 << 15)(self._with_ancestors)
         self._profile_of = lru_cache(maxsize=1 << 15)(self._as_profile)
-        self._settled = lru_cache(maxsize=1 << 14)(self._settle)
+        self._settled = lru_cache(maxsize=1 << 16)(self._settle)
         self._ancestors = cache(self._climb)
 
     def _files(self, ending: str) -> Iterator[Source]:
@@ -119,7 +122,8 @@ class Vocabulary:
         if entry is None:
             return Profile(code=code, true={}, unknown={}, label=text or "unknown code")
         clash = None
-        if text:
+        # Words that name only what the code already is neither add to it nor contradict it.
+        if text and not self._matcher.possible(text) <= self._above(entry.true):
             description = Description(text, self.mentions(text), self.attributes, self._above)
             clash = description.contradiction(code, entry) if given else None
             entry = entry if clash else description.refine(entry)
@@ -143,16 +147,19 @@ class Vocabulary:
 
         A diagnosis that is not listed settles nothing, and neither do two that disagree.
         """
-        values = [("diagnosis", code.replace(".", "").upper()) for code in request.diagnoses]
-        values += [("modifier", modifier) for modifier in request.modifiers]
+        settled: tuple[Fact, ...] = ()
+        for code in request.diagnoses:
+            settled += self._settled("diagnosis", code)
+        for modifier in request.modifiers:
+            settled += self._settled("modifier", modifier)
         if request.age is not None:
-            values.append(("age", f"{request.age:03}"))
+            settled += self._settled("age", f"{request.age:03}")
         if request.place_of_service:
-            values.append(("place", request.place_of_service.zfill(2)))
-        settled = [pair for source, value in values for pair in self._settled(source, value).items()]
-        return {name: value for name, value in settled if (name, not value) not in settled}
+            settled += self._settled("place", request.place_of_service.zfill(2))
+        return _agreed(settled)
 
-    def _settle(self, source: str, value: str) -> Mapping[str, bool]:
+    def _settle(self, source: str, value: str) -> tuple[Fact, ...]:
+        value = value.replace(".", "").upper()
         settled: dict[str, bool] = {}
         for line in self._evidence:
             if line.source == source and any(
@@ -160,7 +167,7 @@ class Vocabulary:
             ):
                 settled |= line.settles
         implied = steps_up([(name, 0) for name, holds in settled.items() if holds], self.attributes)
-        return settled | {name: True for name in implied if self.attributes[name].kind == "fact"}
+        return tuple((settled | {name: True for name in implied if self.attributes[name].kind == "fact"}).items())
 
     def sample_codes(self) -> Sequence[str]:
         """One code for each distinct profile in the table, in order."""
@@ -169,6 +176,11 @@ class Vocabulary:
             if entry := self.table.find(code):
                 samples.setdefault((entry.true, entry.maybe), code)
         return sorted(samples.values())
+
+
+@lru_cache(1 << 12)
+def _agreed(settled: tuple[Fact, ...]) -> Mapping[str, bool]:
+    return MappingProxyType({name: value for name, value in settled if (name, not value) not in settled})
 
 
 def extension_folder() -> Path:

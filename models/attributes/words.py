@@ -45,6 +45,8 @@ Token = tuple[str, int, int]
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """A word without its case, accents, ligatures, possessive or plural."""
+    if word.isdecimal() and word.isascii():
+        return word
     letters = unicodedata.normalize("NFKD", word).casefold().replace("’", "'").removesuffix("'s")
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     plain = plain.replace("paed", "ped").replace("anaes", "anes")
