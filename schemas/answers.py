@@ -182,7 +182,7 @@ class Escalation(Answer, frozen=True, kw_only=True):
 
 def answer_id(request: Request, versions: Versions) -> str:
     """The id that every answer to a request with these values has under these versions, whenever it was submitted."""
-    return answer_id_of_bodies(codec.body(replace(request, submitted_at=None))[:-1], _body_of(versions))
+    return answer_id_of_bodies(codec.body(replace(request, submitted_at=None))[:-1], versions_body(versions))
 
 
 def answer_id_of_bodies(request_values: bytes, versions: bytes) -> str:
@@ -190,7 +190,7 @@ def answer_id_of_bodies(request_values: bytes, versions: bytes) -> str:
     return digest_of_bytes(request_values + versions)
 
 
-_body_of = lru_cache(64)(codec.body)
+versions_body = lru_cache(4096)(codec.body)
 
 
 def answer(request: Request, versions: Versions, finding: Finding, answered_at: datetime) -> Rationale | Escalation:

@@ -88,7 +88,7 @@ def throughput(rig, requests, urgent):
 def latency(rig, requests):
     """From when each request was due until a consumer has its answer, so that a late sender hides nothing."""
     outputs, cluster = rig.encoded(requests), rig.client.cluster
-    producer, sent, delays = cluster.producer(LANE_PRODUCER, **NO_STARVATION), 0, []
+    producer, sent, delays = cluster.producer(LANE_PRODUCER, **NO_STARVATION, **{"linger.ms": 10}), 0, []
     with closing(cluster.consumer("reader")) as consumer:
         consumer.assign([TopicPartition(*partition, end) for partition, end in cluster.ends(ANSWERS).items()])
         producer.list_topics(outputs[0][0])

@@ -22,8 +22,8 @@ from covertrace.models.payer.apply.lookup import NO_DOCUMENTS
 from covertrace.models.retrieval.retriever import Retriever
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Versions, answer
-from covertrace.schemas.requests import Passages, Request
-from covertrace.streams.agents.answering import Answering, Scored
+from covertrace.schemas.requests import Passages, Ranking, Request
+from covertrace.streams.agents.answering import Answering
 from covertrace.streams.agents.inference import Inference
 from covertrace.streams.agents.process import YOUNG_OBJECTS
 from covertrace.streams.agents.ranker import Need, Ranker
@@ -47,13 +47,13 @@ def scorer(client, vocabulary):
     ranker = Ranker(retriever, client, rankings, vocabulary)
     for entry in client.catalog.plans():
         ranker.prepare(entry)  # As ours has done before it is timed.
-    decoded = cache(lambda scored: codec.read_whole(scored, Scored))
+    decoded = cache(lambda ranking: codec.read_whole(ranking, Ranking))
 
     def rank(entry, request):
         kind = retriever.kind(request.code, request.description)
         if not (scored := rankings.get(entry.version, kind)):
             ranker.rank(entry, {kind: (request.code, request.description)}, Need.backlog)
-        return decoded(scored or rankings.get(entry.version, kind)).ranking
+        return decoded((scored or rankings.get(entry.version, kind)).removeprefix(codec.string(entry.version)))
 
     def events(value):
         request = checked(codec.decode(value, Request))
@@ -102,7 +102,7 @@ def main(agent, style, group, first, last):
         client.settings.bootstrap_servers,
         consumer_group=client.cluster.group(group),
         consumer_extra_config=CONSUMER,
-        producer_extra_config=LANE_PRODUCER | NO_STARVATION,
+        producer_extra_config=LANE_PRODUCER | NO_STARVATION | {"linger.ms": 40},  # It sends no bursts, so must wait.
         loglevel=None,
     )
     frame = app.dataframe(app.topic(client.cluster.names[source], value_deserializer="bytes"))

@@ -24,15 +24,17 @@ class Reuse:
     """
 
     def __init__(self) -> None:
-        self._made: LRUCache[tuple[bytes, Service], _Made] = LRUCache(_REMEMBERED)
+        self._kinds: LRUCache[tuple[bytes, Service], _Made] = LRUCache(_REMEMBERED)
+        self._worded: LRUCache[tuple[bytes, Service], _Made] = LRUCache(_REMEMBERED // 4)  # There is no end to these.
 
     def get(self, index: Index, service: Service) -> Ranking | None:
-        made = self._made.get((index.fingerprint, service))
+        made = self._made(service).get((index.fingerprint, service))
         return made.ranking if made and made.their_fingerprint == index.fingerprint_of(made.candidates) else None
 
     def add(self, index: Index, service: Service, candidates: Places, ranking: Ranking) -> None:
         """The first is kept, since two copies each differ less from their template than from one another."""
-        if not service.wording:
-            self._made.setdefault(
-                (index.fingerprint, service), _Made(candidates, index.fingerprint_of(candidates), ranking)
-            )
+        made = _Made(candidates, index.fingerprint_of(candidates), ranking)
+        self._made(service).setdefault((index.fingerprint, service), made)
+
+    def _made(self, service: Service) -> LRUCache[tuple[bytes, Service], _Made]:
+        return self._worded if service.wording else self._kinds

@@ -8,7 +8,7 @@ from covertrace.models.attributes.vocabulary import Vocabulary
 class Service(NamedTuple):
     """`true` and `unknown` hold attributes with their steps up from the service's own, nearest first.
 
-    `wording` is a request's description, and is empty unless the code does not tell the service.
+    `wording` holds the words of a request's description, and is empty unless the code does not tell the service.
     """
 
     true: tuple[tuple[str, int], ...]
@@ -23,7 +23,12 @@ class Service(NamedTuple):
 def service_of(vocabulary: Vocabulary, code: str, description: str | None) -> Service:
     profile = vocabulary.profile(code, description)
     is_told = bool(profile.true) and not profile.unlisted
-    return Service(tuple(profile.true.items()), tuple(profile.unknown.items()), "" if is_told else description or "")
+    return Service(tuple(profile.true.items()), tuple(profile.unknown.items()), "" if is_told else _words(description))
+
+
+def _words(description: str | None) -> str:
+    """Case, dates and account numbers say nothing of a service, and would make each line a kind of its own."""
+    return " ".join(word for word in (description or "").lower().split() if any(map(str.isalpha, word)))
 
 
 def in_words(service: Service, vocabulary: Vocabulary) -> tuple[str, str]:

@@ -5,15 +5,13 @@ import time
 from functools import lru_cache
 from typing import get_args
 
-from msgspec.structs import astuple
 from prometheus_client import Counter
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.payer.apply.lookup import PayerDocuments
 from covertrace.models.payer.assessor import PayerAssessor
 from covertrace.schemas import codec
-from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies
-from covertrace.schemas.base import Record
+from covertrace.schemas.answers import Finding, Indication, Reason, Versions, answer_id_of_bodies, versions_body
 from covertrace.schemas.catalog import RuleSetVersion
 from covertrace.schemas.requests import Gap, Ranking, Request
 from covertrace.streams import metrics
@@ -22,7 +20,7 @@ from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Outputs
 from covertrace.streams.memo import Memo
 from covertrace.streams.topics import Topic
-from covertrace.streams.wire.framing import Output
+from covertrace.streams.wire.framing import Output, Scored
 
 log = logging.getLogger(__name__)
 
@@ -34,36 +32,22 @@ _ANSWERS: dict[str, Counter] = {
 }
 
 
-class Scored(Record, frozen=True):
-    """The fields of Passages that follow the request."""
-
-    plan_version: str
-    ranking: Ranking
-
-
-class _Opening(Record, frozen=True):
-    """The first field of Scored."""
-
-    plan_version: str
-
-
 class Answering:
     def __init__(self, client: Client, vocabulary: Vocabulary) -> None:
         self._wire, self._catalog, self._vocabulary = client.wire, client.catalog, vocabulary
         self._gaps_sent: Memo[bool] = Memo(_REMEMBERED)
         self.assessors = Assessors(client, vocabulary)
 
-    def answer(self, request: Request, body: bytes, scored: bytes, *, may_load: bool) -> Outputs | None:
+    def answer(self, scored: Scored, *, may_load: bool) -> Outputs | None:
         """The answer, unless the rules are missing or stale, or are not in memory and may not be loaded."""
-        payer = self._catalog.payer
+        request, payer = scored.request, self._catalog.payer
         documents = payer.serving(request.plan_id) if may_load else payer.serving_in_memory(request.plan_id)
-        opening, size = codec.read(scored, _Opening)
-        if documents is None or (rules := self._catalog.active(request.plan_id, opening.plan_version)) is None:
+        if documents is None or (rules := self._catalog.active(request.plan_id, scored.plan_version)) is None:
             return None
         loaded = self.assessors.load(rules) if may_load else self.assessors.get(rules)
         if loaded is None or loaded.assessor is None:
             return None
-        ranking = _decoded(scored[size:])
+        ranking = _decoded(scored.ranking)
         with loaded.turn:
             finding = _assess(loaded.assessor, request, ranking, documents)
         versions = Versions(
@@ -74,18 +58,18 @@ class Answering:
             documents=documents.version,
         )
         gaps = self._gaps(rules, ranking, request.code) if finding.reason == "plan_silent" else ()
-        return [*gaps, self.send(request, body, versions, finding)]
+        return [*gaps, self.send(request, scored.body, versions, finding)]
 
     def send(self, request: Request, body: bytes, versions: Versions, finding: Finding) -> Output:
         """An encoded Answer, joined from the bodies of its fields. `body` is the request's."""
         now, submitted = time.time(), request.submitted_at
-        versions_body = b"".join(map(codec.string, astuple(versions)))
+        made_by = versions_body(versions)
         values = body[:-1].rstrip(_CONTINUING)[:-1] if submitted else body[:-1]  # All but the last field, that time.
-        opening = codec.string(answer_id_of_bodies(values, versions_body)) + codec.long(1000 * int(now * 1000))
+        opening = codec.string(answer_id_of_bodies(values, made_by)) + codec.long(1000 * int(now * 1000))
         is_escalated = finding.indication == "escalated"
         topic = Topic.escalations if is_escalated else Topic.rationales
         (metrics.cache_hits if "avro_body" in vars(finding) else metrics.cache_misses).inc()
-        whole = b"".join((opening, body, versions_body, finding.avro_body))
+        whole = b"".join((opening, body, made_by, finding.avro_body))
         output = self._wire.framed(topic, request.request_id.encode(), whole)
         _ANSWERS[(finding.reason or "plan_silent") if is_escalated else finding.indication].inc()
         if submitted:

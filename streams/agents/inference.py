@@ -20,13 +20,14 @@ from covertrace.schemas import codec
 from covertrace.schemas.answers import Finding, Reason, Versions
 from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import RuleSetVersion
-from covertrace.schemas.requests import Passages, Request, Waiting
+from covertrace.schemas.requests import Passages, Ranking, Request, Waiting
 from covertrace.streams import metrics
-from covertrace.streams.agents.answering import Answering, Scored
+from covertrace.streams.agents.answering import Answering
 from covertrace.streams.catalog.index import Status
 from covertrace.streams.client import Client
-from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
+from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, in_a_burst, one_by_one
 from covertrace.streams.topics import Topic, intake_of
+from covertrace.streams.wire.framing import Scored
 
 log = logging.getLogger(__name__)
 
@@ -75,14 +76,14 @@ class Inference:
 
     def loaded(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for nothing."""
-        return one_by_one(batch, self._route, self._wire, "inference")
+        return in_a_burst(one_by_one(batch, self._route, self._wire, "inference"))
 
     def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that loads rules. It catches up first, so that what it cannot find is truly missing."""
         self._catalog.catch_up()
         now = datetime.now(UTC)
         return one_by_one(
-            batch, lambda record: self._settle(*self._wire.passages(record.value()), now), self._wire, "inference"
+            batch, lambda record: self._settle(self._wire.passages(record.value()), now), self._wire, "inference"
         )
 
     def waiting(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -96,8 +97,7 @@ class Inference:
             if time.monotonic() - caught_up > SHORTEST_REST_SECONDS:
                 self._catalog.catch_up()
                 caught_up = time.monotonic()
-            request, scored = waiting.passages.request, Scored(waiting.passages.plan_version, waiting.passages.ranking)
-            outputs = self._settle(request, codec.body(request), codec.body(scored), waiting.since)
+            outputs = self._settle(self._wire.passages(codec.encode(waiting.passages)), waiting.since)
             if outputs[0][0] != record.topic():
                 with self._lock:
                     self._waiting.pop(int(waiting.since.timestamp()), None)
@@ -106,18 +106,20 @@ class Inference:
         return one_by_one(batch, retry, self._wire, "inference")
 
     def _route(self, record: Consumed) -> Outputs:
-        request, body, scored = self._wire.passages(record.value())
-        return self._answering.answer(request, body, scored, may_load=False) or [
-            self._wire.framed(Topic.inference_backlog, request.request_id.encode(), body + scored)
-        ]
-
-    def _settle(self, request: Request, body: bytes, scored: bytes, since: datetime) -> Outputs:
-        """Answer a request, have it scored again on the version now in force, escalate it, or let it wait."""
-        if outputs := self._answering.answer(request, body, scored, may_load=True):
+        scored = self._wire.passages(record.value())
+        if outputs := self._answering.answer(scored, may_load=False):
             return outputs
-        given, now = codec.read_whole(scored, Scored), datetime.now(UTC)
+        whole = scored.body + codec.string(scored.plan_version) + scored.ranking
+        return [self._wire.framed(Topic.inference_backlog, scored.request.request_id.encode(), whole)]
+
+    def _settle(self, scored: Scored, since: datetime) -> Outputs:
+        """Answer a request, have it scored again on the version now in force, escalate it, or let it wait."""
+        if outputs := self._answering.answer(scored, may_load=True):
+            return outputs
+        request, body, plan_version, _ = scored
+        ranking, now = codec.read_whole(scored.ranking, Ranking), datetime.now(UTC)
         chosen = self._catalog.choose(request.plan_id, request.service_date)
-        if chosen and chosen.version != given.plan_version:
+        if chosen and chosen.version != plan_version:
             return [self._wire.framed(intake_of(request), request.request_id.encode(), body)]
         reason, patience = self._why_not(request)
         if (now - since).total_seconds() >= patience:
@@ -126,8 +128,8 @@ class Inference:
             )
             hint = self._catalog.hint_at(request.plan_id) if reason == "unknown_plan" else ""
             finding = Finding(indication="escalated", reason=reason, summary=_SUMMARIES[reason] + hint)
-            return [self._answering.send(request, body, Versions(plan=given.plan_version), finding)]
-        passages = Passages(request=request, plan_version=given.plan_version, ranking=given.ranking)
+            return [self._answering.send(request, body, Versions(plan=plan_version), finding)]
+        passages = Passages(request=request, plan_version=plan_version, ranking=ranking)
         return [self._wire.output(Waiting(passages=passages, since=since, tried_at=now))]
 
     def _why_not(self, request: Request) -> tuple[Reason, float]:

@@ -19,7 +19,7 @@ from covertrace.streams import metrics
 from covertrace.streams.agents.ranker import Need, Query, Ranker, Ranks
 from covertrace.streams.agents.rankings import Rankings
 from covertrace.streams.client import Client
-from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, one_by_one
+from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, in_a_burst, one_by_one
 from covertrace.streams.topics import Topic
 from covertrace.streams.validation import checked
 
@@ -58,7 +58,7 @@ class Scorer:
 
     def known(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that waits for neither the model nor the broker."""
-        return one_by_one(batch, self._route, self._wire, "scorer")
+        return in_a_burst(one_by_one(batch, self._route, self._wire, "scorer"))
 
     def ranking(self, need: Need, topic: Topic, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that runs the model. A missing kind is ranked along with the next few that its plan lacks."""

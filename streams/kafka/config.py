@@ -20,8 +20,8 @@ PRODUCER: Config = {
 # For a sender that someone waits on: an idempotent producer takes half a second to get its id. One request at a time
 # keeps the order, and a record that a retry repeats is harmless.
 PROMPT_PRODUCER: Config = PRODUCER | {"enable.idempotence": False, "acks": "all", "max.in.flight": 1}
-# For a lane. Under load it sends fewer and fuller requests; when it has been idle, it flushes at once.
-LANE_PRODUCER: Config = PRODUCER | {"linger.ms": 40, "acks": "all"}
+# For a lane, whose outputs come in bursts.
+LANE_PRODUCER: Config = PRODUCER | {"linger.ms": 2, "acks": "all"}
 # An idempotent producer queues one request at a time, and a busy one then starves its later partitions for seconds.
 # A lane's outputs may repeat and come in any order, so it can do without.
 NO_STARVATION: Config = {"enable.idempotence": False, "queue.buffering.backpressure.threshold": 32}

@@ -13,7 +13,7 @@ from covertrace.streams import metrics
 from covertrace.streams.errors import Unavailable
 from covertrace.streams.kafka.cluster import Cluster
 from covertrace.streams.kafka.config import LANE_PRODUCER, NO_STARVATION
-from covertrace.streams.kafka.polling import raise_if_permanent, take
+from covertrace.streams.kafka.polling import BATCH, raise_if_permanent, take
 from covertrace.streams.kafka.sender import Sender
 from covertrace.streams.kafka.stages import Consumed, Stage
 from covertrace.streams.topics import Topic
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 1.0
 PATIENCE_SECONDS = 0.5  # A batch that takes longer pauses intake.
-IDLE_SECONDS = 0.1  # After so long without work, a batch's outputs wait for no others.
+PACE_SECONDS = 0.015  # From a batch that is not full to the next: the broker's work follows batches, not records.
 MAX_BACKOFF_SECONDS = 10.0
 
 
@@ -61,7 +61,6 @@ class Lane:
         self._reached: dict[int, int] = {}  # For each partition, the offset before which everything is done.
         self._committed: dict[int, int] = {}
         self._committed_at = time.monotonic()
-        self._worked_at = 0.0
         self._paused = False
 
     def run(self) -> None:
@@ -99,13 +98,12 @@ class Lane:
             self._poll_while_paused(work)
         if work.done():
             work.result()
-        if started - self._worked_at >= IDLE_SECONDS:
-            self._sender.flushed(IDLE_SECONDS)
-        self._worked_at = time.perf_counter()
         self._note()
         metrics.records.labels(self.topic).inc(batch.done)
         metrics.batch_size.labels(self.topic).observe(len(batch.records))
         metrics.stage_seconds.labels(self.topic).observe(time.perf_counter() - started)
+        if len(batch.records) < BATCH:
+            time.sleep(max(0, started + PACE_SECONDS - time.perf_counter()))
 
     def _work(self, batch: Batch) -> None:
         send, backoff = self._sender.send, 0.1

@@ -31,8 +31,8 @@ class Consumed(Protocol):
 
 
 Outputs = Sequence[Output]
-# It yields once for each record, in order, as soon as that one is done. It raises Unavailable to be given the rest
-# of the batch again; any other error stops the agent, with nothing committed past the last record that was done.
+# It yields once for each record, in order. It raises Unavailable to be given the rest of the batch again;
+# any other error stops the agent, with nothing committed past the last record that was done.
 Stage = Callable[[Sequence[Consumed]], Iterator[Outputs]]
 
 
@@ -48,6 +48,15 @@ def one_by_one(
         except InputError as error:
             outputs = [wire.output(dead_letter(record, agent, error))]
         yield outputs
+
+
+def in_a_burst(outputs: Iterator[Outputs]) -> Iterator[Outputs]:
+    """For a stage that waits for nothing: finish the batch first, so that its outputs reach the broker together."""
+    done: list[Outputs] = []
+    try:
+        done.extend(outputs)
+    finally:
+        yield from done
 
 
 def dead_letter(record: Consumed, agent: metrics.Agent, error: InputError) -> DeadLetter:

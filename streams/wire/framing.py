@@ -1,6 +1,6 @@
 """How events are framed on topics: Avro single-object, or the registry's framing when one is configured."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from covertrace.schemas import codec
 from covertrace.schemas.answers import Answer
@@ -19,6 +19,22 @@ Output = tuple[str, bytes, bytes]  # A topic's full name, a key and a value.
 MAX_REQUEST_BYTES = 64 * 1024
 _REGISTRY_MARKER = b"\x00"
 _REGISTRY_HEADER_SIZE = 5
+
+
+class Scored(NamedTuple):
+    """Passages, with the request's Avro `body`. The ranking, which many requests share, is still encoded."""
+
+    request: Request
+    body: bytes
+    plan_version: str
+    ranking: bytes
+
+
+class _Opening(Record, frozen=True):
+    """The fields of Passages that come before the ranking."""
+
+    request: Request
+    plan_version: str
 
 
 class Wire:
@@ -62,13 +78,13 @@ class Wire:
         body, writer = self._unframe(value, Request)
         return codec.read_whole(body, Request, writer), body if writer is None else None
 
-    def passages(self, value: bytes | None) -> tuple[Request, bytes, bytes]:
-        """Passages, decoded only as far as the request: that, its body, and the body of the remaining fields."""
+    def passages(self, value: bytes | None) -> Scored:
         body, writer = self._unframe(value, Passages)
         if writer is not None:
             body = codec.body(codec.read_whole(body, Passages, writer))
-        request, size = codec.read(body, Request)
-        return request, body[:size], body[size:]
+        opening, size = codec.read(body, _Opening)
+        request_size = size - len(codec.string(opening.plan_version))
+        return Scored(opening.request, body[:request_size], opening.plan_version, body[size:])
 
     def _open(self, topic: Topic) -> tuple[str, bytes]:
         name, event = self._prefix + topic, LAYOUTS[topic].event
