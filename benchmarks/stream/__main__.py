@@ -88,20 +88,28 @@ def throughput(rig, requests, urgent):
 def latency(rig, requests):
     """From when each request was due until a consumer has its answer, so that a late sender hides nothing."""
     outputs, cluster = rig.encoded(requests), rig.client.cluster
-    producer, sent, delays = cluster.producer(LANE_PRODUCER, **NO_STARVATION, **{"linger.ms": 10}), 0, []
-    with closing(cluster.consumer("reader")) as consumer:
+    producer, delays = cluster.producer(LANE_PRODUCER, **NO_STARVATION), []
+
+    def send():
+        """As a lane does: all that is due, whenever the broker has confirmed the last."""
+        sent = 0
+        while sent < len(outputs):
+            ready = outputs[sent : int((time.perf_counter() - started) * RATE) + 1]
+            for topic, key, value in ready:
+                producer.produce(topic, value, key)
+            sent += len(ready)
+            producer.flush()
+            time.sleep(0.005)
+
+    with closing(cluster.consumer("reader")) as consumer, ThreadPoolExecutor(1) as sender:
         consumer.assign([TopicPartition(*partition, end) for partition, end in cluster.ends(ANSWERS).items()])
         producer.list_topics(outputs[0][0])
         consumer.poll(1.5)
         started = time.perf_counter()
         due = {key: started + number / RATE for number, (_, key, _) in enumerate(outputs)}
+        sender.submit(send)
         while due:
-            while sent < len(outputs) and sent <= (time.perf_counter() - started) * RATE:
-                topic, key, value = outputs[sent]
-                producer.produce(topic, value, key)
-                sent += 1
-            producer.poll(0)
-            keys, now = [message.key() for message in take(consumer, 0.002)], time.perf_counter()
+            keys, now = [message.key() for message in take(consumer, 0.1)], time.perf_counter()
             delays += [1000 * (now - due.pop(key)) for key in keys if key in due]
     p99 = statistics.quantiles(delays, n=100)[98]
     report(f"At {RATE:,} a second: median and p99, ms", f"{statistics.median(delays):,.0f}; {p99:,.0f}")

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 1.0
 PATIENCE_SECONDS = 0.5  # A batch that takes longer pauses intake.
-PACE_SECONDS = 0.015  # From a batch that is not full to the next: the broker's work follows batches, not records.
+PACE_SECONDS = 0.01  # From a batch that is not full to the next: the broker's work follows batches, not records.
 MAX_BACKOFF_SECONDS = 10.0
 
 
@@ -102,7 +102,8 @@ class Lane:
         metrics.records.labels(self.topic).inc(batch.done)
         metrics.batch_size.labels(self.topic).observe(len(batch.records))
         metrics.stage_seconds.labels(self.topic).observe(time.perf_counter() - started)
-        if len(batch.records) < BATCH:
+        if len(batch.records) < BATCH:  # Otherwise small bursts could come faster than the broker's disk takes them.
+            self._sender.flushed(PATIENCE_SECONDS)
             time.sleep(max(0, started + PACE_SECONDS - time.perf_counter()))
 
     def _work(self, batch: Batch) -> None:
