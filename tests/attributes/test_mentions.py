@@ -86,3 +86,9 @@ def test_spans_are_in_order_and_never_overlap(vocabulary, words):
     spans = dict.fromkeys((mention.start, mention.end) for mention in vocabulary.mentions(text))
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
+
+
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3)), st.sampled_from((" ", " ", "-", ", ")))
+def test_a_texts_outline_misses_no_mention(vocabulary, words, separator):
+    text = separator.join(words)
+    assert {mention.attribute for mention in vocabulary.mentions(text)} <= vocabulary._matcher.possible(text)
