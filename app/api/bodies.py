@@ -22,7 +22,7 @@ class ServiceLine(BaseModel):
     code: str = Field(
         description="A CPT, HCPCS or dental code as text, perhaps with modifiers: 27447-RT. Or a facility's: REV0120."
     )
-    request_id: Id | None = Field(None, description="Give one to make a retry safe. Otherwise it is random.")
+    request_id: Id | None = Field(None, description="Give one, or an Idempotency-Key, to make a retry safe.")
     modifiers: SkipValidation[list[str] | None] = None
     description: SkipValidation[str | None] = Field(None, description="The service in plain words.")
     units: SkipValidation[float | None] = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from uuid import uuid4
 
 import fastapi
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Header, HTTPException, Query, Response
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
@@ -18,13 +18,14 @@ from covertrace.intake.lines import BadRow, Block, Notice
 from covertrace.intake.requests import Row, requests_from
 from covertrace.models.claims.whole_claims import read_together
 from covertrace.schemas.answers import Answer, answer_row
-from covertrace.schemas.base import InputError
+from covertrace.schemas.base import InputError, digest
 from covertrace.schemas.requests import Request
 from covertrace.streams.validation import check_id
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT, description="Seconds to wait for the answers; 0 only submits.")]
 Column = Annotated[list[str] | None, Query(description="The column that holds a field, as in code=Svc. Repeat it.")]
 Sender = Annotated[str | None, Query(description="Keeps your request ids apart from other senders'.")]
+Key = Annotated[str | None, Header(description="Makes a retry safe: the same key and body give the same request ids.")]
 _DEFAULT_WAIT = 30
 _MOST_NOTICES = 10 * MAX_LINES
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -41,10 +42,14 @@ def requests_router(backend: Backend) -> APIRouter:
     router = APIRouter(prefix="/api/v1", tags=["Requests"], route_class=GuardedRoute, responses=_REFUSALS)
 
     @router.post("/requests", response_model=Results, responses=_SUBMITTED)
-    async def submit_lines(submission: Submission, wait: Wait = _DEFAULT_WAIT, sender: Sender = None) -> Response:
+    async def submit_lines(
+        submission: Submission, wait: Wait = _DEFAULT_WAIT, sender: Sender = None, idempotency_key: Key = None
+    ) -> Response:
         """Send service lines, and wait for their answers."""
         await _plan_ids(backend, submission.plan_id)
-        return await _submit(backend, requests_from(_lines(submission), submission.plan_id), wait, sender)
+        return await _submit(
+            backend, requests_from(_lines(submission, idempotency_key), submission.plan_id), wait, sender
+        )
 
     @router.post("/files", response_model=Results, responses=_SUBMITTED, openapi_extra={"requestBody": _FILE})
     async def submit_file(
@@ -75,10 +80,11 @@ def requests_router(backend: Backend) -> APIRouter:
     return router
 
 
-def _lines(submission: Submission) -> Iterator[Block]:
+def _lines(submission: Submission, key: str | None) -> Iterator[Block]:
     lines = submission.lines
     columns = {name: [getattr(line, name) for line in lines] for name in ServiceLine.model_fields}
-    columns["request_id"] = [given or uuid4().hex for given in columns["request_id"]]
+    call = digest(key, submission.plan_id, repr(columns)) if key else uuid4().hex
+    columns["request_id"] = [given or f"{call}-{at}" for at, given in enumerate(columns["request_id"])]
     yield Block([f"lines.{at}" for at in range(len(lines))], columns)
 
 

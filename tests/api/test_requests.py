@@ -56,6 +56,16 @@ def test_two_callers_with_the_same_line_do_not_share_an_id(http, backend):
     assert len({request.request_id for request in backend.sent}) == 2
 
 
+def test_a_retry_with_the_same_key_and_body_keeps_its_ids(http):
+    def ids(key, code="27447"):
+        body = {"plan_id": "gold", "lines": [{"code": code}, {"code": code}]}
+        answers = http.post("/api/v1/requests", json=body, headers={"Idempotency-Key": key}).json()["answers"]
+        return {row["request_id"] for row in answers}
+
+    assert ids("a") == ids("a")
+    assert len(ids("a") | ids("b") | ids("a", "V5261")) == 6
+
+
 def test_an_answer_can_be_fetched_later(http):
     assert http.get("/api/v1/answers/C77/1").status_code == 404
     response = submit(http, {"code": "27447", "request_id": "C77/1"}, wait=0)
