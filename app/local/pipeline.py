@@ -23,7 +23,7 @@ from covertrace.streams.metrics import AGENTS
 from covertrace.streams.settings import KAFKA, REGISTRY, Settings
 
 USUAL_PORT = 9092
-_LOCAL_PARTITIONS = 4
+LOCAL_PARTITIONS = 2  # Each costs every batch one more wait for the same disk.
 _OF_A_REAL_CLUSTER = (KAFKA, REGISTRY, "COVERTRACE_CLIENT_PROPERTIES")
 
 
@@ -93,7 +93,7 @@ def _only_one() -> Iterator[None]:
 
 def _for_local(broker: LocalBroker | KafkaNode, settings: Settings) -> Settings:
     """A local broker has no security. Workers keep one name, so that they get their partitions back at once."""
-    local = {"bootstrap_servers": broker.address, "partitions": _LOCAL_PARTITIONS, "replication_factor": 1}
+    local = {"bootstrap_servers": broker.address, "partitions": LOCAL_PARTITIONS, "replication_factor": 1}
     properties = CLIENT_PROPERTIES if isinstance(broker, LocalBroker) else {}
     kafka = {name: SecretStr(value) for name, value in properties.items()}
     plain: dict[str, object] = {"kafka": kafka, "schema_registry": {}, "client_properties": None}

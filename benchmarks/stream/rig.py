@@ -9,6 +9,7 @@ import psutil
 from msgspec.structs import replace
 
 from covertrace.local.kafka import KafkaNode
+from covertrace.local.pipeline import LOCAL_PARTITIONS
 from covertrace.models.home import home
 from covertrace.schemas.requests import Request
 from covertrace.streams.client import Client
@@ -25,7 +26,7 @@ class Rig:
     def __init__(self, stack: ExitStack) -> None:
         self.node = stack.enter_context(KafkaNode(home("kafka")))
         self.settings = fresh_settings(
-            self.node.address, topic_prefix="bench.", partitions=4, broker_timeout_seconds=60
+            self.node.address, topic_prefix="bench.", partitions=LOCAL_PARTITIONS, broker_timeout_seconds=60
         )
         self.client = stack.enter_context(Client(self.settings))
         self.workers = {

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from covertrace.schemas import codec
@@ -16,7 +17,7 @@ from covertrace.schemas.base import InputError
 from covertrace.schemas.catalog import PlanVersion
 from covertrace.schemas.requests import Ranking, Request
 from covertrace.streams import metrics
-from covertrace.streams.agents.ranker import Need, Query, Ranker, Ranks
+from covertrace.streams.agents.ranker import KINDS_IN_A_TURN, Need, Query, Ranker, Ranks
 from covertrace.streams.agents.rankings import Rankings
 from covertrace.streams.client import Client
 from covertrace.streams.kafka.stages import Consumed, Outputs, Stage, in_a_burst, one_by_one
@@ -78,7 +79,10 @@ class Scorer:
             if entry and not self._scored(job):
                 queries = wanted[entry.version]
                 shared = self._ranker.rank(entry, {kind: (request.code, request.description)} | queries, need)
-                wanted[entry.version] = {each: queries[each] for each in self._rankings.missing(entry.version, queries)}
+                for done in [
+                    each for each in islice(queries, KINDS_IN_A_TURN) if self._rankings.has(entry.version, each)
+                ]:
+                    del queries[done]
             if not (scored := self._scored(job)):
                 raise codec.BadRecord("failed", "the code could not be ranked")
             return [

@@ -49,3 +49,11 @@ def test_a_change_that_no_ranking_reads_costs_none(vocabulary, template):
     knowing, copy = retriever(vocabulary), changed(template, DEFINITION, renamed)
     before, after = list(knowing.rank(template, QUERIES[:-1])), list(knowing.rank(copy, QUERIES[:-1]))
     assert all(first is second for first, second in zip(before, after, strict=True))
+
+
+def test_an_unlisted_codes_ranking_is_reused_whatever_numbers_its_description_has(vocabulary, template):
+    knowing, copy = retriever(vocabulary), changed(template, DEFINITION, renamed)
+    (first,) = knowing.rank(template, [("E1399", "Gizmo, ref 1234")])
+    second, other = knowing.rank(copy, [("E1399", "GIZMO, REF 2026-01-02"), ("E1399", "Doodad, ref 1234")])
+    assert first is second
+    assert first is not other
