@@ -65,11 +65,19 @@ class PlanVersion(Record, frozen=True, kw_only=True):
         return self.repeated_at or self.added_at
 
 
+class Retyped(Record, frozen=True, kw_only=True):
+    """A plan version's encoded Plan, with its clauses as a later model and vocabulary have typed them."""
+
+    read_by: str
+    content: Blob
+
+
 class RuleSetVersion(Record, frozen=True, kw_only=True):
     """The manifest of one rule set. `content` is its encoded RuleSet, and `cause` says why it was built.
 
     `review_ids` names the reviews whose corrections led to it, so that none is applied twice. In 0.1.0 it was null.
     One that holds people's work has a `sketch` of its plan's words, by which plans from the same template find it.
+    One for which the plan had to be typed again has it as `retyped`.
     """
 
     plan_id: str
@@ -84,6 +92,7 @@ class RuleSetVersion(Record, frozen=True, kw_only=True):
     review_ids: tuple[str, ...] | None = None
     sketch: tuple[str, ...] = ()
     signed_rows: int = 0
+    retyped: Retyped | None = None
 
 
 class Activation(Record, frozen=True, kw_only=True):

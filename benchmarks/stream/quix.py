@@ -89,6 +89,7 @@ def inference(client, vocabulary):
 def main(agent, style, group, first, last):
     gc.set_threshold(YOUNG_OBJECTS)
     client, numbers, marks = Client(Settings()), count(1), []
+    client.catalog.catch_up = lambda: None  # Ours does it once for a batch, and here each record is one.
     source, events, whole_stage = {"scorer": scorer, "inference": inference}[agent](client, load_vocabulary())
 
     def clock(_):

@@ -28,8 +28,10 @@ class Retriever:
         self.settings = chosen = settings or Settings()
         model = Model.open(chosen.model)
         self.model = model.untrained() if chosen.untrained else model
+        source = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
         self.model_version = digest(
             self.model.version,
+            source,
             open_folder(chosen.model).version(vocabulary),
             (chosen.threshold, chosen.max_benefits, chosen.max_exclusions, chosen.nearest, chosen.shortlist),
         )
@@ -37,8 +39,7 @@ class Retriever:
         self._ranker: Ranker | None = None
         self._lock = threading.RLock()
         self._cache = RankingCache(chosen.memory_cache, 0 if scorer else chosen.disk_cache)
-        source = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-        self._identity = digest(self.model_version, vocabulary.version, chosen.device, source)
+        self._identity = digest(self.model_version, chosen.device)
 
     @property
     def pairs_scored(self) -> int:

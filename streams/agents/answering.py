@@ -50,6 +50,7 @@ class Answering:
         ranking = _decoded(scored.ranking)
         with loaded.turn:
             finding = _assess(loaded.assessor, request, ranking, documents)
+            gaps = self._gaps(rules, ranking, request.code) if finding.reason == "plan_silent" else ()
         versions = Versions(
             plan=rules.plan_version,
             rule_set=rules.version,
@@ -57,7 +58,6 @@ class Answering:
             model=ranking.model_version,
             documents=documents.version,
         )
-        gaps = self._gaps(rules, ranking, request.code) if finding.reason == "plan_silent" else ()
         return [*gaps, self.send(request, scored.body, versions, finding)]
 
     def send(self, request: Request, body: bytes, versions: Versions, finding: Finding) -> Output:

@@ -1,16 +1,20 @@
 """What the rule builder does with a plan, a correction or some gaps. It blocks, and knows nothing of Faust."""
 
 import logging
+import math
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import get_args
 
 from msgspec.structs import replace
 
 from covertrace.models.attributes.vocabulary import Vocabulary
 from covertrace.models.builders import build_rules
+from covertrace.models.clauses.retyping import current
 from covertrace.models.rules.review.carrying import carried, sketch
 from covertrace.models.rules.review.corrections import (
     with_correction,
@@ -21,7 +25,7 @@ from covertrace.models.rules.review.corrections import (
 from covertrace.models.rules.write.rule_sets import is_stale
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError
-from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, RuleSetVersion
+from covertrace.schemas.catalog import Activation, Build, BuildState, Cause, PlanVersion, Retyped, RuleSetVersion
 from covertrace.schemas.plans import Plan
 from covertrace.schemas.requests import Gap
 from covertrace.schemas.reviews import Correction, SignOff
@@ -34,6 +38,8 @@ from covertrace.streams.client import Client
 from covertrace.streams.errors import Unavailable
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 120  # Before another try at stale local rules that could not be rebuilt.
 
 _BUILDS = {
     (cause, state): metrics.builds.labels(cause, state) for cause in get_args(Cause) for state in ("built", "failed")
@@ -50,7 +56,7 @@ class Builder:
         self._spent = (0, 0, 0.0)
         self._activating = threading.RLock()
         self._applied = AppliedCorrections(client)
-        self._checked: set[Activation] = set()
+        self._checked_until: dict[Activation, float] = {}
 
     def key(self, entry: PlanVersion) -> str:
         """What makes a build of a plan version the same build."""
@@ -58,14 +64,14 @@ class Builder:
 
     def on_plan(self, entry: PlanVersion, built: RuleSetVersion | None = None) -> RuleSetVersion | None:
         """Build a plan version's rules, unless they are `built`. Its first are activated, unless it is a draft."""
-        entry = self._entry(entry.plan_id, entry.version)
-        if entry.rebuild and self._catalog.active(entry.plan_id, entry.version):
+        rebuild, entry = entry.rebuild, self._entry(entry.plan_id, entry.version)
+        if rebuild and self._catalog.active(entry.plan_id, entry.version):
             self._rebuild(entry)
             return None
-        built = None if entry.rebuild else built or self._published(entry)
+        built = None if rebuild else built or self._published(entry)
         if built is None:
             built = self._build(entry, "plan", lambda plan: self._written(plan, self._kind))
-        elif self._catalog.build(entry.plan_id, entry.version) is None:
+        elif (report := self._catalog.build(entry.plan_id, entry.version)) is None or report.state == "building":
             self._report(entry, "plan", "built", version=built.version)
         with self._activating:
             if built and not entry.draft and not self._catalog.activation(entry.plan_id, entry.version):
@@ -74,28 +80,11 @@ class Builder:
 
     def on_correction(self, correction: Correction) -> None:
         """A person has accepted it, so the corrected rule set is activated: once, so that a rollback holds."""
-        entry = self._entry(correction.plan_id, correction.plan_version)
-        with self._activating:
-            if self._applied.includes(correction):
-                return
-            self.renew(entry)
-            built = self._build(entry, "correction", lambda plan: with_correction(self._rules(entry), plan, correction))
-            before = self._catalog.activation(entry.plan_id, entry.version)
-            if built and before:
-                self._client.point_to(built, before.promoted_at)
-                self._applied.add(correction, built)
+        self._apply(correction, lambda entry, plan: with_correction(self._rules(entry), plan, correction))
 
     def on_sign_off(self, sign_off: SignOff) -> None:
         """It takes effect at once, as a correction does. A draft can be signed off, and stays a draft."""
-        entry = self._entry(sign_off.plan_id, sign_off.plan_version)
-        with self._activating:
-            if self._applied.includes(sign_off):
-                return
-            self.renew(entry)
-            if built := self._build(entry, "correction", lambda plan: self._signed_off(plan, sign_off)):
-                if before := self._catalog.activation(entry.plan_id, entry.version):
-                    self._client.point_to(built, before.promoted_at)
-                self._applied.add(sign_off, replace(built, built_at=datetime.now(UTC)))  # So that it is the latest.
+        self._apply(sign_off, lambda _, plan: self._signed_off(plan, sign_off))
 
     def unchecked(self) -> list[PlanVersion]:
         """The plan versions whose active rules `renew` has yet to look at. Those that answer today come first."""
@@ -105,9 +94,8 @@ class Builder:
     def renew(self, entry: PlanVersion) -> None:
         """Rebuild a plan version's active rules if they are stale, as after an upgrade, or a rollback past one."""
         if activation := self._unchecked(entry):
-            if self._needs_rebuilding(entry, activation):
-                self._rebuild(entry)
-            self._checked.add(activation)
+            is_settled = not self._needs_rebuilding(entry, activation) or self._rebuild(entry)
+            self._checked_until[activation] = math.inf if is_settled else time.monotonic() + RETRY_SECONDS
 
     def on_gaps(self, gaps: Sequence[Gap]) -> None:
         """Ask the LLM for rules that would fill them. What it proposes is a draft."""
@@ -141,6 +129,23 @@ class Builder:
             ):
                 counter.inc(new - old)
 
+    def _apply(self, review: Correction | SignOff, make: Callable[[PlanVersion, Plan], RuleSet]) -> None:
+        """It starts again if other rules were activated meanwhile, by a person or by a builder that took over."""
+        entry = self._entry(*(version := (review.plan_id, review.plan_version)))
+        with self._activating:
+            while not self._applied.includes(review):
+                self.renew(entry)
+                before = self._catalog.activation(*version)
+                if (built := self._build(entry, "correction", partial(make, entry))) is None:
+                    return
+                self._catalog.catch_up()
+                if self._catalog.activation(*version) != before:
+                    continue
+                if before:
+                    self._client.point_to(built, before.promoted_at)
+                # With none active, the latest is the one that counts.
+                self._applied.add(review, built if before else replace(built, built_at=datetime.now(UTC)))
+
     def _propose(self, entry: PlanVersion, gaps: list[tuple[str, Sequence[str]]]) -> None:
         from covertrace.models.llm.gaps import propose
 
@@ -164,7 +169,11 @@ class Builder:
     def _unchecked(self, entry: PlanVersion) -> Activation | None:
         activation = self._catalog.activation(entry.plan_id, entry.version)
         is_whole = self._catalog.active(entry.plan_id, entry.version) is not None
-        return activation if is_whole and activation not in self._checked else None
+        return (
+            activation
+            if activation and is_whole and self._checked_until.get(activation, 0) <= time.monotonic()
+            else None
+        )
 
     def _needs_rebuilding(self, entry: PlanVersion, activation: Activation) -> bool:
         """Stale rules do, unless they are an LLM's and a draft already waits for a person."""
@@ -182,15 +191,18 @@ class Builder:
         except codec.BadRecord:
             return True  # The build fails in the same way, and reports it.
 
-    def _rebuild(self, entry: PlanVersion) -> None:
-        """Local rules are replaced at once. In place of an LLM's comes a draft, which may read the plan otherwise."""
+    def _rebuild(self, entry: PlanVersion) -> bool:
+        """Local rules are replaced at once. In place of an LLM's comes a draft, which may read the plan otherwise.
+
+        False if it is worth another try: a local build failed, and costs nothing to repeat.
+        """
         version = entry.plan_id, entry.version
         before, active = self._catalog.activation(*version), self._catalog.active(*version)
         is_local = active is not None and active.builder == "local"
         kind = "local" if is_local else self._kind
         built = self._build(entry, "rebuild", lambda plan: self._written(plan, kind))
         if not (built and before) or built.version == before.rule_set_version:
-            return
+            return bool(built) or not is_local
         with self._activating:
             self._catalog.catch_up()
             if not is_local:
@@ -198,6 +210,7 @@ class Builder:
                 log.warning("the LLM's rules were rebuilt as a draft, which a person must activate", extra=facts)
             elif self._catalog.activation(*version) == before:  # Otherwise the newer choice is looked at in its turn.
                 self._client.point_to(built, before.promoted_at)
+        return True
 
     def _written(self, plan: Plan, kind: str) -> RuleSet:
         """New rules keep the work in the present ones, and so none that was rolled back. First rules inherit some."""
@@ -226,20 +239,25 @@ class Builder:
         self._report(entry, cause, "building")
         try:
             with metrics.build_seconds.time():
-                rules = make(self._catalog.plan(entry.plan_id, entry.version))
+                stored = self._catalog.plan(entry.plan_id, entry.version)
+                rules = make(plan := current(stored, self._vocabulary))
         except Unavailable:
             raise
+        except (
+            OSError
+        ) as error:  # Such as a full disk. It is no fault of the plan's, and a correction must not be lost.
+            raise Unavailable(f"cannot build for now: {error}") from error
         except Exception as error:  # A bug that one plan brings out must not stop the others' builds.
             expected = isinstance(error, InputError)
             self._report(entry, cause, "failed", str(error) if expected else f"{type(error).__name__}: {error}")
             if not expected:
                 log.exception("the builder has a fault", extra={"plan_id": entry.plan_id})
             return None
-        built = self._publish(rules, cause) if rules else None
+        built = self._publish(rules, cause, plan, retyped=plan is not stored) if rules else None
         self._report(entry, cause, "built", "" if built else "no rules were proposed", built.version if built else "")
         return built
 
-    def _publish(self, rules: RuleSet, cause: Cause) -> RuleSetVersion:
+    def _publish(self, rules: RuleSet, cause: Cause, plan: Plan, *, retyped: bool) -> RuleSetVersion:
         for known in self._catalog.rule_sets(rules.plan_id, rules.plan_version):
             if known.version == rules.version:
                 return known
@@ -254,8 +272,11 @@ class Builder:
             built_at=datetime.now(UTC),
             content=blobs.store(self._client, codec.encode(rules)),
             review_ids=(),
-            sketch=sketch(self._catalog.plan(rules.plan_id, rules.plan_version)) if rules.reviewed else (),
+            sketch=sketch(plan) if rules.reviewed else (),
             signed_rows=sum(bool(row.seen) for row in rules.reviewed.rows) if rules.reviewed else 0,
+            retyped=Retyped(read_by=plan.read_by, content=blobs.store(self._client, codec.encode(plan)))
+            if retyped
+            else None,
         )
         self._client.publish(built)
         return built

@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import get_args
 
 from cachetools import TTLCache
@@ -51,7 +52,7 @@ class Inference:
         self.stages: dict[Topic, Stage] = {
             Topic.passages: self.loaded,
             Topic.inference_backlog: self.backlog,
-            Topic.urgent_passages: self.backlog,
+            Topic.urgent_passages: partial(self.backlog, intake=Topic.urgent_requests),
             Topic.waiting: self.waiting,
         }
 
@@ -75,15 +76,19 @@ class Inference:
             metrics.plan_versions.labels(status).set(counts[status])
 
     def loaded(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
-        """The stage that waits for nothing."""
+        """The stage that loads nothing. It catches up, so that a request sent after an activation gets those rules."""
+        self._catalog.catch_up()
         return in_a_burst(one_by_one(batch, self._route, self._wire, "inference"))
 
-    def backlog(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
+    def backlog(self, batch: Sequence[Consumed], intake: Topic | None = None) -> Iterator[Outputs]:
         """The stage that loads rules. It catches up first, so that what it cannot find is truly missing."""
         self._catalog.catch_up()
         now = datetime.now(UTC)
         return one_by_one(
-            batch, lambda record: self._settle(self._wire.passages(record.value()), now), self._wire, "inference"
+            batch,
+            lambda record: self._settle(self._wire.passages(record.value()), now, intake),
+            self._wire,
+            "inference",
         )
 
     def waiting(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
@@ -112,7 +117,7 @@ class Inference:
         whole = scored.body + codec.string(scored.plan_version) + scored.ranking
         return [self._wire.framed(Topic.inference_backlog, scored.request.request_id.encode(), whole)]
 
-    def _settle(self, scored: Scored, since: datetime) -> Outputs:
+    def _settle(self, scored: Scored, since: datetime, intake: Topic | None = None) -> Outputs:
         """Answer a request, have it scored again on the version now in force, escalate it, or let it wait."""
         if outputs := self._answering.answer(scored, may_load=True):
             return outputs
@@ -120,7 +125,7 @@ class Inference:
         ranking, now = codec.read_whole(scored.ranking, Ranking), datetime.now(UTC)
         chosen = self._catalog.choose(request.plan_id, request.service_date)
         if chosen and chosen.version != plan_version:
-            return [self._wire.framed(intake_of(request), request.request_id.encode(), body)]
+            return [self._wire.framed(intake or intake_of(request), request.request_id.encode(), body)]
         reason, patience = self._why_not(request)
         if (now - since).total_seconds() >= patience:
             log.warning(

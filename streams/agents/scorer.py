@@ -58,11 +58,13 @@ class Scorer:
             metrics.gpu_memory.set(cuda.memory_reserved() if cuda.is_initialized() else 0)
 
     def known(self, batch: Sequence[Consumed]) -> Iterator[Outputs]:
-        """The stage that waits for neither the model nor the broker."""
+        """The stage that never runs the model. It catches up, so that a request sent after a new version gets it."""
+        self._catalog.catch_up()
         return in_a_burst(one_by_one(batch, self._route, self._wire, "scorer"))
 
     def ranking(self, need: Need, topic: Topic, batch: Sequence[Consumed]) -> Iterator[Outputs]:
         """The stage that runs the model. A missing kind is ranked along with the next few that its plan lacks."""
+        self._catalog.catch_up()
         jobs: dict[int, Job] = {}
         wanted: dict[str, dict[str, Query]] = defaultdict(dict)
         for record in batch:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from covertrace.models.attributes.vocabulary import load_vocabulary
+from covertrace.models.clauses.folder import open_folder
 from covertrace.schemas import codec
 from covertrace.schemas.base import InputError, Record
 from covertrace.schemas.catalog import Blob, PlanVersion
@@ -66,8 +68,11 @@ class Catalog(Index):
         return self._wait_for(lambda: self.position > position, timeout)
 
     def plan(self, plan_id: str, plan_version: str) -> Plan:
-        """A plan version's content, from memory, the disk or the broker."""
-        return self._content(self.known(plan_id, plan_version).content, Plan)
+        """A plan version's content, with the clauses that today's rules were written from if it was typed again."""
+        added = self.known(plan_id, plan_version).content
+        retyped = (each.retyped for each in self.rule_sets(plan_id, plan_version) if each.retyped)
+        todays = (each.content for each in retyped if each.read_by == open_folder().version(load_vocabulary()))
+        return self._content(next(todays, added), Plan)
 
     def rule_set(self, plan_id: str, version: str) -> RuleSet:
         """A rule set's content."""

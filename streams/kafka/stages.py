@@ -51,7 +51,7 @@ def one_by_one(
 
 
 def in_a_burst(outputs: Iterator[Outputs]) -> Iterator[Outputs]:
-    """For a stage that waits for nothing: finish the batch first, so that its outputs reach the broker together."""
+    """Where every record is quick: finish the batch first, so that its outputs reach the broker together."""
     done: list[Outputs] = []
     try:
         done.extend(outputs)

@@ -215,7 +215,8 @@ def test_a_question_is_answered_and_the_new_answer_appears(case, client, console
 def test_a_double_click_reviews_one_case_and_a_review_can_be_undone(case, console, page):
     # The test holds the next page in its first moment, however slow the machine is.
     page.add_init_script(
-        "addEventListener('DOMContentLoaded', () => document.getAnimations().forEach((a) => a.pause()))"
+        "const held = new CSSStyleSheet(); held.replaceSync('#buttons { animation-play-state: paused !important }');"
+        "document.adoptedStyleSheets = [held]"
     )
     box = page.get_by_role("button", name="Leave conditional").bounding_box()
     spot = box["x"] + 20, box["y"] + 10

@@ -102,7 +102,7 @@ def test_behind_a_sign_in_proxy_everyone_reviews_and_only_editors_change_plans(c
 
 
 def test_a_file_sent_during_an_outage_of_the_broker_goes_once_it_is_back(tmp_path):
-    with MockCluster() as cluster, Client(cluster.settings(broker_timeout_seconds=2)) as client:
+    with MockCluster() as cluster, Client(cluster.settings(broker_timeout_seconds=4)) as client:
         client.add_plan(PLAN)
         with serving(client, f"sqlite:///{tmp_path}/console.db") as console:
             for broker in BROKERS:

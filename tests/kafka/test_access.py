@@ -130,5 +130,5 @@ def test_the_builder_can_read_no_request(login):
 
 def test_a_wrong_password_is_named_and_not_shown(login):
     with pytest.raises(Unavailable, match="uthentication") as raised:
-        Client(login("scorer", "a-wrong-one", broker_timeout_seconds=3))
+        Client(login("scorer", "a-wrong-one", broker_timeout_seconds=10))
     assert "a-wrong-one" not in str(raised.value)

@@ -73,7 +73,7 @@ def test_the_first_plan_is_built_though_it_comes_during_a_rebalance(broker, tmp_
         stack.enter_context(Worker("builder", client.settings, tmp_path, "b", **slow))
         eventually(lambda: "it is rebalancing" in first.log.read_text())
         entry = client.add_plan(make_plan())
-        eventually(lambda: client.catalog.status(entry) == "active", 15)
+        eventually(lambda: client.catalog.status(entry) == "active")
 
 
 def test_two_scorers_divide_the_warming(broker, caplog):

@@ -17,6 +17,7 @@ from covertrace.streams.agents import builder as module
 from covertrace.streams.agents.builder import Builder
 from covertrace.streams.catalog import blobs
 from covertrace.streams.client import Client
+from covertrace.streams.errors import Unavailable
 from covertrace.streams.replay import dead_letters
 from covertrace.streams.topics import Topic
 from tests.streams.fakes import UNMENTIONED, OverlapRetriever, make_plan, make_request
@@ -139,6 +140,58 @@ def test_stale_rules_never_answer_and_are_rebuilt_with_the_corrections_that_stan
         answers = eventually(lambda: len(found := events(client, Topic.rationales)) == 2 and found)
     assert {each.request.request_id: each.finding.indication for each in answers} == {"a": "covered", "b": "excluded"}
     assert stale.version not in {each.versions.rule_set for each in answers}
+
+
+def test_a_plan_that_is_typed_again_is_shared_with_its_rules(client, builder, monkeypatch):
+    today, retypings = make_plan(), []
+    untyped = tuple(replace(each, clauses=()) for each in today.provisions)
+    monkeypatch.setattr(module, "current", lambda plan, _: plan if plan.read_by else retypings.append(1) or today)
+    entry = client.add_plan(replace(today, provisions=untyped, read_by=""))
+    assert client.catalog.plan("gold", entry.version) != today
+    builder.on_plan(entry)
+    builder.on_correction(correction(entry))
+    assert (client.catalog.plan("gold", entry.version), len(retypings)) == (today, 1)
+
+
+def test_stale_rules_that_could_not_be_rebuilt_are_tried_again(client, builder, monkeypatch):
+    entry = client.add_plan(make_plan())
+    good = builder.on_plan(entry)
+    make_stale(client, entry)
+    with monkeypatch.context() as patch:
+        patch.setattr(module, "build_rules", failing)
+        patch.setattr(module, "RETRY_SECONDS", 0)
+        builder.renew(entry)
+    builder.renew(entry)
+    assert client.catalog.active("gold", entry.version) == good
+
+
+def test_a_full_disk_puts_a_correction_off_and_does_not_fail_it(client, builder, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    entry = client.add_plan(make_plan())
+    builder.on_plan(entry)
+    monkeypatch.setattr(module, "with_correction", full)
+    with pytest.raises(Unavailable, match="No space"):
+        builder.on_correction(correction(entry))
+
+
+def test_a_builder_that_wakes_late_does_not_undo_its_successors_correction(client, builder, monkeypatch):
+    entry = client.add_plan(make_plan())
+    builder.on_plan(entry)
+    first, second = correction(entry), correction(entry, code="V5261", review_id="v2")
+
+    def overtaken(*given):
+        monkeypatch.undo()
+        successor = Builder(client, load_vocabulary())
+        successor.on_correction(first)
+        successor.on_correction(second)
+        return module.with_correction(*given)
+
+    monkeypatch.setattr(module, "with_correction", overtaken)
+    builder.on_correction(first)
+    active = client.catalog.active("gold", entry.version)
+    assert len(client.catalog.rule_set("gold", active.version).reviewed.rules) == 2
 
 
 def test_an_llms_stale_rules_get_one_draft_and_a_warning(client, builder, llm_builder, monkeypatch, caplog):

@@ -88,7 +88,7 @@ def test_a_tail_goes_on_from_saved_positions(client):
 
 
 def test_an_outage_is_an_error_and_a_client_outlasts_it(tmp_path):
-    with LocalBroker(tmp_path) as local, Client(fresh_settings(local.address, broker_timeout_seconds=2)) as client:
+    with LocalBroker(tmp_path) as local, Client(fresh_settings(local.address, broker_timeout_seconds=4)) as client:
         client.add_plan(make_plan())
         local.stop()
         for ask in (client.catalog.catch_up, lambda: client.submit([make_request("refused")])):

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -198,8 +199,11 @@ def test_the_demo_answers_as_assess_does():
 
 def running(processes):
     """Those that are neither gone nor dead and waiting to be reaped."""
-    alive = psutil.wait_procs(processes, timeout=0)[1]
-    return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    alive = []
+    for process in psutil.wait_procs(processes, timeout=0)[1]:
+        with suppress(psutil.NoSuchProcess):
+            alive += [process] if process.status() != psutil.STATUS_ZOMBIE else []
+    return alive
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, *([signal.SIGKILL] if sys.platform == "linux" else [])])

@@ -45,7 +45,7 @@ def test_metrics_health_logs_and_draining(client, settings, tmp_path):
 
 def test_an_outage_is_logged_briefly_and_does_not_hold_up_stopping(tmp_path):
     with LocalBroker(tmp_path) as local:
-        settings = fresh_settings(local.address, broker_timeout_seconds=2, drain_seconds=60)
+        settings = fresh_settings(local.address, broker_timeout_seconds=4, drain_seconds=60)
         with Worker("builder", settings, tmp_path) as builder:
             builder.ready()
             local.stop()

@@ -136,7 +136,12 @@ def test_workers_join_and_leave_and_share_the_work(broker, seconds):
         with worker("a"):
             eventually(lambda: seen["a"])
             with worker("b"):
-                eventually(lambda: seen["b"])
+                while not seen["b"]:  # However long it takes to join, there is work left for it.
+                    more = [f"s{number:06}" for number in range(len(ids), len(ids) + 10)]
+                    client.submit(map(make_request, more))
+                    ids += more
+                    assert len(ids) < 10_000
+                    time.sleep(0.2)
             eventually(lambda: lag(client) == 0)
         assert sorted(set(copied(client))) == ids
 
