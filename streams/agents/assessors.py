@@ -17,7 +17,7 @@ from covertrace.streams.client import Client
 
 log = logging.getLogger(__name__)
 
-_SERVICE_BYTES = 12_000  # About what one kind of service takes, with its findings.
+_SERVICE_BYTES = 8_000  # About what one kind of service takes, with its findings.
 
 
 class Loaded(NamedTuple):

@@ -33,7 +33,7 @@ def of_the_service(facts: Mapping[str, bool], profile: Profile, vocabulary: Voca
     return frozenset(
         (name, holds)
         for name, holds in facts.items()
-        if (name in known and known[name].kind != "fact") or name in profile.true or name in profile.unknown
+        if (holds and name in known and known[name].kind != "fact") or name in profile.true or name in profile.unknown
     )
 
 
