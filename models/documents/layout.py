@@ -39,7 +39,7 @@ def read_layout(name: str, data: bytes, pages: str | None = None, on_page: OnPag
     passages = outline(mended(parts), source, repeats)
     elements = assemble(passages, footnotes)
     layout = Layout(title=title, pages=source.pages, elements=elements, printed_pages=source.printed_pages)
-    layout.options = mark_options(elements)
+    layout.options = mark_options(elements, source.margins)
     unread = [*source.unread, *unaccounted(words, elements, repeats)]
     layout.unread = [*unread, *source.unsettled, *source.defaced, *source.clipped]
     layout.diagnostics = (

@@ -74,6 +74,19 @@ def test_each_option_may_have_its_own_schedule():
     assert (layout.options, element(layout, "Acupuncture").options) == (("Gold", "Silver"), ("Gold",))
 
 
+@pytest.mark.parametrize(("second", "options"), [("Saver HDHP", ("High", "Saver HDHP")), ("High Option", ())])
+def test_each_option_may_have_its_own_chapter_under_a_running_header(pdf, second, options):
+    services = ["Surgery", "Hospice", "Dialysis", "Acupuncture", "Ambulance", "Imaging"]
+    pages = [
+        [at(72, 765, header, size=8), heading(service), f"We cover {service.lower()} in chapter {number}."]
+        for number, header in enumerate(("High Option", second))
+        for service in services
+    ]
+    layout = of_file(pdf(*pages))
+    assert layout.options == options
+    assert element(layout, "We cover hospice in chapter 1.").options == options[1:]
+
+
 def test_a_label_heads_its_rows_and_names_a_row_that_has_no_name(pdf):
     rows = [HEADER, ("*Dialysis",), ("", "No charge"), ("*Hospital - Inpatient",), ("Acute care", "$750")]
     layout = of_file(pdf([heading("Benefits"), grid([*rows, ("*Hospice",), ("", "$10")], top=650)]))
