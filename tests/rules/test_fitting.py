@@ -184,6 +184,13 @@ def test_the_ages_in_a_benefits_heading_hold_for_it():
     assert said == ["covered", "excluded"]
 
 
+def test_the_ages_in_a_lists_item_hold_for_the_sentences_that_go_on_from_it():
+    item = "- Hearing aids for members age 21 and younger. {G hearing_aid} We pay for one for each ear. {G hearing_aid}"
+    plan = TypedPlan(f"## Hearing\nWe cover these. {{G hearing_care}}\n\n{item}")
+    said = [plan.ask("V5261", plan.ranking("covered", "each ear"), age=age).indication for age in (21, 58)]
+    assert said == ["covered", "excluded"]
+
+
 def test_a_test_ordered_as_a_screening_quotes_the_preventive_benefit(plan):
     ranking = plan.ranking("covered", "laboratory work", "cholesterol check")
     assert plan.ask("80061", ranking, diagnoses=("Z13.220",)).citations[0].heading[-1] == "Preventive Care"

@@ -151,10 +151,21 @@ class _Writer:
         ]
 
     def _requirements(self) -> tuple[Proviso, ...]:
-        """The clause's own conditions; failing any, those of a sentence straight after it that sets criteria."""
+        """The clause's own conditions; failing any, its list item's, or those of criteria that follow at once."""
         following = Entry(self._provision, self._entry.number + 1)
         is_followed = following.number < len(self._provision.clauses) and following.clause.stance == "sets_criteria"
-        return _required_by(self._entry) or (_required_by(following) if is_followed else ())
+        return _required_by(self._entry) or self._its_items_ages() or (_required_by(following) if is_followed else ())
+
+    def _its_items_ages(self) -> tuple[Proviso, ...]:
+        """A sentence that goes on from a list's item, about the same service, is for the same ages."""
+        clauses, number = self._provision.clauses, self._entry.number
+        opener = next((at for at in range(number, -1, -1) if clauses[at].form != "sentence"), number)
+        if opener == number or clauses[opener].form != "item":
+            return ()
+        if set(_topics(self._clause, "about", LIKELY)).isdisjoint(_topics(clauses[opener], "about", LIKELY)):
+            return ()
+        provisos = _required_by(Entry(self._provision, opener))
+        return provisos if all(each.has_ages for each in provisos) else ()
 
     def _exceptions(self) -> tuple[Proviso, ...]:
         """The clause's own, and those of the sentences straight after it."""
