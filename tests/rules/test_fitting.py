@@ -191,6 +191,12 @@ def test_the_ages_in_a_lists_item_hold_for_the_sentences_that_go_on_from_it():
     assert said == ["covered", "excluded"]
 
 
+def test_the_ages_that_open_a_list_outweigh_a_guess_that_its_item_is_for_children():
+    opener = "Members age 21 and over get these: {G dental_care}"
+    plan = TypedPlan(f"## Teeth\n{opener}\n\n- Cleanings. {{G dental_cleaning ?child}}")
+    assert plan.ask("D1110", plan.ranking("covered", "Cleanings"), age=36).indication == "covered"
+
+
 def test_a_test_ordered_as_a_screening_quotes_the_preventive_benefit(plan):
     ranking = plan.ranking("covered", "laboratory work", "cholesterol check")
     assert plan.ask("80061", ranking, diagnoses=("Z13.220",)).citations[0].heading[-1] == "Preventive Care"

@@ -74,12 +74,23 @@ def _confines(whole: ByIdentity[Provision], number: int, vocabulary: Vocabulary)
     provision, clause = entry.provision, entry.clause
     facts = {*_under(provision.heading[-2:], vocabulary), *_own_cases(clause, vocabulary)}
     facts -= {name for pair in _OPPOSITES if pair <= facts for name in pair}
-    youngest, oldest = ages(entry.text) if clause.chances.get("excepts", 0) < LIKELY else (None, None)
+    youngest, oldest = stated_ages(entry) if clause.chances.get("excepts", 0) < LIKELY else (None, None)
     if youngest is None and oldest is None and clause.note is not None and provision.own_end:
         youngest, oldest = ages(provision.text[: provision.own_end])
     if youngest is None and oldest is None and CHILD in facts:
         oldest = LAST_YEAR_AS_DEPENDANT
     return Confines(frozenset(facts - {CHILD, ADULT}), youngest, oldest)
+
+
+def stated_ages(entry: Entry) -> tuple[int | None, int | None]:
+    """The ages in a clause's own words; failing any, in those of the sentence that opens its list."""
+    own, clauses = ages(entry.text), entry.provision.clauses
+    if own != (None, None) or entry.clause.form != "item":
+        return own
+    before = (Entry(entry.provision, at) for at in reversed(range(entry.number)) if clauses[at].form != "item")
+    opener = next(before, None)
+    is_plain = opener and opener.text.endswith(":") and opener.clause.chances.get("excepts", 0) < LIKELY
+    return ages(opener.text) if opener and is_plain else own
 
 
 def _own_cases(clause: Clause, vocabulary: Vocabulary) -> Iterator[str]:

@@ -10,7 +10,7 @@ from covertrace.models.clauses.ages import ages
 from covertrace.models.clauses.entries import Entry, operative_entries
 from covertrace.models.clauses.mentions import listed_codes
 from covertrace.models.clauses.traits import LIKELY, scope_of
-from covertrace.models.rules.decide.fit import headed
+from covertrace.models.rules.decide.fit import headed, stated_ages
 from covertrace.models.rules.decide.subject import ADULT, CHILD, HOSPITAL_SETTINGS, LAST_YEAR_OF_CHILDHOOD, SETTINGS
 from covertrace.models.rules.write.naming import new_rule
 from covertrace.models.rules.write.network import general_refusal
@@ -212,7 +212,7 @@ def _required_by(entry: Entry) -> tuple[Proviso, ...]:
     facts = [name for name in _topics(clause, "only_for") if name not in SETTINGS]
     is_for_children = CHILD in facts or scope_of(clause.chances).startswith("child_")
     is_own_age = not _does(clause, "excepts") and len(_topics(clause, "about", LIKELY)) <= _FEW_SUBJECTS
-    youngest, oldest = ages(entry.text) if is_own_age else (None, None)
+    youngest, oldest = stated_ages(entry) if is_own_age else (None, None)
     if (youngest, oldest) == (None, None) and entry.provision.kind == "benefit":
         youngest, oldest = ages("".join(entry.provision.heading[-1:]))
     is_open_ended = youngest is not None and CHILD not in _topics(clause, "only_for", LIKELY)  # As in "over age 6".
