@@ -99,8 +99,8 @@ class Fingerprints:
         self._provisions = defaultdict(bytes, {name: _fingerprint(own) for name, own in parts.items()})
         own = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
         notable = sorted(index.notable)
-        self._listing = [own[at] for at in notable if any(each.codes for each in rules[at].when)]
-        self._engine = CompiledEngine([rules[at] for at in notable if any(each.codes for each in rules[at].when)])
+        listing = [at for at in notable if any(each.codes for each in rules[at].when)]
+        self._listing, self._engine = [own[at] for at in listing], CompiledEngine([rules[at] for at in listing])
         always = [own[at] for at in notable if any(not (each.attributes or each.codes) for each in rules[at].when)]
         self._general = _fingerprint((always, [(rule, self._provisions[rule.provision_id]) for rule in index.general]))
         naming = index.by_attribute.items()
