@@ -102,7 +102,9 @@ class Inference:
             if time.monotonic() - caught_up > SHORTEST_REST_SECONDS:
                 self._catalog.catch_up()
                 caught_up = time.monotonic()
-            outputs = self._settle(self._wire.passages(codec.encode(waiting.passages)), waiting.since)
+            given = waiting.passages
+            scored = Scored(given.request, codec.body(given.request), given.plan_version, codec.body(given.ranking))
+            outputs = self._settle(scored, waiting.since)
             if outputs[0][0] != record.topic():
                 with self._lock:
                     self._waiting.pop(int(waiting.since.timestamp()), None)

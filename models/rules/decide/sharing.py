@@ -96,7 +96,7 @@ class Fingerprints:
             parts[provision.id] += provision, on_page[provision.document, provision.page], beside(provision)
         for rule in rules:
             parts[rule.provision_id].append(rule)
-        self._provisions = defaultdict(bytes, {name: _fingerprint(own) for name, own in parts.items()})
+        self._provisions = {name: _fingerprint(own) for name, own in parts.items()}
         own = [_fingerprint((rule, self._provisions[rule.provision_id])) for rule in rules]
         notable = sorted(index.notable)
         listing = [at for at in notable if any(each.codes for each in rules[at].when)]
